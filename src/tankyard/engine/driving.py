@@ -1,0 +1,147 @@
+"""A tank's move: it cools, turns, drives, and runs into walls and other tanks."""
+
+import math
+
+from tankyard import rules
+from tankyard.engine.chance import found_first, shuffled
+from tankyard.engine.energy import kill, lose_energy, set_energy, suffer_inactivity
+from tankyard.engine.events import HIT_ROBOT, HIT_WALL
+from tankyard.engine.geometry import boxes_overlap, depth
+from tankyard.engine.jit import kernel
+from tankyard.engine.scoring import RAM_KILL_SHARE, earns_points, note_damage
+from tankyard.engine.state import Field, Tank, add_event, tanks
+
+# A sentry regains energy from harmless hits, so its firing could keep inactivity away for ever.
+SENTRY_ROUND_TICKS = 50_000
+
+
+@kernel
+def move_tanks(field: Field) -> None:
+    inactive = field.inactive_ticks > field.inactivity_time or (field.has_sentries and field.time > SENTRY_ROUND_TICKS)
+    everyone = tanks(field)
+    for turn in shuffled(field, field.tank_count):
+        tank = everyone[turn.index]
+        if tank.alive:
+            _move(field, tank)
+            if inactive:
+                suffer_inactivity(field, tank)
+    for tank in everyone:
+        tank.box_x, tank.box_y = tank.x, tank.y
+
+
+@kernel
+def _move(field: Field, tank: Tank) -> None:
+    x, y, heading, gun, radar = (
+        tank.x,
+        tank.y,
+        tank.heading_radians,
+        tank.gun_heading_radians,
+        tank.radar_heading_radians,
+    )
+    tank.gun_heat = max(tank.gun_heat - field.gun_cooling_rate, 0.0)
+    _turn(tank)
+    rules.drive(tank)
+    _hit_walls(field, tank)
+    tank.box_x, tank.box_y = tank.x, tank.y
+    _ram(field, tank)
+
+    tank.sweep_from_x, tank.sweep_from_y = tank.sweep_to_x, tank.sweep_to_y
+    if tank.radar_heading_radians != radar:
+        tank.sweep_to_x, tank.sweep_to_y = math.sin(tank.radar_heading_radians), math.cos(tank.radar_heading_radians)
+    turned = tank.heading_radians != heading or tank.gun_heading_radians != gun or tank.radar_heading_radians != radar
+    tank.scanned = (tank.scan_ordered or turned or tank.x != x or tank.y != y) and not tank.is_droid
+    tank.scan_ordered = False
+    as_one = gun == radar and tank.gun_heading_radians == tank.radar_heading_radians
+    tank.assist_ready = tank.scanned and as_one and not tank.is_advanced
+
+
+@kernel
+def _turn(tank: Tank) -> None:
+    body_step = 0.0 if tank.rammed else rules.turn_body(tank)
+    if tank.adjust_gun_for_body:
+        tank.gun_turn_remaining_radians -= body_step
+    if tank.adjust_radar_for_body:
+        tank.radar_turn_remaining_radians -= body_step
+
+    gun_step = rules.turn_step(tank.gun_turn_remaining_radians, rules.GUN_TURN_RATE_RADIANS)
+    tank.gun_turn_remaining_radians -= gun_step
+    tank.gun_heading_radians = rules.normal_absolute_angle(tank.gun_heading_radians + body_step + gun_step)
+    if tank.adjust_radar_for_gun:
+        tank.radar_turn_remaining_radians -= gun_step
+
+    radar_step = rules.turn_step(tank.radar_turn_remaining_radians, rules.RADAR_TURN_RATE_RADIANS)
+    tank.radar_turn_remaining_radians -= radar_step
+    radar = tank.radar_heading_radians + body_step + gun_step + radar_step
+    tank.radar_heading_radians = rules.normal_absolute_angle(radar)
+
+
+@kernel
+def _hit_walls(field: Field, tank: Tank) -> None:
+    velocity = tank.velocity
+    direction = rules.stop_at_walls(tank, field.width, field.height)
+    if tank.is_sentry:
+        direction = max(direction, _stop_at_border(field, tank))
+    if direction >= 0:
+        add_event(field, tank, HIT_WALL, -1).bearing = rules.normal_relative_angle(direction - tank.heading_radians)
+        if tank.is_advanced:
+            set_energy(tank, tank.energy - rules.wall_hit_damage(velocity))
+
+
+@kernel
+def _stop_at_border(field: Field, sentry: Tank) -> float:
+    """Like `stop_at_walls`, for the inner edge of the sentries' strip."""
+    line, x, y = field.sentry_border - rules.HALF_TANK, sentry.x, sentry.y
+    if depth(field, x, y) <= line:
+        return -1.0
+    line_x = line if x < field.width / 2 else field.width - line
+    line_y = line if y < field.height / 2 else field.height - line
+    if abs(line_x - x) <= abs(line_y - y):
+        direction = rules.stop_at_line(sentry, line_x - x, 0.0)
+        sentry.x, sentry.y = line_x, rules.within_walls(sentry.y, field.height)
+    else:
+        direction = rules.stop_at_line(sentry, 0.0, line_y - y)
+        sentry.x, sentry.y = rules.within_walls(sentry.x, field.width), line_y
+    return direction
+
+
+@kernel
+def _ram(field: Field, tank: Tank) -> None:
+    first, found = -1, 0
+    if tank.velocity != 0:
+        for other in tanks(field):
+            if boxes_overlap(tank, other) and other.alive and other.index != tank.index:
+                off_course = abs(rules.normal_relative_angle(_direction(tank, other) - tank.heading_radians))
+                if off_course < rules.HALF_PI if tank.velocity > 0 else off_course > rules.HALF_PI:
+                    found += 1
+                    if found_first(field, found):
+                        first = other.index
+    tank.rammed = first >= 0
+    if tank.rammed:
+        _collide(field, tank, tanks(field)[first])
+
+
+@kernel
+def _direction(tank: Tank, other: Tank) -> float:
+    return math.atan2(other.x - tank.x, other.y - tank.y)
+
+
+@kernel
+def _collide(field: Field, tank: Tank, other: Tank) -> None:
+    direction = _direction(tank, other)
+    tank.x -= tank.velocity * math.sin(tank.heading_radians)
+    tank.y -= tank.velocity * math.cos(tank.heading_radians)
+    tank.velocity = tank.distance_remaining = 0.0
+    lose_energy(field, tank, rules.ROBOT_HIT_DAMAGE)
+    lose_energy(field, other, rules.ROBOT_HIT_DAMAGE)
+    if other.energy == 0:
+        kill(field, other)
+    if earns_points(tank, other):
+        tank.ram_damage += rules.ROBOT_HIT_BONUS
+        dealt = note_damage(field, tank, other, rules.ROBOT_HIT_DAMAGE)
+        if not other.alive:
+            tank.ram_bonus += dealt * RAM_KILL_SHARE
+    event = add_event(field, tank, HIT_ROBOT, other.index)
+    event.bearing = rules.normal_relative_angle(direction - tank.heading_radians)
+    event.energy, event.at_fault = other.energy, True
+    event = add_event(field, other, HIT_ROBOT, tank.index)
+    event.bearing, event.energy = rules.normal_relative_angle(math.pi + direction - other.heading_radians), tank.energy

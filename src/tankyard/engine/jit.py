@@ -1,0 +1,90 @@
+"""How plain functions become compiled ones.
+
+Nothing here loads Numba until something must be compiled: loading it takes longer than most battles do.
+"""
+
+import ctypes
+import functools
+import hashlib
+import inspect
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeVar, cast
+
+import platformdirs
+
+from tankyard import rules
+from tankyard.layout import R
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# What Numba has yet to be told about: each function, with the record it views memory as, if any.
+_unregistered: list[tuple[Callable[..., Any], type[ctypes.Structure] | None]] = []
+_PACKAGE = Path(__file__).parents[1]
+_IMPORT = re.compile(r"^from tankyard((?:\.\w+)*) import (\w*)", re.MULTILINE)
+
+
+def kernel(function: F) -> F:
+    """Let compiled code call this function. It may use arrays that it is given, but cannot make any."""
+    _unregistered.append((function, None))
+    return function
+
+
+def kernels_from(module: ModuleType) -> None:
+    """Let compiled code call every function of a module that is itself plain Python."""
+    for _, function in inspect.getmembers(module, inspect.isfunction):
+        if function.__module__ == module.__name__:
+            kernel(function)
+
+
+def array_of(record: type[R]) -> Callable[[int, int], Sequence[R]]:
+    """A function `(address, count)` that views memory as these records, in Python and in compiled code alike."""
+
+    def view(address: int, count: int) -> Sequence[R]:
+        return cast(Sequence[R], (record * count).from_address(address))
+
+    _unregistered.append((view, record))
+    return view
+
+
+def compiler() -> ModuleType:
+    """Load Numba, and tell it about every kernel defined so far."""
+    from tankyard.engine import lowering
+
+    while _unregistered:
+        lowering.register(*_unregistered.pop())
+    return lowering
+
+
+def entry_point(function: F | None = None, **options: Any) -> F:
+    """Compile a function that Python calls, free of the GIL and cached on disk. `options` go to `numba.njit`."""
+    if function is None:
+        return cast(F, functools.partial(entry_point, **options))
+    return cast(F, compiler().cached_dispatcher(function, cache_folder(function), options))
+
+
+def cache_folder(function: Callable[..., Any]) -> Path:
+    """Where a function's machine code is kept.
+
+    Numba watches only the defining file, so the folder is named after all the sources that the file leads to.
+    """
+    return platformdirs.user_cache_path("tankyard") / "compiled" / _sources_digest(Path(inspect.getfile(function)))
+
+
+@functools.cache
+def _sources_digest(start: Path) -> str:
+    sources: dict[Path, str] = {}
+    waiting = [start, Path(__file__).with_name("lowering.py")]
+    while waiting:
+        path = waiting.pop()
+        if path not in sources and path.is_file():
+            sources[path] = path.read_text(encoding="utf-8")
+            for dotted, name in _IMPORT.findall(sources[path]):
+                module = _PACKAGE.joinpath(*dotted.split("."))
+                waiting += [module.with_name(f"{module.name}.py"), module / f"{name}.py"]
+    return hashlib.sha256("".join(sorted(sources.values())).encode()).hexdigest()[:20]
+
+
+kernels_from(rules)

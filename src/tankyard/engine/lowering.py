@@ -1,0 +1,60 @@
+"""Has Numba turn kernels into machine code."""
+
+import ctypes
+import math
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import binding as llvm
+from numba.extending import overload, register_jitable
+
+from tankyard.engine.record_arrays import register_view
+
+# Without reference counts or division checks a kernel compiles faster and runs as tight as C.
+_KERNEL_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+overload(math.fmod, jit_options=_KERNEL_OPTIONS)(lambda x, y: lambda x, y: np.fmod(x, y))
+
+
+def register(function: Callable[..., Any], record: type[ctypes.Structure] | None) -> None:
+    """Make a kernel, or a view of memory as `record`s, callable from compiled code."""
+    if record is None:
+        register_jitable(**_KERNEL_OPTIONS)(function)
+    else:
+        register_view(function, record)
+
+
+def cached_dispatcher(function: Callable[..., Any], folder: Path, options: dict[str, Any]) -> Any:
+    """An ordinary Numba function, cached in `folder` if that can be written."""
+    dispatcher = numba.njit(**{"nogil": True, "error_model": "numpy"} | options)(function)
+    # Numba reads this setting once, as caching is turned on; the user's own Numba code must not see it changed.
+    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, os.fspath(folder)
+    with suppress(RuntimeError):  # no folder is writable
+        dispatcher.enable_caching()
+    numba.config.CACHE_DIR = users_folder
+    return dispatcher
+
+
+def object_code(function: Callable[[int], int], symbol: str, machine: Any) -> bytes:
+    """An object file that exports `function` as `int64 symbol(int64)` and needs only the C library."""
+    compiled = numba.cfunc("int64(int64)", **_KERNEL_OPTIONS | {"no_cfunc_wrapper": False})(function)
+    module = llvm.parse_assembly(compiled.inspect_llvm())
+    for value in (*module.functions, *module.global_variables):
+        if value.name == compiled.native_name:
+            value.name = symbol
+        elif not value.is_declaration:
+            value.linkage = "internal"
+    # Seeing the whole program, LLVM drops the paths that would raise a Python exception.
+    builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=2))
+    builder.getModulePassManager().run(module, builder)
+    c_library = ctypes.CDLL("libm.so.6" if sys.platform == "linux" else None)
+    for value in module.functions:
+        if value.is_declaration and not value.name.startswith("llvm.") and not hasattr(c_library, value.name):
+            raise RuntimeError(f"{function.__name__} needs {value.name}, which only Numba's runtime has")
+    return bytes(machine.emit_object(module))
