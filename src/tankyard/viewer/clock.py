@@ -23,6 +23,7 @@ class Clock:
         self._speed = _checked_speed(speed)
         self._paused = paused
         self._stopped = False
+        self._latest_deadline = math.inf
         self._origin_reading = start
         self._origin_wall = time.monotonic()
 
@@ -67,6 +68,11 @@ class Clock:
             self._move_origin()
             self._origin_reading = reading
 
+    def forgive(self) -> None:
+        """Go back to the deadline last waited for, if it has passed, so that a slow caller need not catch up."""
+        with self._changed:
+            self.seek(min(self.time, self._latest_deadline))
+
     def stop(self) -> None:
         """End all waiting, now and later."""
         with self._changed:
@@ -77,6 +83,7 @@ class Clock:
         """Sleep until the clock reads `reading`. False if it was stopped, or `timeout` real seconds passed, first."""
         give_up = time.monotonic() + timeout
         with self._changed:
+            self._latest_deadline = reading
             while not self._stopped:
                 now = time.monotonic()
                 short_by = reading - self._reading_at(now)

@@ -1,0 +1,155 @@
+"""The spectator that writes a battle to a replay, as it goes."""
+
+import dataclasses
+import json
+import struct
+import time
+from collections import deque
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import msgspec
+
+from tankyard.replay.packing import Packer
+from tankyard.replay.reel import Reel, StrPath, check_writable
+from tankyard.replay.spectator import BattleInfo, NoteKind, Spectator
+from tankyard.replay.tables import TABLES
+from tankyard.replay.tints import side_tints
+
+TICKS_PER_SECOND = 30
+_NOTE_BYTES_PER_CHUNK = 1 << 20
+_NO_LAST_TICK = 1 << 62
+
+
+class Recorder(Spectator):
+    """Records to `path`, which may replace a replay but no other file. With `drawings`, robots' `on_paint` too.
+
+    To feed one by hand, call `start_battle`; for each round `start_round`, `frames` (writable memory, ticks without
+    gaps) and `end_round`; then `end_battle` and `close`. Scores and the result may be empty.
+    """
+
+    seconds_per_chunk = 3.0
+    """The most wall time for which ticks are held back, and so the most that a crash can lose."""
+
+    def __init__(self, path: StrPath | None, *, drawings: bool = False) -> None:
+        if path is not None:
+            check_writable(path)
+        self.path = path
+        self.reel: Reel | None = None  # made with the first frame, so a battle that cannot start replaces nothing
+        self._drawings = drawings
+
+    def start_battle(self, info: BattleInfo) -> None:
+        self.info = info
+        self.reel = None
+        self._packer = Packer(info.rules, len(info.robots))
+        self._round = 0
+        self._flushed_at = time.monotonic()
+        self._notes: deque[tuple[int, int, NoteKind, Any, bytes]] = deque()  # not yet in a chunk
+        self._note_bytes = 0
+        self._standing: dict[tuple[int, NoteKind], dict[str, Any]] = {}  # colours and properties before this chunk
+
+    def start_round(self, number: int) -> None:
+        self._round += 1
+
+    def painters(self) -> Collection[int]:
+        return [index for index, robot in enumerate(self.info.robots) if robot.paints] if self._drawings else ()
+
+    def note(self, tick: int, robot: int, kind: NoteKind, value: Any) -> None:
+        text = _encoded([tick, robot, kind, value])
+        self._notes.append((tick, robot, kind, msgspec.json.decode(text)[3] if isinstance(value, dict) else None, text))
+        self._note_bytes += len(text)
+
+    def frames(self, frames: memoryview) -> None:
+        if self.reel is None:
+            self.reel = Reel.create(self.path, self._header())
+        frames = frames.cast("B")
+        while frames:
+            frames = frames[self._packer.take(frames, self._last_tick_for_notes()) :]
+            if frames:
+                self.flush()
+        if time.monotonic() - self._flushed_at >= self.seconds_per_chunk:
+            self.flush_unless_round_over()
+
+    def flush_unless_round_over(self) -> None:
+        # What robots print as a round closes comes after its last frame, and needs a chunk to go in.
+        if not self._packer.round_over:
+            self.flush()
+
+    def flush(self, *, all_notes: bool = False) -> None:
+        """Write the ticks held back."""
+        start, count = self._packer.first_tick, self._packer.ticks
+        if self.reel is None or not count:
+            return
+        notes = [_encoded([start, robot, kind, value]) for (robot, kind), value in self._standing.items()]
+        printers = set()
+        while self._notes and (all_notes or self._notes[0][0] < start + count):
+            _, robot, kind, changes, text = self._notes.popleft()
+            self._note_bytes -= len(text)
+            notes.append(text)
+            if kind == "console":
+                printers.add(robot)
+            elif changes is not None:
+                merged = self._standing.get((robot, kind), {}) | changes
+                self._standing[robot, kind] = {key: value for key, value in merged.items() if value is not None}
+        tables = self._packer.pack()
+        data = b"".join([struct.pack("<I", len(tables)), tables, b"[", b",".join(notes), b"]"])
+        self.reel.add_chunk(self._round, start, count, data, **({"printers": sorted(printers)} if printers else {}))
+        self._flushed_at = time.monotonic()
+
+    def end_round(self, scores: Sequence[Mapping[str, Any]]) -> None:
+        self.flush(all_notes=True)
+        if self.reel:
+            self.reel.add_record("round", round=self._round, scores=[dict(score) for score in scores])
+
+    def end_battle(self, result: Mapping[str, Any]) -> None:
+        if self.reel:
+            self.reel.add_record("result", ticks=result.get("ticks"), scores=result.get("scores", []))
+            self.reel.finish()
+
+    def close(self) -> None:
+        if self.reel:
+            try:
+                if self.reel.growing:
+                    self.flush(all_notes=True)
+            finally:
+                self._release(self.reel)
+
+    def _release(self, reel: Reel) -> None:
+        reel.close()
+
+    def _last_tick_for_notes(self) -> int:
+        """The tick at which this chunk must end, for its notes to stay a manageable size."""
+        if self._note_bytes > _NOTE_BYTES_PER_CHUNK:
+            size = 0
+            for tick, *_, text in self._notes:
+                if (size := size + len(text)) > _NOTE_BYTES_PER_CHUNK:
+                    return tick
+        return _NO_LAST_TICK
+
+    def _header(self) -> dict[str, Any]:
+        info = self.info
+        body_colors: list[str | None] = [None] * len(info.sides)
+        for tick, robot, kind, colors, _ in self._notes:
+            if kind == "colors" and tick == 0:
+                side = info.robots[robot].side
+                body_colors[side] = body_colors[side] or colors.get("body")
+        names = list(info.sides)
+        header = {
+            "stage": "battle",
+            "ticks_per_second": TICKS_PER_SECOND,
+            "title": " vs ".join(names) if len(names) <= 4 else f"Melee of {len(names)}",
+            "rounds": info.rounds,
+            "seed": str(info.seed),  # as text, because JavaScript would round a large number
+            "rules": dataclasses.asdict(info.rules),
+            "sides": [{"name": name, "tint": tint} for name, tint in zip(names, side_tints(body_colors), strict=True)],
+            "robots": [dataclasses.asdict(robot) for robot in info.robots],
+            "tables": TABLES,
+        }
+        return msgspec.json.decode(_encoded(header), type=dict[str, Any])
+
+
+def _encoded(value: object) -> bytes:
+    try:
+        return msgspec.json.encode(value, enc_hook=float)
+    except UnicodeEncodeError:  # a lone surrogate, which Python's strings allow and UTF-8 does not
+        return json.dumps(value, ensure_ascii=False, default=float).encode(errors="replace")

@@ -1,0 +1,82 @@
+"""A replay as one page that works offline, in a file or in a notebook, or as a clip."""
+
+import html
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from tankyard.replay.reel import Reel, ReplayError, StrPath
+from tankyard.viewer.page import check_stage, described, page
+
+MAX_PAGE_BYTES = 200 << 20
+MAX_NOTEBOOK_BYTES = 20 << 20
+
+
+class TooLargeForPageError(ReplayError):
+    """A replay is more than one page should carry."""
+
+
+def replay_html(path: StrPath, *, limit: int = MAX_PAGE_BYTES, autoplay: bool = True) -> str:
+    """A whole page with the replay inside it. It fetches nothing."""
+    with Reel.open(path) as reel:
+        check_stage(reel)
+        if sum(entry.size for entry in reel.entries) > limit:
+            raise TooLargeForPageError(
+                f"The replay {path} is over {limit >> 20} MB, too large for one page. "
+                f"Watch it with `tankyard view {path}`, or record fewer rounds."
+            )
+        blocks = [described(reel, entry, with_data=True) for entry in reel.entries]
+        messages = [
+            {"type": "reel", "id": 0, "header": reel.header, "autoplay": autoplay},
+            {"type": "blocks", "blocks": blocks, "growing": False},
+        ]
+        return page(title=reel.header.get("title", "tankyard"), messages=messages)
+
+
+def notebook_html(path: StrPath) -> str:
+    """A player for a notebook's output cell, in a frame that has no access to the notebook."""
+    try:
+        document = replay_html(path, limit=MAX_NOTEBOOK_BYTES, autoplay=False)
+    except TooLargeForPageError as error:
+        return f"<p>{html.escape(str(error))}</p>"
+    return (
+        '<iframe title="tankyard replay" sandbox="allow-scripts" allow="fullscreen" '
+        f'style="width: 100%; height: 640px; border: 0; border-radius: 8px" srcdoc="{html.escape(document)}"></iframe>'
+    )
+
+
+def write_html(path: StrPath, out: StrPath) -> None:
+    """Save a replay as one page."""
+    with _replacing(out, (".html", ".htm")) as file:
+        file.write(replay_html(path).encode())
+
+
+def write_gif(
+    path: StrPath, out: StrPath, *, round: int = 1, start: int = 0, end: int | None = None, width: int = 640
+) -> None:
+    """Save a round of a battle, counted from 1, as an animated GIF."""
+    from tankyard.replay.reader import Replay
+    from tankyard.viewer.clip import write_clip
+
+    with Replay(path) as replay, _replacing(out, (".gif",)) as file:
+        write_clip(replay, file, round, start, end, width)
+
+
+@contextmanager
+def _replacing(path: StrPath, suffixes: tuple[str, ...]) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` only once it is whole, and never that of a replay or a robot."""
+    target = Path(path)
+    if target.exists() and not (target.is_file() and target.suffix.lower() in suffixes):
+        raise ReplayError(f"{path} exists and is not a {suffixes[0]} file, so it is left alone. Choose another name.")
+    draft = target.with_name(f".{target.name}.{os.getpid()}")
+    try:
+        try:
+            with draft.open("wb") as file:
+                yield file
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise ReplayError(f"Cannot write {path}: {error.strerror}.") from None

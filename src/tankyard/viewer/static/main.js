@@ -1,0 +1,101 @@
+// The page's entry: hands the server's messages to the theatre and the lobby.
+
+import { byId, setText } from "viewer/dom.js";
+import { Link } from "viewer/link.js";
+import { Lobby } from "viewer/lobby.js";
+import { Reel } from "viewer/reel.js";
+import { Theatre } from "viewer/theatre.js";
+
+let theatre = null;
+let lobby = null;
+/** What a stage wants to keep when the lobby starts another battle, such as the selection. */
+const kept = {};
+const link = new Link(receive, disconnected);
+
+async function receive(message) {
+  if (message.type === "reel") await show(message);
+  else if (message.type === "blocks") addBlocks(message);
+  else if (message.topic === "notice") notify(message.value ?? "");
+  else if (message.topic === "lobby") (lobby ??= new Lobby(link, arrange)).update(message.value);
+  else theatre?.stage.topic?.(message.topic, message.value);
+  arrange();
+}
+
+async function show({ id, header, autoplay }) {
+  const { default: Stage } = await import(`viewer/stages/${header.stage}.js`);
+  const reel = new Reel(id, header, link);
+  reel.onError = (text) => theatre.reel === reel && notify(text);
+  try {
+    theatre = new Theatre(reel, Stage, { playing: autoplay, speed: theatre?.player.speed ?? 1, kept });
+  } catch (error) {
+    notify(`This replay is damaged: ${error.message}. Record it again.`);
+    throw error;
+  }
+  window.tankyard = theatre; // for the browser's console
+  setText(byId("title"), header.title ?? "");
+  document.title = [header.title, "tankyard"].filter(Boolean).join(" · ");
+}
+
+function addBlocks({ blocks, growing }) {
+  const { reel, player } = theatre;
+  const first = reel.length === 0;
+  reel.add(blocks, growing);
+  if (first && !growing) player.seek(0);
+  if (first && !growing && !reel.complete) notify("This recording was cut short. It plays up to the cut.");
+}
+
+function notify(text) {
+  setText(byId("notice"), text);
+  byId("notice").title = text;
+}
+
+function disconnected() {
+  notify("tankyard has stopped. Run the command again for a new page.");
+  theatre?.reel.add([], false);
+}
+
+/** Show the lobby, the theatre, or that there is nothing yet. */
+function arrange() {
+  const inLobby = lobby?.open ?? false;
+  const ready = theatre?.reel.length > 0;
+  byId("lobby").hidden = !inLobby;
+  byId("theatre").hidden = inLobby || !ready;
+  byId("waiting").hidden = inLobby || ready;
+  byId("to-lobby").hidden = !lobby || (inLobby && !ready);
+  setText(byId("to-lobby"), inLobby ? "Back to the battle" : "Lobby");
+  document.body.classList.toggle("in-lobby", inLobby);
+}
+
+function onKey(event) {
+  const typing = event.target.matches("input:not([type=range], [type=checkbox]), select, textarea");
+  const pressing = event.target.matches("button:focus-visible, input:focus-visible") && [" ", "Enter"].includes(event.key);
+  const shortcut = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
+  if (typing || pressing || (shortcut && event.type === "keydown") || byId("help").open) return;
+  if (!lobby?.open && theatre?.key(event)) event.preventDefault();
+  else if (event.type === "keydown" && event.key === "l" && !byId("to-lobby").hidden) byId("to-lobby").click();
+}
+
+addEventListener("keydown", onKey);
+addEventListener("keyup", onKey);
+// A control that was clicked gives the keys back, so that Space goes on meaning play and pause.
+addEventListener("click", ({ detail }) => {
+  if (detail && document.activeElement.matches("button, [type=range], [type=checkbox]")) document.activeElement.blur();
+});
+byId("to-lobby").onclick = () => {
+  lobby.open = !lobby.open;
+  if (lobby.open) theatre?.player.pause();
+  arrange();
+};
+byId("toggle-panel").onclick = () => byId("theatre").classList.toggle("wide");
+byId("fullscreen").onclick = () =>
+  document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen();
+byId("show-help").onclick = () => byId("help").showModal();
+byId("help").onclick = () => byId("help").close();
+new ResizeObserver(() => theatre?.player.redraw()).observe(byId("screen"));
+
+let lastTime = performance.now();
+requestAnimationFrame(function animate(now) {
+  requestAnimationFrame(animate);
+  theatre?.animate(Math.max(0, now - lastTime) / 1000);
+  lastTime = now;
+});

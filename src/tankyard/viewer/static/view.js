@@ -1,0 +1,78 @@
+// The camera: fits a stage's field into the canvas, with zoom and pan. Field coordinates have y pointing up.
+
+import { FONT, clamp, rem } from "viewer/dom.js";
+
+const MAX_ZOOM = 16;
+
+export class View {
+  zoom = 1;
+  /** The canvas's size, and the size of ordinary text, in CSS pixels. */
+  width = 1;
+  height = 1;
+  rem = 14;
+  /** CSS pixels for each unit of the field. */
+  scale = 1;
+
+  constructor(field) {
+    this.field = field;
+    this.reset();
+  }
+
+  reset() {
+    this.zoom = 1;
+    this.centre = [this.field.width / 2, this.field.height / 2];
+  }
+
+  fit(width, height) {
+    Object.assign(this, { width, height, rem: rem() });
+    const margin = 2 * this.rem;
+    const whole = Math.min((width - margin) / this.field.width, (height - margin) / this.field.height);
+    this.scale = Math.max(whole, 1e-9) * this.zoom;
+    this.centre = [this.field.width, this.field.height].map((size, axis) => {
+      const half = Math.min(size, ([width, height][axis] - margin) / this.scale) / 2;
+      return clamp(this.centre[axis], half, size - half);
+    });
+  }
+
+  toScreen(x, y) {
+    return [this.width / 2 + (x - this.centre[0]) * this.scale, this.height / 2 - (y - this.centre[1]) * this.scale];
+  }
+
+  toField(left, top) {
+    return [this.centre[0] + (left - this.width / 2) / this.scale, this.centre[1] - (top - this.height / 2) / this.scale];
+  }
+
+  zoomAt(left, top, factor) {
+    const zoom = clamp(this.zoom * factor, 1, MAX_ZOOM);
+    const fixed = this.toField(left, top);
+    this.centre = fixed.map((at, axis) => at + ((this.centre[axis] - at) * this.zoom) / zoom);
+    this.zoom = zoom;
+  }
+
+  pan(right, down) {
+    this.centre = [this.centre[0] - right / this.scale, this.centre[1] + down / this.scale];
+  }
+
+  /** From here on, draw in field coordinates. */
+  useField(context) {
+    this.useScreen(context);
+    context.transform(this.scale, 0, 0, -this.scale, ...this.toScreen(0, 0));
+  }
+
+  /** From here on, draw in CSS pixels. */
+  useScreen(context) {
+    context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  }
+
+  /** Upright, outlined text at a point of the field; `size` is in rem, and `down` in CSS pixels. */
+  label(context, text, x, y, { colour = "#e8edf5", size = 0.85, align = "center", down = 0 } = {}) {
+    const [left, top] = this.toScreen(x, y);
+    context.save();
+    this.useScreen(context);
+    Object.assign(context, { font: `600 ${size * this.rem}px ${FONT}`, textAlign: align, textBaseline: "middle" });
+    Object.assign(context, { fillStyle: colour, strokeStyle: "#080b11b0", lineWidth: 3, lineJoin: "round" });
+    context.strokeText(text, left, top + down);
+    context.fillText(text, left, top + down);
+    context.restore();
+  }
+}
