@@ -38,11 +38,21 @@ class Recorder(Spectator):
         self.reel: Reel | None = None  # made with the first frame, so a battle that cannot start replaces nothing
         self._drawings = drawings
 
+    @property
+    def tick_count(self) -> int:
+        """The frames given so far, in all rounds."""
+        return self._ticks_written + self._packer.ticks
+
+    @property
+    def round_over(self) -> bool:
+        """Whether the latest frame was its round's last."""
+        return self._packer.round_over
+
     def start_battle(self, info: BattleInfo) -> None:
         self.info = info
         self.reel = None
         self._packer = Packer(info.rules, len(info.robots))
-        self._round = 0
+        self._round = self._ticks_written = 0
         self._flushed_at = time.monotonic()
         self._notes: deque[tuple[int, int, NoteKind, Any, bytes]] = deque()  # not yet in a chunk
         self._note_bytes = 0
@@ -67,12 +77,8 @@ class Recorder(Spectator):
             frames = frames[self._packer.take(frames, self._last_tick_for_notes()) :]
             if frames:
                 self.flush()
-        if time.monotonic() - self._flushed_at >= self.seconds_per_chunk:
-            self.flush_unless_round_over()
-
-    def flush_unless_round_over(self) -> None:
         # What robots print as a round closes comes after its last frame, and needs a chunk to go in.
-        if not self._packer.round_over:
+        if time.monotonic() - self._flushed_at >= self.seconds_per_chunk and not self.round_over:
             self.flush()
 
     def flush(self, *, all_notes: bool = False) -> None:
@@ -94,6 +100,7 @@ class Recorder(Spectator):
         tables = self._packer.pack()
         data = b"".join([struct.pack("<I", len(tables)), tables, b"[", b",".join(notes), b"]"])
         self.reel.add_chunk(self._round, start, count, data, **({"printers": sorted(printers)} if printers else {}))
+        self._ticks_written += count
         self._flushed_at = time.monotonic()
 
     def end_round(self, scores: Sequence[Mapping[str, Any]]) -> None:

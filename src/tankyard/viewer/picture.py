@@ -117,7 +117,8 @@ def _draw_beam(pen: _Pen, tank: TankState, before: float) -> None:
 
 def _draw_tank(pen: _Pen, tank: TankState) -> None:
     centre = (tank.x, tank.y)
-    body, gun, radar = (tank.colors.get(part, tank.tint) for part in ("body", "gun", "radar"))
+    body, gun = (tank.colors.get(part, tank.tint) for part in ("body", "gun"))
+    radar = tank.colors.get("radar", "#ffffff")
     for side in (-1, 1):
         pen.box(centre, tank.heading, (11 * side, -18), (18 * side, 18), _rgba(_TREAD))
         for link in range(-15, 16, 6):

@@ -1,1 +1,126 @@
-export class Lobby {}
+// The lobby: tick robots, set the rules, fight, see the table. The server keeps the list of robots up to date.
+
+import { byId, element, setText } from "viewer/dom.js";
+import { resultTable } from "viewer/stages/battle-table.js";
+
+const NUMBERS = {
+  rounds: { label: "Rounds", min: 1, max: 1_000_000 },
+  width: { label: "Field width", min: 400, max: 5000 },
+  height: { label: "Field height", min: 400, max: 5000 },
+  gun_cooling_rate: { label: "Gun cooling rate", min: 0.001, max: 10, step: "any" },
+  inactivity_time: { label: "Inactivity time", min: 0, max: 1_000_000 },
+  sentry_border: { label: "Sentry border", min: 50, max: 2000 },
+};
+
+export class Lobby {
+  open = true;
+
+  #state = null;
+  #copies = new Map(); // each ticked robot's id, in the order ticked, to how many of it fight
+  #asked = false;
+  #inputs = {};
+  #search = element("input", { type: "search", placeholder: "Find a robot", ariaLabel: "Find a robot" });
+  #list = element("div.robots");
+  #lineUp = element("p.line-up");
+  #fight = element("button.primary.fight", "Fight");
+  #problem = element("p.problem", { role: "alert" });
+  #result = element("div.panel.last-result", { hidden: true });
+
+  constructor(link, arrange) {
+    Object.assign(this, { link, arrange });
+    const field = (name, label, options) => element("label", element("span", label), (this.#inputs[name] = element("input", { name, ...options })));
+    const form = element(
+      "form.panel.rules",
+      element("h2", "Rules"),
+      Object.entries(NUMBERS).map(([name, { label, ...range }]) => field(name, label, { type: "number", required: true, ...range })),
+      field("seed", "Seed", { type: "text", inputMode: "numeric", placeholder: "random", autocomplete: "off" }),
+      field("hide_names", "Hide enemies' names", { type: "checkbox" }),
+      this.#lineUp,
+      this.#fight,
+      this.#problem,
+    );
+    form.onsubmit = (event) => {
+      event.preventDefault();
+      this.fight();
+    };
+    this.#search.oninput = () => this.#showRobots();
+    const robots = element("div.panel", element("header", element("h2", "Robots"), this.#search), this.#list);
+    byId("lobby").append(element("div.main", this.#result, robots), form);
+  }
+
+  update(state) {
+    const before = this.#state;
+    this.#state = state;
+    if (!before) this.#restore(state.fight);
+    if (state.battles > (before?.battles ?? 0)) this.open = this.#asked = false;
+    if (state.problem && this.#asked) this.open = true;
+    if (state.problem) this.#asked = false;
+    if (JSON.stringify(state.robots) !== JSON.stringify(before?.robots)) this.#showRobots();
+    setText(this.#problem, state.problem ?? "");
+    this.#result.hidden = !state.result;
+    if (state.result) {
+      const { scores, rounds, seed } = state.result;
+      this.#result.replaceChildren(element("h2", `Last battle · ${rounds} round${rounds === 1 ? "" : "s"} · seed ${seed}`), resultTable(scores));
+    }
+    this.#showLineUp();
+  }
+
+  fight() {
+    const rules = Object.fromEntries(Object.keys(NUMBERS).map((name) => [name, this.#inputs[name].valueAsNumber]));
+    const { rounds, ...rest } = { ...rules, hide_names: this.#inputs.hide_names.checked };
+    this.#asked = true;
+    this.link.tell("fight", { robots: this.#entered().map(({ id }) => id), rounds, rules: rest, seed: this.#inputs.seed.value.trim() });
+    this.#showLineUp();
+  }
+
+  #restore({ robots, rounds, seed, rules }) {
+    for (const id of robots) this.#copies.set(id, (this.#copies.get(id) ?? 0) + 1);
+    for (const [name, value] of Object.entries({ rounds, seed, ...rules })) {
+      this.#inputs[name][name === "hide_names" ? "checked" : "value"] = value;
+    }
+  }
+
+  #entered() {
+    const sound = new Map((this.#state.robots ?? []).filter(({ error }) => !error).map((robot) => [robot.id, robot]));
+    return [...this.#copies].flatMap(([id, copies]) => (sound.has(id) ? Array(copies).fill(sound.get(id)) : []));
+  }
+
+  #showLineUp() {
+    const names = this.#entered().map(({ name }) => name);
+    const ready = names.length > 1;
+    setText(this.#lineUp, !ready ? "Tick two or more robots, or enter one twice." : names.length > 6 ? `${names.length} robots` : names.join(" vs "));
+    setText(this.#fight, this.#asked ? "Starting…" : "Fight");
+    this.#fight.disabled = !ready;
+  }
+
+  #showRobots() {
+    const { robots, folder } = this.#state;
+    if (!robots) return this.#list.replaceChildren(element("p.note", "Looking at the robots…"));
+    const sought = this.#search.value.trim().toLowerCase();
+    const found = robots.filter(({ name, file }) => `${name} ${file}`.toLowerCase().includes(sought));
+    const cards = (bundled) => found.filter((robot) => robot.bundled === bundled).map((robot) => this.#card(robot));
+    const advice = robots.some(({ bundled }) => !bundled)
+      ? "Save a robot's file while it fights, and the battle starts again on the same seed."
+      : "There are no robots here yet. Run “tankyard new MyRobot” in that folder, and it will appear.";
+    this.#list.replaceChildren(element("h3", "In ", element("span", folder)), element("p.note", advice), ...cards(false), element("h3", "Bundled"), ...cards(true));
+  }
+
+  #card({ id, name, file, kind, about, error }) {
+    const checked = !error && this.#copies.has(id);
+    const tick = element("input", { type: "checkbox", checked, disabled: Boolean(error), ariaLabel: name });
+    const copies = element("input.copies", { type: "number", min: 1, max: 256, value: this.#copies.get(id) ?? 1, ariaLabel: "Copies", title: "Copies" });
+    tick.onchange = copies.oninput = () => {
+      if (tick.checked) this.#copies.set(id, Math.max(1, Math.min(256, Math.floor(copies.valueAsNumber) || 1)));
+      else this.#copies.delete(id);
+      this.#showLineUp();
+    };
+    const facts = [file, kind].filter(Boolean).join(" · ");
+    return element(
+      error ? "label.robot.broken" : "label.robot",
+      tick,
+      element("span.who", element("b", name), element("small", facts)),
+      copies,
+      error ? element("pre", error) : about && element("span.about", { title: about }, about),
+    );
+  }
+}

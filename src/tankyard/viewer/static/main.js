@@ -62,6 +62,7 @@ function arrange() {
   byId("theatre").hidden = inLobby || !ready;
   byId("waiting").hidden = inLobby || ready;
   byId("to-lobby").hidden = !lobby || (inLobby && !ready);
+  byId("again").hidden = !lobby || inLobby;
   setText(byId("to-lobby"), inLobby ? "Back to the battle" : "Lobby");
   document.body.classList.toggle("in-lobby", inLobby);
 }
@@ -72,7 +73,7 @@ function onKey(event) {
   const shortcut = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
   if (typing || pressing || (shortcut && event.type === "keydown") || byId("help").open) return;
   if (!lobby?.open && theatre?.key(event)) event.preventDefault();
-  else if (event.type === "keydown" && event.key === "l" && !byId("to-lobby").hidden) byId("to-lobby").click();
+  else if (event.type === "keydown") document.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key)}" i]:not([hidden])`)?.click();
 }
 
 addEventListener("keydown", onKey);
@@ -86,6 +87,7 @@ byId("to-lobby").onclick = () => {
   if (lobby.open) theatre?.player.pause();
   arrange();
 };
+byId("again").onclick = () => lobby.fight();
 byId("toggle-panel").onclick = () => byId("theatre").classList.toggle("wide");
 byId("fullscreen").onclick = () =>
   document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen();

@@ -76,7 +76,7 @@ export class Timeline {
     context.drawImage(this.#chart, 0, 0, width, height);
 
     const head = Math.min(x(tick + (position % 1)), x(round.last));
-    context.fillStyle = "#0b0f1699";
+    context.fillStyle = "#0b0f1666";
     context.fillRect(head, 0, width - head, height);
     if (this.#hover !== null) {
       const hovered = clamp(Math.round(this.#tickAt(this.#hover)), round.first, round.last);

@@ -1,0 +1,104 @@
+"""The spectator that shows a battle as it is played, at the pace that the page asks for."""
+
+import contextlib
+import math
+from collections import deque
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import msgspec
+
+from tankyard.replay.recorder import TICKS_PER_SECOND, Recorder
+from tankyard.replay.reel import Reel
+from tankyard.replay.spectator import Input
+from tankyard.viewer.clock import FLAT_OUT, Clock
+from tankyard.viewer.server import Viewer
+
+_FLAT_OUT_BATCH = 128  # ticks
+_MOST_INPUTS = 64  # in a tick
+_LONGEST_KEY = 32
+_KEY_KINDS = {f"key_{what}" for what in ("pressed", "released", "typed")}
+_MOUSE_KINDS = {
+    f"mouse_{what}"
+    for what in ("pressed", "released", "clicked", "moved", "dragged", "entered", "exited", "wheel_moved")
+}
+
+
+class BroadcastStopped(Exception):
+    """Raised through `Battle.run` after `Broadcast.stop`."""
+
+
+class Broadcast(Recorder):
+    """Records to a temporary reel, which the viewer shows as it grows, and holds the battle to the viewer's clock.
+
+    The battle waits for a page. Once every page has been closed for `patience` seconds, it finishes flat out.
+    The reel outlasts the battle, for rewinding: `discard` it when the viewer is done with it.
+    """
+
+    seconds_per_chunk = 1 / 60
+
+    def __init__(self, viewer: Viewer, *, patience: float = math.inf) -> None:
+        super().__init__(None, drawings=True)
+        self._viewer = viewer
+        self._patience = patience
+        self._clock = Clock(paused=True)
+        self._inputs: deque[Input] = deque(maxlen=_MOST_INPUTS)
+        self.ticks_per_batch = 1
+
+    def stop(self) -> None:
+        """End the battle at its next tick. Any thread may call this."""
+        self._clock.stop()
+
+    def discard(self) -> None:
+        if self.reel:
+            self.reel.close()
+
+    def start_round(self, number: int) -> None:
+        super().start_round(number)
+        self._wait_for_next_tick()
+
+    def frames(self, frames: memoryview) -> None:
+        first = self.reel is None
+        super().frames(frames)
+        if first and self.reel:
+            self._viewer.listen("input", self._receive)
+            self._viewer.show(self.reel, self._clock)
+        if not self.round_over:
+            self._wait_for_next_tick()
+
+    def painters(self) -> Collection[int]:
+        # Shown or not, so that a drawing is there when someone rewinds and switches it on.
+        return super().painters() if self.ticks_per_batch == 1 else ()
+
+    def inputs(self) -> Sequence[Input]:
+        return [self._inputs.popleft() for _ in range(len(self._inputs))]
+
+    def _release(self, reel: Reel) -> None:
+        reel.finish(complete=False)
+
+    def _wait_for_next_tick(self) -> None:
+        clock, due = self._clock, self.tick_count / TICKS_PER_SECOND
+        if not clock.wait_until(due, timeout=0):
+            self.flush()
+            while not clock.wait_until(due, timeout=0.25):
+                if clock.stopped:
+                    raise BroadcastStopped
+                if self._viewer.deserted_for > self._patience:
+                    clock.speed = FLAT_OUT
+                    clock.resume()
+        self.ticks_per_batch = _FLAT_OUT_BATCH if clock.speed == FLAT_OUT and not clock.paused else 1
+
+    def _receive(self, told: dict[str, Any]) -> None:
+        with contextlib.suppress(msgspec.ValidationError):
+            given = msgspec.convert(told, Input)
+            if (
+                given.kind not in _KEY_KINDS | _MOUSE_KINDS
+                or len(given.key) > _LONGEST_KEY
+                or not 0 <= given.button < 8
+            ):
+                return
+            with contextlib.suppress(IndexError):  # the battle may take the last one meanwhile
+                if given.kind in ("mouse_moved", "mouse_dragged") and self._inputs[-1].kind == given.kind:
+                    self._inputs[-1] = given  # of many moves in a tick, only the last matters
+                    return
+            self._inputs.append(given)
