@@ -1,0 +1,193 @@
+// The stage for a world of balls and rovers.
+
+import { FONT, element, rem, setText, tinted } from "viewer/dom.js";
+import { drawElement, drawFloor, drawSelection, drawTrail, drawWalls, gridStep } from "viewer/stages/world-art.js";
+import { corner, decodeFrames, poseAt, poseIn } from "viewer/stages/world-frames.js";
+
+const PALETTE = ["#4da3ff", "#ffb638", "#5fe0a0", "#ff7a76", "#c08cff", "#4fd8e8", "#f58ad0", "#c3e05f"];
+const TRAILS = [["Off", 0], ["2 s", 2], ["20 s", 20]];
+const TRAIL_POINTS = 24000; // in a picture; beyond it, only the selected element and the first few have trails
+const LISTED = 24;
+
+export default class WorldStage {
+  selected = null; // an identity
+  keys = [
+    { keys: ["t"], label: "T", does: "Trails: off, short, long", act: () => this.#setTrails((this.trails + 1) % TRAILS.length) },
+    { keys: ["Escape"], label: "Esc", does: "Select nothing (a click selects an element)", act: () => this.#select(null) },
+  ];
+  #looks = [];
+  #recordsRead = 0;
+  #rows = [];
+
+  constructor({ header, reel, panel, redraw }) {
+    const { width, height, units, start } = header;
+    if (![width, height, ...units].every((size) => Number.isFinite(size) && size > 0) || !Number.isFinite(start)) {
+      throw new Error("its header does not describe a world");
+    }
+    Object.assign(this, { header, reel, redraw, field: { width, height }, frameSeconds: 1 / header.ticks_per_second });
+    this.counts = element("p.facts");
+    this.list = element("tbody");
+    this.trailButtons = TRAILS.map(([name], index) => element("button.pill", { onclick: () => this.#setTrails(index) }, name));
+    const size = `${width} × ${height} m, in squares of ${+gridStep(this.field).toPrecision(1)} m`;
+    const headings = ["", "x", "y", "heading", "m/s"].map((name) => element("th", name));
+    panel.append(
+      element("section", element("h2", "World"), element("p.facts", size), this.counts),
+      element("section.world-trails", element("h2", "Trails"), this.trailButtons),
+      element("section", element("table.world-elements", element("thead", element("tr", headings)), this.list)),
+    );
+    this.trails = 1;
+    this.#showTrails();
+  }
+
+  get lookBack() {
+    return Math.ceil(TRAILS[this.trails][1] / this.frameSeconds);
+  }
+
+  decode(bytes, meta) {
+    return decodeFrames(bytes, meta, this.header.units);
+  }
+
+  timeLabel(tick) {
+    return `${(this.header.start + tick * this.frameSeconds).toFixed(2)} s`;
+  }
+
+  draw(context, view, moment) {
+    const { identities, looks, walls } = moment.frame.cast;
+    const shown = Array.from(identities, (identity, index) => {
+      const look = this.#look(looks[index]);
+      return { identity, index, look, colour: colourOf(look, identity), pose: poseAt(moment, index, this.frameSeconds) };
+    });
+    const chosen = shown.find(({ identity }) => identity === this.selected);
+    drawFloor(context, view);
+    if (this.lookBack) {
+      const trailed = new Set([...shown.slice(0, Math.ceil(TRAIL_POINTS / this.lookBack)), chosen ?? shown[0]]);
+      const past = Array.from({ length: Math.min(this.lookBack, moment.tick + 1) }, (_, back) => moment.frameAt(moment.tick - back));
+      for (const each of trailed) if (each) drawTrail(context, view, this.#trail(each, past), this.lookBack, each.colour);
+    }
+    drawWalls(context, view, Array.from(walls, (number) => this.#look(number)));
+    for (const { look, pose, colour } of shown) drawElement(context, view, look, pose, colour);
+    if (chosen) drawSelection(context, view, chosen.look, chosen.pose);
+    for (const { identity, look, pose } of shown) {
+      if (identity !== this.selected && (shown.length > LISTED || look.kind !== "rover")) continue;
+      view.label(context, look.name, pose.x, pose.y - look.radius, { down: view.rem });
+    }
+  }
+
+  updatePanel({ frame }) {
+    const { identities, looks } = frame.cast;
+    setText(this.counts, `Elements: ${identities.length.toLocaleString("en")} · Collisions: ${frame.collisions.toLocaleString("en")}`);
+    const indices = [...identities.subarray(0, LISTED).keys()];
+    const chosen = frame.cast.indexOf(this.selected, 0);
+    if (chosen >= LISTED) indices.unshift(chosen);
+    while (this.#rows.length < indices.length) this.#addRow();
+    this.#rows.forEach((row, place) => {
+      const index = indices[place];
+      if ((row.node.hidden = index === undefined)) return;
+      const [look, { x, y, heading, vx, vy }] = [this.#look(looks[index]), poseIn(frame, index)];
+      row.identity = identities[index];
+      tinted(row.node, colourOf(look, row.identity)).classList.toggle("selected", row.identity === this.selected);
+      const texts = [look.name, x.toFixed(3), y.toFixed(3), `${heading.toFixed(1)}°`, Math.hypot(vx, vy).toFixed(2)];
+      texts.forEach((text, column) => setText(row.cells[column], text));
+    });
+  }
+
+  pointer(event, x, y, { frame }, view) {
+    if (event.type !== "click") return false;
+    let [nearest, gap] = [null, 12 / view.scale];
+    frame.cast.identities.forEach((identity, index) => {
+      const distance = Math.hypot(frame.value(0, index) - x, frame.value(1, index) - y) - this.#look(frame.cast.looks[index]).radius;
+      if (distance < gap) [nearest, gap] = [identity, distance];
+    });
+    this.#select(nearest);
+    return true;
+  }
+
+  digest(frames, { start, elements }) {
+    const speeds = frames.map(({ value }) => {
+      let sum = 0;
+      for (let index = 0; index < elements; index++) sum += Math.sqrt(value(3, index) ** 2 + value(4, index) ** 2);
+      return sum / (elements || 1);
+    });
+    return { start, speeds, collisions: frames.map((frame) => frame.collisions) };
+  }
+
+  /** The mean speed as a line, over bars for collisions. */
+  drawTimeline(context, { width, height, x, digests }) {
+    const [speeds, hits] = [new Float64Array(Math.ceil(width)).fill(NaN), new Float64Array(Math.ceil(width))];
+    let [following, before] = [-1, 0];
+    for (const digest of digests) {
+      if (digest.start !== following) before = digest.collisions[0];
+      digest.speeds.forEach((speed, offset) => {
+        const left = Math.floor(x(digest.start + offset));
+        speeds[left] = speed;
+        hits[left] = Math.max(hits[left], digest.collisions[offset] - before);
+        before = digest.collisions[offset];
+      });
+      following = digest.start + digest.speeds.length;
+    }
+    const [fastest, most] = [speeds, hits].map((values) => Math.max(1e-9, ...values.filter(Number.isFinite)));
+    context.fillStyle = "#ff7a76b0";
+    hits.forEach((count, left) => count && context.fillRect(left, height, 1.5, -0.35 * height * Math.sqrt(count / most)));
+    context.beginPath();
+    speeds.forEach((speed, left) => Number.isNaN(speed) || context.lineTo(left, height - 2 - (0.7 * height * speed) / fastest));
+    Object.assign(context, { strokeStyle: "#4da3ff", lineWidth: 1.5, lineJoin: "round", font: `${0.75 * rem()}px ${FONT}` });
+    context.stroke();
+    context.fillText("collisions", x(0) + 6 * rem(), rem());
+    context.fillStyle = "#4da3ff";
+    context.fillText("mean speed", x(0) + 0.6 * rem(), rem());
+  }
+
+  #look(number) {
+    const { records } = this.reel;
+    for (; this.#recordsRead < records.length; this.#recordsRead++) {
+      const { type, looks } = records[this.#recordsRead];
+      if (type === "looks") this.#looks.push(...looks.map(readLook));
+    }
+    return this.#looks[number] ?? readLook(["ball", 0, "", ""]);
+  }
+
+  #trail({ identity, index, pose }, past) {
+    const points = [pose];
+    for (const frame of past) {
+      const then = frame?.cast.indexOf(identity, index);
+      if (then === undefined) break;
+      const [earlier, later] = [poseIn(frame, then), points.at(-1)];
+      const bounced = Math.abs(earlier.vx - later.vx) + Math.abs(earlier.vy - later.vy) > 0.2 * (Math.abs(later.vx) + Math.abs(later.vy));
+      const bend = bounced && later !== pose && corner(earlier, later, this.frameSeconds);
+      if (bend) points.push(bend);
+      points.push(earlier);
+    }
+    return points;
+  }
+
+  #addRow() {
+    const row = { cells: [element("span"), ...Array.from({ length: 4 }, () => element("td"))] };
+    const name = element("td", element("span.swatch"), row.cells[0]);
+    row.node = element("tr", { onclick: () => this.#select(row.identity === this.selected ? null : row.identity) }, name, row.cells.slice(1));
+    this.list.append(row.node);
+    this.#rows.push(row);
+  }
+
+  #select(identity) {
+    this.selected = identity;
+    this.redraw();
+  }
+
+  #setTrails(index) {
+    this.trails = index;
+    this.#showTrails();
+    this.redraw();
+  }
+
+  #showTrails() {
+    this.trailButtons.forEach((button, index) => (button.ariaPressed = index === this.trails));
+  }
+}
+
+function readLook([kind, ...values]) {
+  const [radius, name, colour] = values;
+  const known = CSS.supports("color", String(colour)) ? String(colour) : null;
+  return { kind, ends: values, radius: Math.abs(radius) || 0, name: String(name), colour: known };
+}
+
+const colourOf = (look, identity) => look.colour ?? PALETTE.at((identity - 1) % PALETTE.length);

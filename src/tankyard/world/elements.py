@@ -1,0 +1,291 @@
+"""What moves in a world: elements, which are balls or rovers."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from tankyard.errors import SettingError
+from tankyard.world.checks import SMALLEST_RADIUS, WorldError, between, not_negative, number, positive
+from tankyard.world.compass import absolute, bearing_of, relative, unit_vector
+from tankyard.world.drive import Drive
+from tankyard.world.motions import Motion, Move, Rotation
+from tankyard.world.scripts import Script
+from tankyard.world.space import Pose
+from tankyard.world.walls import Wall
+
+if TYPE_CHECKING:
+    from tankyard.world.world import World
+
+M = TypeVar("M", bound=Motion)
+
+
+@dataclass(frozen=True, slots=True)
+class Collision:
+    """What `on_collision` is told."""
+
+    time: float
+    other: "Element | Wall"
+    bearing: float  # degrees from the heading to the point of contact
+    speed: float  # m/s at which the two were closing
+    blocked: bool  # whether it ended this element's move
+
+
+class Element:
+    """What balls and rovers share. Subclass one of those.
+
+    Every reading is computed for the world's present time. Any thread may read, and give commands.
+    """
+
+    def __init__(
+        self,
+        x: float,
+        y: float,
+        heading: float,
+        radius: float,
+        direction: float,
+        acceleration: float | None,
+        restitution: float,
+        name: str | None,
+        color: str | None,
+    ) -> None:
+        self.name = type(self).__name__ if name is None else name
+        self.color = color
+        """A CSS colour, for the viewer."""
+        self._radius = positive("radius", radius, least=SMALLEST_RADIUS)
+        self._restitution = between("restitution", restitution, 0, 1)
+        self._direction = relative(number("direction", direction))
+        self._acceleration = (
+            not_negative("acceleration", acceleration or 0, "To slow a ball, give it friction.") or None
+        )
+        heading = absolute(number("heading", heading))
+        position = complex(number("x", x), number("y", y))
+        self._outside: Pose = position, unit_vector(heading + direction), 0.0, heading, 0.0  # while in no world
+        self._world: World | None = None
+        self._drive: Drive | None = None
+        self._script: Script | None = None
+
+    def __repr__(self) -> str:
+        return f"{self.name} at ({self.x:g}, {self.y:g})"
+
+    @property
+    def world(self) -> "World":
+        self._driver()
+        assert self._world is not None
+        return self._world
+
+    @property
+    def x(self) -> float:
+        return self._pose()[0].real
+
+    @property
+    def y(self) -> float:
+        return self._pose()[0].imag
+
+    @property
+    def position(self) -> tuple[float, float]:
+        position = self._pose()[0]
+        return position.real, position.imag
+
+    @property
+    def heading(self) -> float:
+        """Which way it faces, in degrees clockwise from north."""
+        return absolute(self._pose()[3])
+
+    @property
+    def direction(self) -> float:
+        """Which way it travels, in degrees from its heading: 0 is forward, 90 right, 180 backward."""
+        if move := self.moving:
+            return move.direction
+        _, course, speed, heading, _ = self._pose()
+        return relative(bearing_of(course * unit_vector(heading).conjugate() * 1j)) if speed else self._direction
+
+    @property
+    def velocity(self) -> tuple[float, float]:
+        """Metres a second along x and y."""
+        _, course, speed, _, _ = self._pose()
+        return course.real * speed + 0.0, course.imag * speed + 0.0
+
+    @property
+    def radius(self) -> float:
+        return self._radius
+
+    @property
+    def restitution(self) -> float:
+        """The share of their closing speed that two things part with is the smaller of their restitutions."""
+        return self._restitution
+
+    @property
+    def acceleration(self) -> float | None:
+        """Metres a second, each second; None if its moves start and stop at once."""
+        return self._acceleration
+
+    @property
+    def moving(self) -> Move | None:
+        """The move that it is carrying out, if any."""
+        return self._drive.move if self._drive else None
+
+    @property
+    def rotating(self) -> Rotation | None:
+        """The rotation that it is carrying out, if any."""
+        return self._drive.rotation if self._drive else None
+
+    def distance_to(self, target: "Element | tuple[float, float]") -> float:
+        """From its centre to a point, or to another element's centre."""
+        return abs(self._offset_to(target))
+
+    def bearing_to(self, target: "Element | tuple[float, float]") -> float:
+        """The rotation that would face it towards a point or another element."""
+        return relative(bearing_of(self._offset_to(target)) - self.heading)
+
+    def move(self, distance: float, direction: float | None = None, *, speed: float | None = None) -> Move:
+        """Travel `distance` metres, backward if it is negative, in place of any earlier move.
+
+        `direction` is in degrees from the heading. It and `speed` replace the element's own for this one move.
+        In the element's own script or handlers this blocks until the move ends; elsewhere it returns at once.
+        """
+        return self._finish(self.set_move(distance, direction, speed=speed))
+
+    def rotate(self, degrees: float, *, speed: float | None = None) -> Rotation:
+        """Turn clockwise, in place of any earlier rotation. During a move, that drives an arc. Blocks like `move`."""
+        return self._finish(self.set_rotate(degrees, speed=speed))
+
+    def set_move(self, distance: float, direction: float | None = None, *, speed: float | None = None) -> Move:
+        """`move`, without ever blocking."""
+        distance = number("distance", distance)
+        drive = self._driver()
+        with drive.space.lock:
+            direction = self._usual_direction() if direction is None else number("direction", direction)
+            cruise = self._cruise("move", "speed", self._usual_speeds()[0] if speed is None else speed)
+            direction = relative(direction + 180 if distance < 0 else direction)
+            return drive.start_move(abs(distance), direction, cruise, self._acceleration)
+
+    def set_rotate(self, degrees: float, *, speed: float | None = None) -> Rotation:
+        """`rotate`, without ever blocking."""
+        degrees = number("degrees", degrees)
+        drive = self._driver()
+        with drive.space.lock:
+            rate = self._cruise("rotate", "rotation_speed", self._usual_speeds()[1] if speed is None else speed)
+            return drive.start_rotation(degrees, rate)
+
+    def stop(self) -> None:
+        """Stop moving and turning, at once."""
+        drive = self._driver()
+        with drive.space.lock:
+            position, course, _, heading, _ = self._pose()
+            drive.roll(position, course)
+            drive.spin(heading)
+
+    def place(self, x: float, y: float, heading: float | None = None) -> None:
+        """Put it down somewhere else, at rest."""
+        position = complex(number("x", x), number("y", y))
+        drive = self._driver()
+        with drive.space.lock:
+            heading = self.heading if heading is None else number("heading", heading)
+            self.world._check_room(self, position)
+            drive.roll(position, unit_vector(heading))
+            drive.spin(heading)
+
+    def wait(self, seconds: float) -> None:
+        """Block its own script or handler for some simulated time."""
+        script, space = self._own_script("wait"), self._driver().space
+        until = space.now + not_negative("seconds", seconds)
+        rung: list[bool] = []
+
+        def ring() -> None:
+            rung.append(True)
+            script.poke()
+
+        space.commands += 1
+        space.call_at(until, ring)
+        script.block(lambda: bool(rung))
+
+    def wait_for(self, *motions: Motion) -> None:
+        """Block its own script or handler until these motions, its own or others', have ended."""
+        script = self._own_script("wait_for")
+        for motion in motions:
+            motion._waiting.append(script.poke)
+        script.block(lambda: all(motion.done for motion in motions))
+
+    def on_arrival(self, move: Move) -> None:
+        """Override to act at the instant when a move reaches its end."""
+
+    def on_collision(self, collision: Collision) -> None:
+        """Override to act at the instant of a collision, just after the bounce."""
+
+    def _usual_speeds(self) -> tuple[float, float]:
+        """What a move and a rotation cruise at, unless they say."""
+        raise NotImplementedError
+
+    def _usual_direction(self) -> float:
+        return self._direction
+
+    def _shape(self) -> tuple[Any, ...]:
+        """Its row of SHAPE."""
+        raise NotImplementedError
+
+    def _set_going(self, drive: Drive, script: Script) -> None:
+        """Start whatever it does by itself, having been added to a world."""
+        raise NotImplementedError
+
+    def _enter(self, world: "World", slot: int) -> None:
+        self._world = world
+        self._drive = Drive(world._space, slot, self._motion_ended)
+        self._script = Script(world._space)
+        self._set_going(self._drive, self._script)
+
+    def _leave(self) -> None:
+        assert self._script is not None
+        self._script.cancel()
+        pose = self._pose()
+        Element.stop(self)
+        self._outside = pose
+        self._world = self._drive = self._script = None
+
+    def _collided(self, other: "Element | Wall", towards: complex, closing: float) -> None:
+        assert self._drive is not None and self._script is not None
+        blocked = self._drive.notice_block()
+        if self._overrides("on_collision"):
+            bearing = relative(bearing_of(towards) - self.heading)
+            collision = Collision(self._drive.space.now, other, bearing, max(closing, 0.0), blocked)
+            self._script.handle(partial(self.on_collision, collision))
+
+    def _motion_ended(self, motion: Motion) -> None:
+        if self._script and isinstance(motion, Move) and motion.arrived and self._overrides("on_arrival"):
+            self._script.handle(partial(self.on_arrival, motion))
+
+    def _overrides(self, method: str) -> bool:
+        return getattr(getattr(self, method), "__func__", None) is not getattr(Element, method)
+
+    def _finish(self, motion: M) -> M:
+        if self._script and self._script.is_current:
+            self.wait_for(motion)
+        return motion
+
+    def _pose(self) -> Pose:
+        drive = self._drive
+        if drive is None:
+            return self._outside
+        with drive.space.lock:
+            return drive.space.locate(drive.slot) if drive is self._drive else self._outside
+
+    def _driver(self) -> Drive:
+        if self._drive is None:
+            raise WorldError(f"{self} is in no world. Add it to one first, with world.add().")
+        return self._drive
+
+    def _own_script(self, command: str) -> Script:
+        if not (self._script and self._script.is_current):
+            raise WorldError(f"{command}() is for {self.name}'s own script and handlers. Elsewhere, advance the world.")
+        return self._script
+
+    def _offset_to(self, target: "Element | tuple[float, float]") -> complex:
+        x, y = target.position if isinstance(target, Element) else target
+        return complex(x, y) - self._pose()[0]
+
+    def _cruise(self, command: str, setting: str, speed: float) -> float:
+        if speed == 0:
+            raise SettingError(
+                f"{self.name} cannot {command} at speed 0: it would never arrive. "
+                f"Set its {setting}, or pass speed= to {command}()."
+            )
+        return positive("speed", speed)

@@ -1,0 +1,115 @@
+"""When two bodies first touch, whatever their paths."""
+
+import math
+
+from tankyard.engine.jit import kernel
+from tankyard.world.physics.paths import cross, dot, kinematics, scale
+from tankyard.world.physics.state import Record
+
+SEARCH_STEPS = 40
+
+
+@kernel
+def separation(offset: complex, axis: complex, length: float) -> tuple[complex, float]:
+    """The direction and distance to `offset` from a segment that starts at 0. A disc's centre has length 0."""
+    along = dot(offset, axis)
+    if 0 < along < length:
+        across = cross(axis, offset)
+        return scale(axis * 1j, math.copysign(1.0, across)), abs(across)
+    if along > 0:
+        offset -= scale(axis, length)
+    distance = math.sqrt(dot(offset, offset))
+    return scale(offset, 1 / distance) if distance > 0 else axis, distance
+
+
+@kernel
+def time_to_cover(distance: float, speed: float, gain: float) -> float:
+    """The first t for which speed·t + gain·t²/2 is `distance`, which is above 0; infinite if there is none."""
+    discriminant = speed * speed + 2 * gain * distance
+    if discriminant < 0:
+        return math.inf
+    if speed > 0:
+        return 2 * distance / (speed + math.sqrt(discriminant))
+    return (math.sqrt(discriminant) - speed) / gain if gain > 0 else math.inf
+
+
+@kernel
+def noise(velocity: complex, other: complex, depth: float) -> float:
+    """Closing speeds below this may be mere rounding."""
+    return depth + 1e-14 * (abs(velocity.real) + abs(velocity.imag) + abs(other.real) + abs(other.imag))
+
+
+@kernel
+def steady_impact(a: Record, b: Record, reach: float, now: float, depth: float) -> float:
+    """When two discs at constant velocities touch: one quadratic. NaN if it is too close a call for that."""
+    velocity_a, velocity_b = scale(a.course, a.speed), scale(b.course, b.speed)
+    offset = a.origin + scale(velocity_a, now - a.since) - b.origin - scale(velocity_b, now - b.since)
+    velocity = velocity_a - velocity_b
+    closing = -dot(offset, velocity)
+    speed_squared = dot(velocity, velocity)
+    miss = cross(offset, velocity)
+    discriminant = speed_squared * reach * reach - miss * miss
+    if closing <= 0 or discriminant <= 0:
+        return math.inf
+    if closing < reach * noise(velocity_a, velocity_b, depth) or discriminant < 2 * speed_squared * reach * depth:
+        return math.nan
+    wait = (dot(offset, offset) - reach * reach) / (closing + math.sqrt(discriminant))
+    return now + wait if wait > 0 else now
+
+
+@kernel
+def jerk_limit(path: Record, time: float, window: float) -> float:
+    """The most that the acceleration can change in a second, between `time` and `window` later."""
+    curve: float = abs(path.curve)
+    gain: float = abs(path.gain)
+    fastest: float = abs(path.speed + path.gain * (time - path.since)) + gain * window
+    return curve * (curve * fastest + 2 * gain)
+
+
+@kernel
+def find_impact(
+    a: Record, b: Record, reach: float, length: float, now: float, horizon: float, depth: float
+) -> tuple[float, bool]:
+    """When disc `a` first comes within `reach` of `b` before `horizon`, and whether that is certain.
+
+    If it is not, nothing happens before the time given, and the search must go on from there.
+
+    The gap is never smaller than its part along the present normal, and that part is a parabola in time, give or
+    take the jerk of an arc. So stepping to the parabola's root cannot skip a contact, and converges on it as fast as
+    Newton's method. The search aims at an overlap of `depth`: bodies that slide along, graze, or arrive just
+    touching have not collided, and those at rest on each other always gain some time.
+    """
+    time = now
+    aim = 0.0
+    bend = abs(a.curve) + abs(b.curve)
+    window = 1 / bend if bend > 0 else 0.0
+    for step_count in range(SEARCH_STEPS):
+        position_a, velocity_a, acceleration_a = kinematics(a, time)
+        position_b, velocity_b, acceleration_b = kinematics(b, time)
+        normal, distance = separation(position_a - position_b, b.course, length)
+        gap = distance - reach
+        velocity = velocity_a - velocity_b
+        closing = -dot(normal, velocity)
+        pressing = -dot(normal, acceleration_a - acceleration_b)
+        clearly_closing = closing > noise(velocity_a, velocity_b, depth)
+        if step_count == 0:
+            if gap < depth and clearly_closing:
+                return now, True
+            aim = (gap if gap < 0 else 0.0) - depth
+        if gap - aim < depth / 2:
+            # Step back from the overlap to the touch, wherever the approach is straight enough to say when that was.
+            if clearly_closing and -gap * (abs(pressing) + dot(velocity, velocity) / reach) < 0.01 * closing * closing:
+                time += gap / closing
+            return time if time > now else now, True
+        if bend > 0:
+            pressing += (jerk_limit(a, time, window) + jerk_limit(b, time, window)) * window / 3
+        step = time_to_cover(gap - aim, closing, pressing)
+        if bend > 0:
+            step = step if step < window else window
+            window = 4 * step
+        if time + step >= horizon:
+            return math.inf, False
+        if time + step == time:
+            return time, True
+        time += step
+    return time, False

@@ -1,0 +1,108 @@
+"""The arrays that hold a world. Every ball, rover and wall has one slot: the same row of each."""
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Record: TypeAlias = Any  # one row of an array below; compiled code reads its fields as attributes
+
+# Kinds of body.
+VACANT, BALL, ROVER, WALL = range(4)
+
+# What stands in `partner` when a body's next event is no collision.
+NOBODY = -1  # look again: it has changed cell or path, or a search was cut short
+PATH_END = -2
+ALARM = -3
+
+# Why `run_until` returned.
+REACHED, COLLIDED, ALARMED, TIRED = range(4)
+
+PATH = np.dtype(
+    [
+        ("origin", "c16"),  # m: where the path began
+        ("course", "c16"),  # unit vector: which way it began; for a wall, which way it lies
+        ("since", "f8"),  # s: when it began
+        ("speed", "f8"),  # m/s along the course, at the origin; below 0 while a rover sheds speed the other way
+        ("gain", "f8"),  # m/s²: change of speed
+        ("curve", "f8"),  # rad/s: turning of the course, anticlockwise
+        ("until", "f8"),  # s: when these figures stop being true
+    ],
+    align=True,
+)
+
+SPIN = np.dtype(
+    [
+        ("heading", "f8"),  # degrees, when the spin began
+        ("since", "f8"),  # s
+        ("rate", "f8"),  # degrees/s, clockwise
+        ("gain", "f8"),  # degrees/s²
+        ("until", "f8"),  # s: when it stops
+    ],
+    align=True,
+)
+
+SHAPE = np.dtype(
+    [
+        ("radius", "f8"),  # m; 0 for a wall
+        ("length", "f8"),  # m; 0 for all but walls
+        ("lightness", "f8"),  # 1/kg; 0 for rovers and walls, which no blow can move
+        ("restitution", "f8"),
+        ("friction", "f8"),  # m/s²
+        ("thrust", "f8"),  # m/s²
+        ("kind", "i4"),
+        ("watched", "?"),  # Python must hear of each of its collisions
+    ],
+    align=True,
+)
+
+BODY = np.dtype(
+    [
+        ("next", "i4"),  # its neighbours in its bucket's list
+        ("previous", "i4"),
+        ("bucket", "i4"),
+        ("column", "i4"),
+        ("row", "i4"),
+        ("partner", "i4"),  # the slot that its next event concerns
+        ("partner_version", "i8"),  # the event is stale if the partner's version is no longer this
+        ("version", "i8"),  # counts the changes of its path
+        ("alarm", "f8"),  # s: when Python wants to be called about it
+        ("driven", "?"),  # it is carrying out a move
+        ("last_partner", "i4"),
+        ("last_hit", "f8"),  # s
+        ("last_shove", "f8"),  # s: when a moving rover last hit it
+        ("flurry", "f8"),  # see bounces.py for these three
+        ("strain", "f8"),
+        ("pinches", "i4"),
+    ],
+    align=True,
+)
+
+HEADER = np.dtype(
+    [
+        ("slots", "i8"),  # how many have ever been used
+        ("cell", "f8"),  # m: the side of a grid cell; 0 for no grid
+        ("stride", "i8"),  # buckets from one row of cells to the next
+        ("depth", "f8"),  # m: an overlap shallower than this is rounding, and no collision
+        ("events", "i8"),
+        ("collisions", "i8"),
+        ("first", "i8"),  # the rest describe the event that `run_until` returned for
+        ("second", "i8"),
+        ("normal", "c16"),  # unit vector from the second towards the first
+        ("closing", "f8"),  # m/s
+    ],
+    align=True,
+)
+
+
+class State(NamedTuple):
+    header: NDArray[Any]  # one HEADER
+    paths: NDArray[Any]
+    shapes: NDArray[Any]
+    bodies: NDArray[Any]
+    due: NDArray[np.float64]  # a tournament tree of event times: the root at 1, and slot i's leaf at capacity + i
+    winners: NDArray[np.int32]  # the slot that each node's time belongs to
+    buckets: NDArray[np.int32]  # each bucket's first body; the last bucket lists those too large for a cell
+    wall_starts: NDArray[np.int32]  # bucket b's walls are wall_slots[wall_starts[b]:wall_starts[b + 1]]
+    wall_slots: NDArray[np.int32]
+    nearby: NDArray[np.int32]  # scratch

@@ -1,0 +1,102 @@
+"""A world's frames, written into a replay. docs/world.md has the bytes."""
+
+import math
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tankyard.replay.reel import Reel, StrPath
+from tankyard.world.ball import Ball
+from tankyard.world.world import World
+
+FRAMES_PER_SECOND = 60
+_MOST_FRAMES = 600  # in a chunk
+_MOST_NUMBERS = 1 << 20  # in a chunk of more than one frame
+_LOOKS_IN_A_RECORD = 500
+_LONGEST_TEXT = 100
+_HEADING_UNIT = 0.01  # degrees
+
+
+class Recording:
+    """Takes one frame at each call of `capture`. With no path, the reel is a temporary one, for showing live."""
+
+    def __init__(self, world: World, path: StrPath | None, title: str) -> None:
+        unit = 10.0 ** (math.ceil(math.log10(max(world.width, world.height))) - 7)
+        self._units = np.array([unit, unit, _HEADING_UNIT, 10 * unit, 10 * unit])
+        header = {"stage": "world", "ticks_per_second": FRAMES_PER_SECOND, "title": title}
+        header |= {"width": world.width, "height": world.height, "start": world.time, "units": self._units.tolist()}
+        self.reel = Reel.create(path, header)
+        self.frame_count = 0
+        self._world = world
+        self._frames: list[NDArray[np.float64]] = []
+        self._collisions: list[int] = []
+        self._present: object = None  # what the held frames show, to notice a change
+        self._cast = np.zeros(0, np.int32)
+        self._looks: dict[tuple[Any, ...], int] = {}
+        self._identities: dict[int, int] = {}
+        self._elements: tuple[object, ...] = ()  # keeps the keys above from being used again
+        self._identity_count = 0
+
+    def capture(self) -> None:
+        world = self._world
+        with world._space.lock:
+            elements = world.elements
+            present = elements, world.walls, [e.name for e in elements], [e.color for e in elements]
+            if present != self._present:
+                self.flush()
+                self._present = present
+                self._recast()
+            self._frames.append(world._readings())
+            self._collisions.append(world.collisions)
+        self.frame_count += 1
+        if len(self._frames) == _MOST_FRAMES or len(self._frames) * self._frames[0].size > _MOST_NUMBERS:
+            self.flush()
+
+    def flush(self) -> None:
+        """Write the frames that are held."""
+        if not (count := len(self._frames)):
+            return
+        numbers = np.rint(np.stack(self._frames) / self._units).clip(-(2**31), 2**31 - 1).astype("<i4")
+        for _ in range(2):  # steady motion leaves almost only zeros, which deflate well
+            numbers[1:] = np.diff(numbers, axis=0)
+        parts = np.array(self._collisions, "<f8"), self._cast, numbers.T
+        data = b"".join(part.tobytes() for part in parts)
+        elements = numbers.shape[1]
+        self._frames, self._collisions = [], []
+        self.reel.add_chunk(
+            1, self.frame_count - count, count, data, elements=elements, walls=len(self._cast) - 2 * elements
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: object, *_: object) -> None:
+        try:
+            self.flush()
+        finally:
+            self.reel.__exit__(error_type)
+
+    def _recast(self) -> None:
+        """Number the elements and their looks, and write out the looks that are new."""
+        elements, known = self._world.elements, len(self._looks)
+        identities = {}
+        for element in elements:
+            if id(element) not in self._identities:
+                self._identity_count += 1
+            identities[id(element)] = self._identities.get(id(element), self._identity_count)
+        self._identities, self._elements = identities, elements
+        looks: list[tuple[Any, ...]] = [
+            ("ball" if isinstance(e, Ball) else "rover", e.radius, _text(e.name), _text(e.color or ""))
+            for e in elements
+        ]
+        looks += [("wall", float(w.x1), float(w.y1), float(w.x2), float(w.y2)) for w in self._world.walls]
+        numbers = [self._looks.setdefault(look, len(self._looks)) for look in looks]
+        self._cast = np.array([*identities.values(), *numbers], "<i4")
+        fresh = list({number: look for number, look in zip(numbers, looks, strict=True) if number >= known}.values())
+        for start in range(0, len(fresh), _LOOKS_IN_A_RECORD):
+            self.reel.add_record("looks", looks=fresh[start : start + _LOOKS_IN_A_RECORD])
+
+
+def _text(value: object) -> str:
+    return str(value)[:_LONGEST_TEXT].encode(errors="replace").decode()

@@ -1,0 +1,1 @@
+"""Bundled scenes. Each is an ordinary scene file, which sets `world`."""

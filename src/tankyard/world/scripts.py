@@ -1,0 +1,109 @@
+"""Running an element's script and handlers, whose commands block, while the world goes on."""
+
+import threading
+from collections import deque
+from collections.abc import Callable
+
+from greenlet import getcurrent, greenlet
+
+from tankyard.world.checks import WorldError
+from tankyard.world.space import Space
+
+BACKLOG = 10_000  # events that may wait for a busy handler; beyond it, the oldest are dropped
+
+# A script that keeps driving at a wall is blocked again in no time, and would hold the world at that instant.
+INSTANT = 1e-6  # s
+TRIES = 20  # turns at giving commands, in one instant
+BREATHER = 0.05  # s for which it then waits
+
+
+class Script:
+    """One element's own line of execution. It starts when there is something to run, and ends when there is not."""
+
+    def __init__(self, space: Space) -> None:
+        self._space = space
+        self._main: Callable[[], object] | None = None
+        self._events: deque[Callable[[], object]] = deque(maxlen=BACKLOG)
+        self._greenlet: greenlet | None = None
+        self._thread: threading.Thread | None = None
+        self._handling = False
+        self._woken = False
+        self._cancelled = False
+        self._tries = 0
+        self._last_try = 0.0
+
+    @property
+    def is_current(self) -> bool:
+        """Whether this script is the caller."""
+        return getcurrent() is self._greenlet
+
+    def start(self, main: Callable[[], object]) -> None:
+        self._main = main
+        self._wake()
+
+    def handle(self, handler: Callable[[], object]) -> None:
+        """Call a handler at this instant, or once the handler that is now running returns."""
+        self._events.append(handler)
+        self._wake()
+
+    def poke(self) -> None:
+        """Have it look again at what it is waiting for."""
+        if self._greenlet and not self.is_current:
+            self._wake()
+
+    def block(self, until: Callable[[], bool]) -> None:
+        """Give the world its turn until a condition holds, handling events meanwhile."""
+        while True:
+            self._handle_events()
+            if until():
+                return
+            parent = getcurrent().parent
+            assert parent is not None
+            parent.switch()
+
+    def cancel(self) -> None:
+        self._cancelled = True
+
+    def _wake(self) -> None:
+        if not self._woken:
+            self._woken = True
+            now = self._space.now
+            stuck = self._tries >= TRIES and now - self._last_try < INSTANT
+            self._space.call_at(now + BREATHER if stuck else now, self._resume)
+
+    def _resume(self) -> None:
+        self._woken = False
+        if self._cancelled:
+            return
+        if not self._greenlet:
+            self._greenlet = greenlet(self._run)
+            self._thread = threading.current_thread()
+        elif self._thread is not threading.current_thread():
+            self._wake()
+            raise WorldError(
+                "A script can only go on in the thread that started it. "
+                "Call advance() and run() from one thread; commands may come from any."
+            )
+        self._greenlet.parent = getcurrent()
+        commands = self._space.commands
+        self._greenlet.switch()
+        if self._space.commands != commands:
+            now = self._space.now
+            self._tries = self._tries + 1 if now - self._last_try < INSTANT else 1
+            self._last_try = now
+
+    def _run(self) -> None:
+        main, self._main = self._main, None
+        if main:
+            main()
+        self._handle_events()
+
+    def _handle_events(self) -> None:
+        if self._handling:
+            return
+        self._handling = True
+        try:
+            while self._events and not self._cancelled:
+                self._events.popleft()()
+        finally:
+            self._handling = False

@@ -1,0 +1,220 @@
+"""Python's side of the compiled core: it owns the arrays, hands out slots, and sizes the grid."""
+
+import heapq
+import itertools
+import math
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tankyard.world.physics.events import find_overlap, renew, run_until
+from tankyard.world.physics.grid import WIDEST
+from tankyard.world.physics.paths import locate, locate_all, roll
+from tankyard.world.physics.state import (
+    BALL,
+    BODY,
+    HEADER,
+    NOBODY,
+    PATH,
+    ROVER,
+    SHAPE,
+    SPIN,
+    TIRED,
+    VACANT,
+    WALL,
+    State,
+)
+
+FEW = 32  # up to this many bodies and walls, trying every pair is quicker than a grid
+OFF_GRID = 8  # how many bodies may be too wide for the cells that suit the rest
+CROWD = 3.0  # the cells shrink while the average body finds more than this in its own
+MOST_CELLS_ACROSS = 1 << 16
+
+Pose = tuple[complex, complex, float, float, float]  # position, course, speed, heading and rate of spin
+
+_NEW_BODY = np.zeros((), BODY)
+_NEW_BODY[["bucket", "partner", "last_partner", "alarm", "last_shove"]] = NOBODY, NOBODY, NOBODY, math.inf, -math.inf
+
+
+class Space:
+    """Bodies and timers at one instant, `now`. Whoever touches it holds `lock`."""
+
+    def __init__(self, width: float, height: float) -> None:
+        self.lock = threading.RLock()
+        self.now = 0.0
+        self.next_event = math.inf  # no event comes earlier
+        self.timers: list[tuple[float, int, Callable[[], object]]] = []  # a heap
+        self.last_timer = 0.0
+        self.commands = 0  # how many have been given, to anything
+        self.owners: list[Any] = []  # the element or wall in each slot
+        self._width, self._height = width, height
+        self._timer_order = itertools.count()
+        self._vacant: list[int] = []
+        self._walls_changed = False
+        self._added = 0  # bodies, since the grid was last reviewed
+        self._oversize = 0  # of those, how many are too wide for it
+        self._cell = 0.0
+        self._header = np.zeros(1, HEADER)
+        self._header["depth"] = max(1e-12, 4e-15 * max(width, height))
+        self.header = self._header[0]
+        self.paths, self.spins, self.shapes, self.bodies = (np.zeros(FEW, dtype) for dtype in (PATH, SPIN, SHAPE, BODY))
+        self.bodies[:] = _NEW_BODY
+        self._rebuild()
+
+    def call_at(self, time: float, callback: Callable[[], object]) -> None:
+        heapq.heappush(self.timers, (time, next(self._timer_order), callback))
+
+    def claim(self, owner: Any, shape: tuple[Any, ...], position: complex, axis: complex = 1j) -> int:
+        """Give a slot to something at rest. `shape` is a row of SHAPE."""
+        if self._vacant:
+            slot = self._vacant.pop()
+            self.owners[slot] = owner
+            self.bodies["alarm"][slot] = math.inf
+        else:
+            slot = len(self.owners)
+            if slot == len(self.paths):
+                self._grow()
+            self.owners.append(owner)
+            self.header["slots"] = slot + 1
+        self.shapes[slot] = shape
+        self.paths[slot] = position, axis, self.now, 0.0, 0.0, 0.0, math.inf
+        self.spins[slot] = 0.0, self.now, 0.0, 0.0, self.now
+        radius, *_, kind, _ = shape
+        if kind == WALL:
+            self._walls_changed = True
+            self.next_event = self.now
+        else:
+            self._added += 1
+            self._oversize += 2 * radius > WIDEST * self._cell
+            if self._oversize > FEW or 2 * self._added > slot + FEW:
+                self._review_grid()
+            self.renew(slot)
+        return slot
+
+    def release(self, slot: int) -> None:
+        self._walls_changed |= bool(self.shapes["kind"][slot] == WALL)
+        self.shapes["kind"][slot] = VACANT
+        self.paths[slot] = 0, 1j, self.now, 0.0, 0.0, 0.0, math.inf
+        self.spins[slot] = 0.0, self.now, 0.0, 0.0, self.now
+        self.bodies[slot : slot + 1][["alarm", "driven"]] = math.inf, False
+        self.owners[slot] = None
+        self._vacant.append(slot)
+        self.renew(slot)
+
+    def renew(self, slot: int) -> None:
+        """Call after changing a body's path or alarm."""
+        renew(self._state, slot, slot + 1, self.now)
+        self.next_event = self.now
+
+    def roll(self, slot: int, position: complex, course: complex, speed: float, gain: float) -> None:
+        roll(self.paths, slot, self.now, position, course, speed, gain)
+
+    def locate(self, slot: int) -> Pose:
+        return locate(self.paths, self.spins, slot, self.now)
+
+    def poses(self, slots: NDArray[np.intp]) -> NDArray[np.float64]:
+        """Rows of x, y, heading, and velocity along x and y."""
+        poses = np.empty((len(slots), 5))
+        locate_all(self.paths, self.spins, slots, self.now, poses)
+        return poses
+
+    def overlap(self, slot: int) -> tuple[Any, float]:
+        """Something that this slot overlaps, or None, and by how much."""
+        if self._walls_changed and self._cell and self.shapes["kind"][slot] != WALL:
+            self._rebuild()
+        other, depth = find_overlap(self._state, slot, self.now)
+        return (None if other == NOBODY else self.owners[other]), depth
+
+    def run_until(self, limit: float) -> int:
+        """Handle events up to `limit` or to one that Python must see, which `now` then moves to. Returns which."""
+        if self._added * 4 > len(self.owners) > FEW or self._walls_changed:
+            self._review_grid()
+        outcome, self.next_event = run_until(self._state, limit)
+        if outcome:
+            self.now = self.next_event
+            if outcome == TIRED:
+                self._review_grid()
+        return outcome
+
+    def recover(self) -> None:
+        """Catch up with the core, in case Ctrl-C came before `run_until` could note how far it had got."""
+        self.now = self.next_event = max(self.now, float(self.paths["since"].max()))
+
+    def rest_time(self) -> float:
+        """When everything came to rest; infinite if anything still moves, or is waiting to."""
+        paths, spins = self.paths, self.spins
+        if self.timers or paths["speed"].any() or paths["gain"].any() or (self.bodies["alarm"] < math.inf).any():
+            return math.inf
+        return float(max(self.last_timer, paths["since"].max(), spins["until"].max()))
+
+    def _grow(self) -> None:
+        self.bodies = np.append(self.bodies, np.full(len(self.bodies), _NEW_BODY))
+        self.paths, self.spins, self.shapes = (
+            np.append(rows, np.zeros_like(rows)) for rows in (self.paths, self.spins, self.shapes)
+        )
+        self._rebuild()
+
+    def _review_grid(self) -> None:
+        """Start a new grid if the present one no longer suits. When that happens depends on events alone."""
+        cell = self._best_cell()
+        if self._walls_changed or self._oversize > FEW or not self._cell / 1.3 <= cell <= self._cell * 1.3:
+            self._cell = cell
+            self._rebuild()
+        self._added = self._oversize = 0
+
+    def _best_cell(self) -> float:
+        slots = np.flatnonzero((self.shapes["kind"] == BALL) | (self.shapes["kind"] == ROVER))
+        if len(self.owners) <= FEW or not len(slots):
+            return 0.0
+        widest = 2 * np.sort(self.shapes["radius"][slots])[-OFF_GRID - 1 :][0]
+        smallest = max(float(widest) / WIDEST * 1.001, max(self._width, self._height) / MOST_CELLS_ACROSS)
+        cell = math.sqrt(self._width * self._height / len(self.owners))
+        x, y, *_ = self.poses(slots).T
+        while cell > smallest:
+            counts = np.unique(x // cell + y // cell * MOST_CELLS_ACROSS, return_counts=True)[1]
+            if counts @ counts <= CROWD * len(slots):
+                return cell
+            cell *= 0.7
+        return smallest
+
+    def _rebuild(self) -> None:
+        capacity = len(self.paths)
+        buckets = 4 * capacity
+        stride = buckets * 618 // 1000 | 1  # the golden ratio scatters rows that cannot all have their own buckets
+        if self._cell and (self._width / self._cell + 3) * (self._height / self._cell + 3) <= buckets:
+            stride = int(self._width / self._cell) + 3
+        self.header["cell"], self.header["stride"] = self._cell, stride
+        self.bodies["bucket"] = NOBODY
+        self._state = State(
+            self._header,
+            self.paths,
+            self.shapes,
+            self.bodies,
+            np.full(2 * capacity, math.inf),
+            np.zeros(2 * capacity, np.int32),
+            np.full(buckets + 1, NOBODY, np.int32),
+            *self._index_walls(buckets, stride),
+            np.empty(capacity + 1, np.int32),
+        )
+        self._walls_changed = False
+        renew(self._state, 0, len(self.owners), self.now)
+        self.next_event = self.now
+
+    def _index_walls(self, buckets: int, stride: int) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        """For each bucket, the walls that pass within a cell of any of its cells."""
+        if not self._cell:
+            return np.zeros(buckets + 1, np.int32), np.zeros(0, np.int32)
+        around = np.add.outer([-stride, 0, stride], [-1, 0, 1]).ravel()
+        capacity = len(self.paths)
+        pairs = []
+        for slot in np.flatnonzero(self.shapes["kind"] == WALL):
+            length = self.shapes["length"][slot]
+            along = np.linspace(0, length, int(length / self._cell) + 2)
+            points = (self.paths["origin"][slot] + self.paths["course"][slot] * along) / self._cell
+            crossed = points.real.astype(int) + points.imag.astype(int) * stride
+            pairs.append(np.unique(np.add.outer(crossed, around) % buckets) * capacity + slot)
+        bucket_of, slots = np.divmod(np.sort(np.concatenate(pairs)), capacity)
+        return np.searchsorted(bucket_of, np.arange(buckets + 1)).astype(np.int32), slots.astype(np.int32)
