@@ -3,7 +3,7 @@
 import contextlib
 import math
 from collections import deque
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import msgspec
@@ -31,19 +31,25 @@ class BroadcastStopped(Exception):
 class Broadcast(Recorder):
     """Records to a temporary reel, which the viewer shows as it grows, and holds the battle to the viewer's clock.
 
-    The battle waits for a page. Once every page has been closed for `patience` seconds, it finishes flat out.
+    `on_start` is called when the first tick is on show. The battle then waits for a page.
+    Once every page has been closed for `patience` seconds, it finishes flat out.
     The reel outlasts the battle, for rewinding: `discard` it when the viewer is done with it.
     """
 
     seconds_per_chunk = 1 / 60
 
-    def __init__(self, viewer: Viewer, *, patience: float = math.inf) -> None:
+    def __init__(self, viewer: Viewer, *, on_start: Callable[[], None], patience: float = math.inf) -> None:
         super().__init__(None, drawings=True)
         self._viewer = viewer
+        self._on_start = on_start
         self._patience = patience
         self._clock = Clock(paused=True)
         self._inputs: deque[Input] = deque(maxlen=_MOST_INPUTS)
         self.ticks_per_batch = 1
+
+    @property
+    def stopped(self) -> bool:
+        return self._clock.stopped
 
     def stop(self) -> None:
         """End the battle at its next tick. Any thread may call this."""
@@ -63,6 +69,7 @@ class Broadcast(Recorder):
         if first and self.reel:
             self._viewer.listen("input", self._receive)
             self._viewer.show(self.reel, self._clock)
+            self._on_start()
         if not self.round_over:
             self._wait_for_next_tick()
 

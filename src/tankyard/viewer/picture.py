@@ -17,6 +17,8 @@ EFFECT_TICKS = 30
 _FINE = 2  # Pillow does not smooth edges, so draw larger and shrink
 _GROUND, _GRID, _EDGE, _TREAD, _SHADOW = "#141b27", "#1d2635", "#3a4a66", "#2b3240", "#080b11"
 _BEAM_LENGTH = 260
+_SPIKES = [1, 0.6, 0.85, 0.55, 1.1, 0.65, 0.8, 0.6] * 3
+_BURST = [(far * math.sin(at * math.pi / 12), far * math.cos(at * math.pi / 12)) for at, far in enumerate(_SPIKES)]
 
 _Color = tuple[int, ...]
 _Point = tuple[float, float]
@@ -154,7 +156,8 @@ def _draw_explosions(pen: _Pen, ticks: Sequence[Tick]) -> None:
             if age < life:
                 grown, left = math.sqrt((age + 1) / life), 1 - age / life
                 for share, color in ((1, "#ff5a2a"), (0.7, "#ffb638"), (0.4, "#fff6d8")):
-                    pen.disc(centre, radius * grown * share, _rgba(color, round(0.8 * left, 2)))
+                    burst = [(x * radius * grown * share, y * radius * grown * share) for x, y in _BURST]
+                    pen.shape(centre, 37 * tick.time + 90 * share, burst, _rgba(color, round(0.9 * left, 2)))
 
 
 def _draw_label(pen: _Pen, tank: TankState) -> None:
@@ -163,7 +166,7 @@ def _draw_label(pen: _Pen, tank: TankState) -> None:
     pen.box(bar, 0, (0, 0), (40, 3), _rgba("#ffffff", 0.15))
     pen.box(bar, 0, (0, 0), (0.4 * min(tank.energy, 100), 3), _rgba(tank.tint))
     x, y = pen.pixel((tank.x, bar[1] + (-2 if below else 5)))
-    text, font = " ".join(f"{tank.name[:40]} {tank.energy:.0f}".split()), _font()
+    text, font = " ".join(f"{tank.name[:40]} · {tank.energy:.0f}".split()).removeprefix("· "), _font()
     half = font.getlength(text) / 2 + 4 * _FINE
     x = max(half, min(pen.image.width - half, x))
     pen.draw.text((x, y), text, _rgba(tank.tint, lighten=0.4), font, anchor="ma" if below else "md")

@@ -26,8 +26,8 @@ export class Lobby {
   #problem = element("p.problem", { role: "alert" });
   #result = element("div.panel.last-result", { hidden: true });
 
-  constructor(link, arrange) {
-    Object.assign(this, { link, arrange });
+  constructor(link) {
+    this.link = link;
     const field = (name, label, options) => element("label", element("span", label), (this.#inputs[name] = element("input", { name, ...options })));
     const form = element(
       "form.panel.rules",
@@ -53,8 +53,8 @@ export class Lobby {
     this.#state = state;
     if (!before) this.#restore(state.fight);
     if (state.battles > (before?.battles ?? 0)) this.open = this.#asked = false;
-    if (state.problem && this.#asked) this.open = true;
-    if (state.problem) this.#asked = false;
+    if (state.complaints !== before?.complaints) this.#asked = false;
+    setText(byId("problem"), state.problem ?? "");
     if (JSON.stringify(state.robots) !== JSON.stringify(before?.robots)) this.#showRobots();
     setText(this.#problem, state.problem ?? "");
     this.#result.hidden = !state.result;

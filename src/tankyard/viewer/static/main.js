@@ -16,7 +16,7 @@ async function receive(message) {
   if (message.type === "reel") await show(message);
   else if (message.type === "blocks") addBlocks(message);
   else if (message.topic === "notice") notify(message.value ?? "");
-  else if (message.topic === "lobby") (lobby ??= new Lobby(link, arrange)).update(message.value);
+  else if (message.topic === "lobby") (lobby ??= new Lobby(link)).update(message.value);
   else theatre?.stage.topic?.(message.topic, message.value);
   arrange();
 }
