@@ -1,0 +1,131 @@
+"""The Robocode tank-programming game, in Python."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from tankyard.errors import ConfinementError, RobotLoadError, SettingError, TankyardError
+from tankyard.robot.advanced import AdvancedRobot, Sentry
+from tankyard.robot.basic import Robot
+from tankyard.robot.bullet import Bullet
+from tankyard.robot.events import (
+    BattleEndedEvent,
+    BulletHitBulletEvent,
+    BulletHitEvent,
+    BulletMissedEvent,
+    CustomEvent,
+    DeathEvent,
+    Event,
+    HitByBulletEvent,
+    HitRobotEvent,
+    HitWallEvent,
+    KeyEvent,
+    KeyPressedEvent,
+    KeyReleasedEvent,
+    KeyTypedEvent,
+    MessageEvent,
+    MouseClickedEvent,
+    MouseDraggedEvent,
+    MouseEnteredEvent,
+    MouseEvent,
+    MouseExitedEvent,
+    MouseMovedEvent,
+    MousePressedEvent,
+    MouseReleasedEvent,
+    MouseWheelMovedEvent,
+    RobotDeathEvent,
+    RobotStatus,
+    RoundEndedEvent,
+    ScannedRobotEvent,
+    SkippedTurnEvent,
+    StatusEvent,
+    WinEvent,
+)
+from tankyard.robot.graphics import Graphics
+from tankyard.robot.rate_control import RateControlRobot
+from tankyard.robot.score import Score
+from tankyard.robot.team import Droid, TeamRobot
+from tankyard.rules import (
+    is_near,
+    normal_absolute_angle,
+    normal_absolute_angle_degrees,
+    normal_relative_angle,
+    normal_relative_angle_degrees,
+)
+
+if TYPE_CHECKING:
+    from tankyard.battle.battle import Battle
+    from tankyard.battle.entrants import Entrant, Team
+    from tankyard.battle.results import BattleResult
+    from tankyard.engine.settings import Rules
+else:
+    # A robot's process and `--help` need none of these, so they load on first use.
+    _LAZY = {
+        "Battle": "battle.battle",
+        "BattleResult": "battle.results",
+        "Entrant": "battle.entrants",
+        "Rules": "engine.settings",
+        "Team": "battle.entrants",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'tankyard' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"tankyard.{_LAZY[name]}"), name)
+
+
+__all__ = [
+    "AdvancedRobot",
+    "Battle",
+    "BattleEndedEvent",
+    "BattleResult",
+    "Bullet",
+    "BulletHitBulletEvent",
+    "BulletHitEvent",
+    "BulletMissedEvent",
+    "ConfinementError",
+    "CustomEvent",
+    "DeathEvent",
+    "Droid",
+    "Entrant",
+    "Event",
+    "Graphics",
+    "HitByBulletEvent",
+    "HitRobotEvent",
+    "HitWallEvent",
+    "KeyEvent",
+    "KeyPressedEvent",
+    "KeyReleasedEvent",
+    "KeyTypedEvent",
+    "MessageEvent",
+    "MouseClickedEvent",
+    "MouseDraggedEvent",
+    "MouseEnteredEvent",
+    "MouseEvent",
+    "MouseExitedEvent",
+    "MouseMovedEvent",
+    "MousePressedEvent",
+    "MouseReleasedEvent",
+    "MouseWheelMovedEvent",
+    "RateControlRobot",
+    "Robot",
+    "RobotDeathEvent",
+    "RobotLoadError",
+    "RobotStatus",
+    "RoundEndedEvent",
+    "Rules",
+    "ScannedRobotEvent",
+    "Score",
+    "Sentry",
+    "SettingError",
+    "SkippedTurnEvent",
+    "StatusEvent",
+    "TankyardError",
+    "Team",
+    "TeamRobot",
+    "WinEvent",
+    "is_near",
+    "normal_absolute_angle",
+    "normal_absolute_angle_degrees",
+    "normal_relative_angle",
+    "normal_relative_angle_degrees",
+]

@@ -1,0 +1,3 @@
+from tankyard.cli.main import main
+
+main()

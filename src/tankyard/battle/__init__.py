@@ -1,0 +1,1 @@
+"""Entrants, rounds and results: it joins the engine to hosted robots."""

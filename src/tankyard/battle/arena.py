@@ -1,0 +1,299 @@
+"""A field with its robots seated, played round by round or tick by tick."""
+
+import ctypes
+import dataclasses
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from typing import Any, Self
+
+from tankyard.battle import seats
+from tankyard.battle.audience import Audience
+from tankyard.battle.contestant import Contestant, load
+from tankyard.battle.entrants import Entrant, Team, members_of, source_of
+from tankyard.battle.referee import Referee
+from tankyard.battle.results import PLACES, POINTS, rank_of
+from tankyard.engine import native
+from tankyard.engine.battlefield import derive_seed, new_field
+from tankyard.engine.settings import Rules, Start, TankSpec
+from tankyard.engine.state import tanks
+from tankyard.errors import RobotLoadError, SettingError
+from tankyard.hosting.launching import Hosting
+from tankyard.hosting.source import RobotSource
+from tankyard.hosting.timekeeping import Allowances, Outcome
+from tankyard.replay.spectator import BattleInfo, Participant, Spectator
+from tankyard.robot import mailbox
+from tankyard.robot.score import Score
+
+DRIVEN_FROM_OUTSIDE = RobotSource()
+"""The source of a tank that has no robot: the caller writes its orders into `tanks(arena.field)` between ticks."""
+
+
+def unique_names(names: Sequence[str]) -> list[str]:
+    """Duplicates get ` (1)`, ` (2)` and so on."""
+    counts, taken, unique = Counter(names), set(names), []
+    numbers: Counter[str] = Counter()
+    for name in names:
+        numbered = name
+        while counts[name] > 1 and numbered in taken:
+            numbers[name] += 1
+            numbered = f"{name} ({numbers[name]})"
+        taken.add(numbered)
+        unique.append(numbered)
+    return unique
+
+
+class Arena:
+    """Use it in a `with` block, on one thread. Each round is `start_round`, `play` and `end_round`."""
+
+    def __init__(
+        self,
+        sides: Sequence[Entrant | Team],
+        *,
+        rules: Rules,
+        seed: int,
+        rounds: int,
+        hosting: Hosting,
+        starts: Sequence[Start] | None = None,
+        shuffle: bool = True,
+        spectators: Sequence[Spectator] = (),
+    ) -> None:
+        """`sides` come from `expand`."""
+        self._rules, self._rounds = rules, rounds
+        self.round_num, self.ticks = -1, 0
+        self._painters: list[int] = []
+        self._tallies: list[dict[str, Any]] = [dict.fromkeys(POINTS, 0.0) | dict.fromkeys(PLACES, 0) for _ in sides]
+        members = [(number, member) for number, side in enumerate(sides) for member in members_of(side)]
+        with ExitStack() as cleanup:
+            if any(source_of(member).path for _, member in members):
+                hosting.warm_up()
+            self._make_table(len(members))
+            self.contestants: dict[int, Contestant] = {}
+            for index, (number, member) in enumerate(members):
+                if member.source is not DRIVEN_FROM_OUTSIDE:
+                    team_size = len(members_of(sides[number]))
+                    contestant = Contestant(member, hosting, rules, derive_seed(seed, index), len(members), team_size)
+                    cleanup.callback(contestant.close)
+                    self.contestants[index] = contestant
+            if faults := [fault for fault in load(list(self.contestants.values())) if fault]:
+                raise RobotLoadError("\n\n".join(dict.fromkeys(faults)))
+            self.info = self._introduce(sides, members, seed)
+            specs = [_spec(robot, starts[index] if starts else None) for index, robot in enumerate(self.info.robots)]
+            self.field = new_field(rules, specs, seed, shuffle=shuffle)
+            self._table.field = ctypes.addressof(self.field)
+            self._seats = list(seats.seats(self._table, self.field))
+            self._audience = Audience(spectators, self._table, self.field.size)
+            self._referee = Referee(self.field, self._seats, self.contestants, self._audience)
+            self._remote = any(contestant.stopwatch for contestant in self.contestants.values())
+            self._allowances = hosting.allowances if self._remote else Allowances(math.inf)
+            for spectator in spectators:
+                spectator.start_battle(self.info)
+            self._cleanup = cleanup.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        for seat in self._seats:
+            seat.state = seats.EMPTY  # their mailboxes are about to go
+        self._cleanup.close()
+
+    def _make_table(self, count: int) -> None:
+        list_at = seats.TABLE_SIZE + count * seats.SEAT_SIZE
+        memory = bytearray(list_at + count * ctypes.sizeof(ctypes.c_int64))
+        self._table = seats.Table.from_buffer(memory)
+        self._listed = memoryview(memory)[list_at:].cast("q")
+        self._begin_round, self._advance, self._call_roused = (
+            native.bind(kernel, ctypes.addressof(self._table))
+            for kernel in (seats.begin_round, seats.advance, seats.call_roused)
+        )
+
+    def _introduce(self, sides: Sequence[Entrant | Team], members: list[tuple[int, Entrant]], seed: int) -> BattleInfo:
+        hosted = self.contestants
+        given = [
+            hosted[index].name if index in hosted else each.name or "Agent" for index, (_, each) in enumerate(members)
+        ]
+        robots: list[Participant] = []
+        for index, ((number, _), name) in enumerate(zip(members, unique_names(given), strict=True)):
+            is_leader = isinstance(sides[number], Team) and (not robots or robots[-1].side != number)
+            if contestant := hosted.get(index):
+                contestant.name, what = name, contestant.description
+                robots.append(Participant(name, number, what.robot_kind, is_leader, what.paints, what.takes_input))
+            else:
+                robots.append(Participant(name, number, "AdvancedRobot", is_leader))
+        lone_names = {robot.side: robot.name for robot in robots}
+        names = [side.name if isinstance(side, Team) else lone_names[number] for number, side in enumerate(sides)]
+        return BattleInfo(self._rules, seed, self._rounds, unique_names(names), robots)
+
+    def _roster(self, own: int) -> dict[str, object]:
+        robots = self.info.robots
+        team = [index for index, robot in enumerate(robots) if robot.side == robots[own].side]
+        hidden = self._rules.hide_names
+        return {
+            "own": own,
+            "names": [
+                f"#{index + 1}" if hidden and index not in team else each.name for index, each in enumerate(robots)
+            ],
+            "teammates": [index for index in team if index != own],
+            "sentries": [robot.kind == "Sentry" for robot in robots],
+            "rounds": self._rounds,
+        }
+
+    def start_round(self) -> None:
+        """Place the tanks, and run each robot up to its first blocking call."""
+        referee = self._referee
+        self.round_num = referee.round_num = self.round_num + 1
+        self.field.time = 0
+        for spectator in self._audience.spectators:
+            spectator.start_round(self.round_num)
+        stopped = {index: contestant for index, contestant in self.contestants.items() if not contestant.host}
+        faults = {index: fault for index, fault in zip(stopped, load(list(stopped.values())), strict=True) if fault}
+        for index, contestant in self.contestants.items():
+            if (host := contestant.host) and index not in faults:
+                if contestant.is_fresh:
+                    contestant.is_fresh = False
+                    referee.seat(index)
+                    referee.take_console(index)
+                    host.write_inbox({"roster": self._roster(index)})
+                host.box.round_num, host.box.console_size, host.console_read = self.round_num, 0, 0
+            if contestant.stopwatch:
+                contestant.stopwatch.slept_in_round = 0.0
+        self._choose_painters()
+        if (count := self._begin_round()) < 0:
+            raise SettingError("The tanks cannot all be placed. Enter fewer, give fewer starts, or enlarge the field.")
+        for index, fault in faults.items():
+            self.contestants[index].dismiss()
+            referee.remove_tank(index, f"it could not be started again: {fault}")
+        referee.call(self._listed[:count].tolist(), self._allowances.round_start_or_end)
+        self._run_until(0)
+        self._show()
+        self._audience.hand_over_frames()
+
+    def _choose_painters(self) -> None:
+        wanted = self._audience.painters()
+        self._painters = []
+        for index, contestant in self.contestants.items() if self._audience.spectators else ():
+            if contestant.host:
+                contestant.host.box.painting = index in wanted
+                self._painters += [index] * (index in wanted and contestant.description.paints)
+
+    def play(self, until: int = 2**62) -> None:
+        """Play on until that tick, or until the round is over."""
+        field, table, referee, audience = self.field, self._table, self._referee, self._audience
+        while not field.over and field.time < until:
+            batch_end = min(field.time + audience.ticks_per_batch(), until)
+            self._choose_painters()
+            referee.post_mail(audience.inputs())
+            while not field.over and field.time < batch_end and table.tape_used <= table.tape_full_at:
+                referee.post_mail()
+                late = referee.late.copy()
+                self._run_until(field.time + 1 if late or self._painters else batch_end)
+                self._wait_for_late(late)
+                self._show()
+            audience.hand_over_frames()
+
+    def end_round(self) -> None:
+        """Add up the round, which may have been cut short, and let the robots finish."""
+        field, referee = self.field, self._referee
+        while referee.late:
+            self._wait_for_late(referee.late.copy())
+        referee.mail.clear()
+        self.ticks = self._table.earlier_ticks = self.ticks + (field.decided_at or field.time)
+        for tank in tanks(field):
+            tally = self._tallies[tank.side]
+            for part in tally:
+                tally[part] += getattr(tank, part)
+        final = self.scores() if self.round_num + 1 == self._rounds else None
+        for index, contestant in self.contestants.items():
+            if contestant.host:
+                contestant.host.box.inbox_size = 0
+                if final:
+                    score = final[self.info.robots[index].side]
+                    contestant.host.write_inbox({"score": dataclasses.asdict(score), "rank": rank_of(score, final)})
+        slow = "it took too long after the round had ended"
+        self._call(self.contestants, mailbox.END_ROUND, self._allowances.round_start_or_end, slow)
+        self._run_until(field.time)
+        referee.mail.clear()
+        referee.with_show.clear()
+        for index in self.contestants:
+            referee.take_console(index)
+        for spectator in self._audience.spectators:
+            spectator.end_round([dataclasses.asdict(score) for score in self.scores()])
+
+    def scores(self) -> list[Score]:
+        """Of the rounds that have ended."""
+        return [
+            Score(name, sum(tally[part] for part in POINTS), **tally)
+            for name, tally in zip(self.info.sides, self._tallies, strict=True)
+        ]
+
+    def _call(self, indexes: Iterable[int], call: int, allowance: float, if_late: str) -> list[int]:
+        """Call robots between ticks, and return those that were there to be called."""
+        for index in indexes:
+            self._seats[index].roused = self._seats[index].state == seats.WAITING
+        self._table.call = call
+        called = self._listed[: self._call_roused()].tolist()
+        self._referee.call(called, allowance, if_late=if_late)
+        return called
+
+    def _show(self) -> None:
+        if wanted := self._referee.with_show.union(self._painters):
+            self._referee.with_show.clear()
+            for index in self._call(wanted, mailbox.SHOW, self._allowances.painting, "on_paint did not return"):
+                self._referee.attend(index, after_show=True)
+
+    def _wait_for_late(self, late: list[int]) -> None:
+        if late:
+            self._referee.wait(late, self._allowances.tick)
+            self._run_until(self.field.time)
+
+    def _run_until(self, tick: int) -> None:
+        """It stops sooner, at the end of a tick, if there is mail to post, something to show, or a late robot."""
+        referee = self._referee
+        self._table.pause_at = tick
+        while count := self._run_remote() if self._remote else self._run_local():
+            for index in self._listed[:-count].tolist():
+                referee.attend(index)
+            if referee.mail or referee.with_show:
+                self._table.pause_at = self.field.time
+
+    def _run_local(self) -> int:
+        advance, listed, calls = self._advance, self._listed, self._referee.calls
+        while (count := advance()) > 0:
+            for index in listed[:count]:
+                calls[index]()
+        return count
+
+    def _run_remote(self) -> int:
+        """Like `_run_local`. Most turns end within a moment; the referee's clocks start only for those that do not."""
+        advance, listed, referee = self._advance, self._listed, self._referee
+        calls, waits, allowances = referee.calls, referee.waits, self._allowances
+        poll = allowances.poll
+        while (count := advance()) > 0:
+            called = listed[:count]
+            for index in called:
+                try:
+                    calls[index]()
+                except OSError:
+                    referee.forfeit(index, Outcome.GONE)
+            slow = []
+            for index in called:
+                try:
+                    if (wait := waits[index]) and (slow or not wait(poll)):
+                        slow.append(index)
+                except (OSError, EOFError):
+                    referee.forfeit(index, Outcome.GONE)
+            if slow:
+                referee.wait(slow, allowances.tick)
+                if referee.late:
+                    self._table.pause_at = self.field.time
+        return count
+
+
+def _spec(robot: Participant, start: Start) -> TankSpec:
+    kind = robot.kind
+    return TankSpec(robot.side, kind != "Robot", robot.is_leader, kind == "Droid", kind == "Sentry", start)

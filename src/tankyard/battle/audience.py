@@ -1,0 +1,45 @@
+"""A battle's spectators, as one."""
+
+import ctypes
+import dataclasses
+import itertools
+import mmap
+from collections.abc import Sequence
+from typing import Any
+
+from tankyard.battle.seats import Table
+from tankyard.replay.spectator import NoteKind, Spectator
+
+_TAPE_BYTES = 2**19  # small enough to stay in the processor's cache
+_MAX_INPUTS = 256  # in a tick
+
+
+class Audience:
+    def __init__(self, spectators: Sequence[Spectator], table: Table, frame_bytes: int) -> None:
+        self.spectators = spectators
+        self._table = table
+        if spectators:
+            self._tape = mmap.mmap(-1, _TAPE_BYTES + frame_bytes, access=mmap.ACCESS_COPY)
+            table.tape, table.tape_full_at = ctypes.addressof(ctypes.c_char.from_buffer(self._tape)), _TAPE_BYTES
+
+    def ticks_per_batch(self) -> int:
+        return max(1, min((each.ticks_per_batch for each in self.spectators), default=Spectator.ticks_per_batch))
+
+    def painters(self) -> set[int]:
+        return {robot for spectator in self.spectators for robot in spectator.painters()}
+
+    def inputs(self) -> list[dict[str, Any]]:
+        actions = (action for spectator in self.spectators for action in spectator.inputs())
+        return [
+            dataclasses.asdict(action) | {"key": action.key[:40]} for action in itertools.islice(actions, _MAX_INPUTS)
+        ]
+
+    def note(self, tick: int, robot: int, kind: NoteKind, value: Any) -> None:
+        for spectator in self.spectators:
+            spectator.note(tick, robot, kind, value)
+
+    def hand_over_frames(self) -> None:
+        used, self._table.tape_used = self._table.tape_used, 0
+        if used:
+            for spectator in self.spectators:
+                spectator.frames(memoryview(self._tape)[:used])

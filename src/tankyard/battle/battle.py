@@ -1,0 +1,120 @@
+"""A battle: its settings, checked, and its rounds."""
+
+import os
+import random
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from tankyard.battle.arena import Arena
+from tankyard.battle.entrants import Enterable, expand, members_of
+from tankyard.battle.results import BattleResult
+from tankyard.engine.settings import MAX_ROBOTS, Rules, Start, check_range, start_pose
+from tankyard.errors import SettingError
+from tankyard.hosting.launching import Hosting, Isolation, TimeLimit
+from tankyard.replay.spectator import Spectator
+
+MAX_ROUNDS = 10_000_000
+MAX_SEED = 2**64 - 1
+
+
+def draw_seed() -> int:
+    """Short enough to type."""
+    return random.SystemRandom().randrange(10**9)
+
+
+class Battle:
+    """Some rounds between robots or teams.
+
+    An entrant is a path, a bundled robot's name, a robot class or other callable that makes a robot, an `Entrant` or a
+    `Team`. `starts` has `(x, y, degrees)` or None for each robot, team members counted singly.
+
+    Robots from files run as `isolation` says: `"sandbox"` (confined), `"process"` or `"none"`. In a process of its own
+    a robot has `time_limit` CPU seconds for a tick; in the sandbox, also `memory_limit` and `data_quota`, in MB.
+    `shuffle=False` keeps listed order wherever the rules shuffle. `record` names a file for the replay.
+    """
+
+    def __init__(
+        self,
+        entrants: Iterable[Enterable],
+        *,
+        rounds: int = 10,
+        seed: int | None = None,
+        rules: Rules = Rules(),  # noqa: B008 (it is frozen)
+        starts: Sequence[Start] | None = None,
+        isolation: Isolation = "sandbox",
+        time_limit: TimeLimit = "calibrated",
+        shuffle: bool = True,
+        record: str | os.PathLike[str] | None = None,
+        memory_limit: float = Hosting.memory_limit,
+        data_quota: float = Hosting.data_quota,
+    ) -> None:
+        check_range("The number of rounds", rounds, 1, MAX_ROUNDS, whole=True)
+        if seed is not None:
+            check_range("The seed", seed, 0, MAX_SEED, whole=True)
+        if not isinstance(rules, Rules):
+            raise SettingError(f"The rules must be a tankyard.Rules, as in Rules(width=1000), not {rules!r}.")
+        self.hosting = Hosting(isolation, time_limit, memory_limit, data_quota)
+        self.entrants = expand(entrants)
+        robots = sum(len(members_of(side)) for side in self.entrants)
+        if len(self.entrants) < 2:
+            raise SettingError("A battle needs at least two entrants. For a target that sits still, add Duck.")
+        if robots > MAX_ROBOTS:
+            raise SettingError(f"A battle takes 2 to {MAX_ROBOTS} robots, not {robots}.")
+        if starts is not None and (not hasattr(starts, "__len__") or len(starts) != robots):
+            raise SettingError(f"There are {robots} robots, so starts must list {robots}, with None for a random one.")
+        self.starts = None if starts is None else list(starts)
+        for start in self.starts or ():
+            start_pose(rules, start)
+        self.rounds, self.rules, self.shuffle = int(rounds), rules, shuffle
+        self.seed = draw_seed() if seed is None else int(seed)
+        self.record = None if record is None else Path(record)
+
+    def run(
+        self, *, spectators: Iterable[Spectator] = (), on_round: Callable[[int], object] | None = None
+    ) -> BattleResult:
+        """Play every round. `on_round` is told how many are done."""
+        spectators = list(spectators)
+        with ExitStack() as cleanup:
+            if self.record:
+                from tankyard.replay.recorder import Recorder
+
+                spectators.append(Recorder(self.record))
+            for spectator in spectators:
+                cleanup.callback(spectator.close)
+            with Arena(
+                self.entrants,
+                rules=self.rules,
+                seed=self.seed,
+                rounds=self.rounds,
+                hosting=self.hosting,
+                starts=self.starts,
+                shuffle=self.shuffle,
+                spectators=spectators,
+            ) as arena:
+                for done in range(1, self.rounds + 1):
+                    arena.start_round()
+                    arena.play()
+                    arena.end_round()
+                    if on_round:
+                        on_round(done)
+            result = self._result(arena)
+            for spectator in spectators:
+                spectator.end_battle(result.to_dict())
+        return result
+
+    def _result(self, arena: Arena) -> BattleResult:
+        robots = arena.contestants.values()
+        return BattleResult(
+            arena.scores(),
+            self.seed,
+            self.rounds,
+            self.rules,
+            self.starts,
+            arena.ticks,
+            consoles={robot.name: str(robot.console) for robot in robots},
+            errors={robot.name: robot.errors for robot in robots},
+            missed_ticks={robot.name: robot.missed_ticks for robot in robots},
+            forfeits={robot.name: robot.forfeits for robot in robots},
+            replay=self.record,
+        )

@@ -1,0 +1,61 @@
+"""What can be entered, found by loading each robot as a battle would."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from tankyard.battle.contestant import inspect_robot
+from tankyard.battle.entrants import Entrant, Team, bundled_side, expand, members_of, robots_in, source_of
+from tankyard.errors import RobotLoadError
+from tankyard.hosting.launching import Hosting
+from tankyard.hosting.source import main_file
+from tankyard.samples import BUNDLED
+
+
+@dataclass(frozen=True)
+class Listing:
+    entry: str
+    """What to enter: a path or a name."""
+    name: str = ""
+    kind: str = ""
+    summary: str = ""
+    error: str | None = None
+    """Why it cannot be entered."""
+
+
+def bundled_listings() -> list[Listing]:
+    return [_listing(name, bundled_side(name), Hosting("none")) for name in BUNDLED]
+
+
+def listings(places: Sequence[Path] | None, hosting: Hosting) -> list[Listing]:
+    """The robots in these files and folders, or in the working folder itself."""
+    paths = robots_in(Path(), depth=1) if places is None else []
+    for place in places or ():
+        if not place.exists():
+            raise RobotLoadError(f"There is no {place}. Name a robot's file, or a folder of robots.")
+        paths += robots_in(place) if place.is_dir() and not main_file(place) else [place]
+    found: list[tuple[str, Entrant | Team | RobotLoadError]] = []
+    for path in paths:
+        try:
+            found += [(str(path), side) for side in expand([path])]
+        except RobotLoadError as error:
+            found.append((str(path), error))
+    for _, side in found:  # any question for the user is asked now, one at a time
+        for member in [] if isinstance(side, RobotLoadError) else members_of(side):
+            hosting.isolation_of(source_of(member))
+    with ThreadPoolExecutor(1 if hosting.isolation == "none" else 2 * (os.cpu_count() or 1)) as pool:
+        return list(pool.map(lambda each: _listing(*each, hosting), found))
+
+
+def _listing(entry: str, side: Entrant | Team | RobotLoadError, hosting: Hosting) -> Listing:
+    try:
+        if isinstance(side, RobotLoadError):
+            raise side
+        leader, *_ = (inspect_robot(member, hosting) for member in members_of(side))
+    except RobotLoadError as error:
+        return Listing(entry, error=str(error))
+    if isinstance(side, Team):
+        return Listing(entry, side.name, f"team of {len(side.members)}", leader.summary)
+    return Listing(entry, leader.name, leader.robot_kind, leader.summary)

@@ -1,0 +1,183 @@
+"""One robot through a battle: its host, which is replaced after a forfeit, and its record of conduct."""
+
+import dataclasses
+import json
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import msgspec
+
+from tankyard.battle.entrants import MAX_NAME_LENGTH, Entrant, source_of
+from tankyard.engine.battlefield import bullets_per_tank, events_per_tank
+from tankyard.engine.settings import Rules
+from tankyard.errors import RobotLoadError
+from tankyard.hosting.host import Host
+from tankyard.hosting.launching import Hosting, Launcher
+from tankyard.hosting.parcels import Failed, Loaded
+from tankyard.hosting.process import RemoteHost
+from tankyard.hosting.timekeeping import Outcome, Stopwatch, wait_for_all
+from tankyard.robot import mailbox
+
+_CONSOLE_HEAD, _CONSOLE_TAIL = 200_000, 800_000  # characters kept of a battle
+_MAX_ERRORS = 50
+_RESIGNATIONS = {
+    mailbox.FLOODED: f"it printed more than {mailbox.CONSOLE_BYTES >> 20} MB in one round. Print less",
+    mailbox.EXITED: "it tried to exit. To stop acting, return from run",
+    mailbox.KEPT_RUNNING: "it went on after the round had ended. Write `except Exception:`, not `except:`",
+}
+BROKE_THE_EXCHANGE = "it sent the engine something that makes no sense"
+
+
+class Console:
+    """The start and the end of all that a robot has printed."""
+
+    def __init__(self) -> None:
+        self._head = ""
+        self._tail: list[str] = []
+        self._tail_length = self._left_out = 0
+        self.at_line_start = True
+
+    def add(self, text: str) -> None:
+        self.at_line_start = text.endswith("\n")
+        self._tail.append(text)
+        self._tail_length += len(text)
+        if self._tail_length > 2 * _CONSOLE_TAIL:
+            self._trim()
+
+    def _trim(self) -> None:
+        text, room = "".join(self._tail), _CONSOLE_HEAD - len(self._head)
+        self._head += text[:room]
+        self._tail = [text[room:][-_CONSOLE_TAIL:]]
+        self._tail_length = len(self._tail[0])
+        self._left_out += len(text[room:]) - self._tail_length
+
+    def __str__(self) -> str:
+        self._trim()
+        gap = f"\ntankyard: {self._left_out} characters are left out here.\n" * bool(self._left_out)
+        return self._head + gap + self._tail[0]
+
+
+class Contestant:
+    def __init__(
+        self, entrant: Entrant, hosting: Hosting, rules: Rules, seed: int, robots: int, team_size: int
+    ) -> None:
+        source = source_of(entrant)
+        self.label = source.label
+        self.name = entrant.name or ""
+        self.description = Loaded("", "Robot")
+        self.host: Host | None = None
+        self.stopwatch: Stopwatch | None = None
+        self.console = Console()
+        self.errors: list[str] = []
+        self.missed_ticks = self.forfeits = 0
+        self.is_fresh = True  # its host has not been told the roster
+        self._cleanup = ExitStack()
+        self._hosting = hosting
+        try:
+            self._launcher = Launcher(source, hosting, self._cleanup)
+        except BaseException:
+            self._cleanup.close()
+            raise
+        self._setup = {
+            "rules": {name: float(value) for name, value in dataclasses.asdict(rules).items()},
+            "seed": seed,
+            "params": entrant.encoded_params(),
+            "data_dir": str(Path(entrant.data_dir or source.default_data_dir()).resolve()),
+        }
+        setup_bytes = len(json.dumps([self._setup, dict(source.options)]))
+        self._layout = mailbox.plan_layout(
+            bullets_per_tank(rules), events_per_tank(rules, robots), team_size, setup_bytes
+        )
+
+    def launch(self) -> None:
+        """Start a host, which begins to load the robot."""
+        self.host = host = self._launcher.start(self._layout, self._setup)
+        self.is_fresh = True
+        if isinstance(host, RemoteHost):
+            self.stopwatch = Stopwatch(host, self._hosting.allowances)
+            host.box.robots_turn = True
+        self.call()
+
+    def call(self) -> None:
+        assert self.host
+        if self.stopwatch is None:
+            self.host.call()
+        else:
+            with suppress(OSError):  # it has gone, which waiting for it will show
+                self.host.call()
+
+    def finish_loading(self, outcome: Outcome) -> str | None:
+        """Why the robot could not be loaded, if it could not."""
+        assert self.host
+        if outcome is Outcome.ANSWERED and not self.host.box.resigned:
+            match self.host.take_outbox():
+                case [*_, Loaded() as description]:
+                    if not self.description.name:  # a restart cannot change what it is
+                        self.description = description
+                        printable = "".join(letter if letter.isprintable() else "?" for letter in description.name)
+                        self.name = self.name or printable.strip()[:MAX_NAME_LENGTH] or "Robot"
+                    return None
+                case [*_, Failed(text)]:
+                    text = self.tidy(text)
+                    return text if self.label in text else f"{self.label}: {text}"
+        slow = "it took too long to load. Move its loop or its heavy work from the top of the file into run"
+        return f"{self.label} could not be loaded: {self.stop(outcome, slow)}."
+
+    def tidy(self, text: str) -> str:
+        return self._launcher.as_the_author_knows_it(text).rstrip()
+
+    def note_error(self, text: str) -> bool:
+        """Keep an error, and return whether it is a new one."""
+        is_new = text not in self.errors and len(self.errors) < _MAX_ERRORS
+        self.errors += [text] * is_new
+        return is_new
+
+    def stop(self, outcome: Outcome, if_late: str = "") -> str:
+        """End the host, and say why that was needed."""
+        assert self.host
+        host, resigned = self.host, self.host.box.resigned
+        self.host = self.stopwatch = None
+        ending = host.stop()
+        reasons = {
+            Outcome.ANSWERED: BROKE_THE_EXCHANGE,
+            Outcome.LATE: if_late,
+            Outcome.OVERSLEPT: "it slept or waited for too long. To let time pass, call self.do_nothing()",
+            Outcome.GONE: ending,
+        }
+        return host.breach or _RESIGNATIONS.get(resigned) or reasons[outcome] or "its process ended"
+
+    def dismiss(self) -> None:
+        """End the host, if there is one, through no fault of the robot's."""
+        if host := self.host:
+            self.stop(Outcome.ANSWERED)
+            if host.breach and self.note_error(text := f"After the battle, {host.breach}."):
+                self.console.add(f"tankyard: {text}\n")
+
+    def close(self) -> None:
+        with self._cleanup:
+            self.dismiss()
+
+
+def load(contestants: Sequence[Contestant]) -> list[str | None]:
+    """Start and load these robots side by side, and say for each why that failed, if it did."""
+    for contestant in contestants:
+        contestant.launch()
+    outcomes = {}
+    if watches := [contestant.stopwatch for contestant in contestants if contestant.stopwatch]:
+        outcomes = wait_for_all(watches, watches[0].allowances.loading)
+    return [
+        contestant.finish_loading(outcomes[contestant.stopwatch] if contestant.stopwatch else Outcome.ANSWERED)
+        for contestant in contestants
+    ]
+
+
+def inspect_robot(entrant: Entrant, hosting: Hosting = Hosting()) -> Loaded:  # noqa: B008 (it is frozen)
+    """Load a robot that came from `expand`, as a battle would, and say what it is. Raises `RobotLoadError`."""
+    contestant = Contestant(entrant, hosting, Rules(), seed=0, robots=2, team_size=0)
+    try:
+        if fault := load([contestant])[0]:
+            raise RobotLoadError(fault)
+    finally:
+        contestant.close()
+    return msgspec.structs.replace(contestant.description, name=contestant.name)

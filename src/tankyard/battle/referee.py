@@ -1,0 +1,158 @@
+"""Calling robots and dealing with what comes back: their lateness, their forfeits, their mail and their consoles."""
+
+import ctypes
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from tankyard.battle import seats
+from tankyard.battle.audience import Audience
+from tankyard.battle.contestant import Contestant
+from tankyard.engine.state import Field, tanks
+from tankyard.hosting import parcels
+from tankyard.hosting.timekeeping import MAX_MISSED_TICKS, Outcome, wait_for_all
+from tankyard.robot.mailbox import MESSAGE_BYTES_PER_TICK, MESSAGES_PER_TICK
+
+_TOO_SLOW = (
+    f"it missed more than {MAX_MISSED_TICKS} ticks in a row. "
+    "Every loop must reach a call that takes time, such as self.execute() or self.ahead(...)"
+)
+
+
+class Referee:
+    def __init__(
+        self, field: Field, seated: Sequence[seats.Seat], contestants: Mapping[int, Contestant], audience: Audience
+    ) -> None:
+        self._field, self._seats, self._contestants, self._audience = field, seated, contestants, audience
+        self.round_num = 0
+        self.late: list[int] = []
+        self.with_show: set[int] = set()
+        self.mail: dict[int, list[tuple[int, str]]] = defaultdict(list)
+        self.calls: list[Callable[[], object]] = [_nothing] * field.tank_count
+        """For each tank, what calls its robot."""
+        self.waits: list[Callable[[float], bool] | None] = [None] * field.tank_count
+        """For each tank whose robot has its own process, what waits for it."""
+
+    def seat(self, index: int) -> None:
+        """Connect a newly loaded robot to its tank."""
+        contestant, seat = self._contestants[index], self._seats[index]
+        assert contestant.host
+        seat.mailbox, seat.state = ctypes.addressof(contestant.host.box), seats.WAITING
+        seat.events, seat.shot_count = (
+            seat.mailbox + contestant.host.layout.events_at,
+            contestant.host.layout.shot_count,
+        )
+        self.calls[index] = contestant.host.call
+        self.waits[index] = contestant.stopwatch.host.bell.wait if contestant.stopwatch else None
+
+    def call(self, indexes: Sequence[int], allowance: float, *, if_late: str = "") -> None:
+        """Call these robots and wait for them. With `if_late`, lateness is a forfeit for that reason."""
+        for index in sorted(indexes, key=lambda index: self.waits[index] is None):  # processes first, to overlap
+            self._contestants[index].call()
+        self.wait([index for index in indexes if self.waits[index]], allowance, if_late=if_late)
+
+    def wait(self, indexes: Iterable[int], allowance: float, *, if_late: str = "") -> None:
+        """Wait for robots in other processes, each within its allowance."""
+        watches = {watch: index for index in indexes if (watch := self._contestants[index].stopwatch)}
+        for watch, outcome in wait_for_all(list(watches), allowance).items():
+            index = watches[watch]
+            seat = self._seats[index]
+            if index in self.late:
+                self.late.remove(index)
+                seat.state = seats.CALLED
+            if outcome is Outcome.LATE and not if_late:
+                seat.missed_ticks += 1
+                self._contestants[index].missed_ticks += 1
+                if seat.missed_ticks <= MAX_MISSED_TICKS:
+                    seat.state = seats.LATE
+                    self.late.append(index)
+                    continue
+            if outcome is not Outcome.ANSWERED:
+                self.forfeit(index, outcome, if_late or _TOO_SLOW)
+
+    def forfeit(self, index: int, outcome: Outcome, if_late: str = "") -> None:
+        """End a robot that cannot go on. It starts afresh in the next round."""
+        self.take_console(index)
+        self._seats[index].state, self.calls[index], self.waits[index] = seats.EMPTY, _nothing, None
+        self.with_show.discard(index)
+        self.remove_tank(index, self._contestants[index].stop(outcome, if_late))
+
+    def remove_tank(self, index: int, reason: str) -> None:
+        tank, contestant = tanks(self._field)[index], self._contestants[index]
+        loses_round = tank.alive and not self._field.decided_at
+        tank.removed = tank.alive
+        contestant.forfeits += loses_round
+        verdict = "Removed from the round" if loses_round else "Stopped"
+        contestant.note_error(f"{verdict}: {reason}.")
+        self._tell(index, f"tankyard: {verdict} (round {self.round_num + 1}, tick {self._field.time}): {reason}.")
+
+    def attend(self, index: int, *, after_show: bool = False) -> None:
+        """Take what a robot has left in its mailbox."""
+        contestant = self._contestants[index]
+        if not contestant.host:
+            return
+        self.take_console(index)
+        left = contestant.host.take_outbox()
+        if left is not None:
+            for parcel in left:
+                if isinstance(parcel, parcels.Error) and contestant.note_error(text := contestant.tidy(parcel.text)):
+                    self._tell(index, text)
+                elif isinstance(parcel, parcels.Show):
+                    self._show(index, parcel)
+        if left is None or contestant.host.box.resigned or not (after_show or self._take_messages(index, left)):
+            self.forfeit(index, Outcome.ANSWERED)
+        elif self._audience.spectators and contestant.host.box.has_show and not after_show:
+            self.with_show.add(index)
+
+    def take_console(self, index: int) -> None:
+        if (host := self._contestants[index].host) and (text := host.take_console()):
+            self._seats[index].console_read = host.console_read
+            self._print(index, text)
+
+    def _tell(self, index: int, text: str) -> None:
+        self._print(index, "\n" * (not self._contestants[index].console.at_line_start) + text + "\n")
+
+    def _print(self, index: int, text: str) -> None:
+        self._contestants[index].console.add(text)
+        self._audience.note(self._field.time, index, "console", text)
+
+    def _show(self, index: int, show: parcels.Show) -> None:
+        if show.console:
+            self._print(index, show.console)
+        for kind in "colors", "debug", "drawing":
+            if value := getattr(show, kind):
+                self._audience.note(self._field.time, index, kind, value)
+
+    def _take_messages(self, sender: int, left: Sequence[parcels.Parcel]) -> bool:
+        """Return whether the sender kept within the limits."""
+        messages = [parcel for parcel in left if isinstance(parcel, parcels.Message)]
+        if not messages:
+            return True
+        size = sum(len(message.text.encode()) for message in messages)
+        if len(messages) > MESSAGES_PER_TICK or size > MESSAGE_BYTES_PER_TICK:
+            return False
+        everyone = tanks(self._field)
+        team = [tank.index for tank in everyone if tank.side == everyone[sender].side and tank.alive]
+        for message in messages if sender in team else ():
+            for recipient in team:
+                if recipient == message.to or (message.to is None and recipient != sender):
+                    self.mail[recipient].append((sender, message.text))
+        return True
+
+    def post_mail(self, inputs: Sequence[dict[str, Any]] = ()) -> None:
+        """Put messages, keys and mouse in the inboxes, to be read in the next tick."""
+        if not (self.mail or inputs):
+            return
+        listeners = (
+            [index for index, each in self._contestants.items() if each.description.takes_input] if inputs else []
+        )
+        for index in {*self.mail, *listeners}:
+            seat = self._seats[index]
+            if seat.state == seats.WAITING and (host := self._contestants[index].host):
+                host.write_inbox({"messages": self.mail.get(index, []), "inputs": inputs if index in listeners else []})
+                seat.has_mail = True
+        self.mail.clear()
+
+
+def _nothing() -> None:
+    pass

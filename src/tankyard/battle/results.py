@@ -1,0 +1,91 @@
+"""What a battle comes to."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tankyard.engine.settings import Rules, Start
+from tankyard.robot.score import Score
+
+POINTS = ("survival", "last_survivor", "bullet_damage", "bullet_bonus", "ram_damage", "ram_bonus")
+PLACES = ("firsts", "seconds", "thirds")
+COLUMNS = (
+    *("Rank", "Robot", "Total", "Share", "Survival", "Surv bonus", "Bullet dmg", "Bullet bonus"),
+    *("Ram dmg", "Ram bonus", "1sts", "2nds", "3rds"),
+)
+
+
+def rank_of(score: Score, scores: Sequence[Score]) -> int:
+    """1 for the best. Equal totals share a rank."""
+    return 1 + sum(other.total > score.total for other in scores)
+
+
+@dataclass(frozen=True, repr=False)
+class BattleResult:
+    scores: list[Score]
+    """For each robot or team, in entry order."""
+    seed: int
+    rounds: int
+    rules: Rules
+    starts: Sequence[Start] | None
+    ticks: int
+    """The sum of the rounds' deciding ticks."""
+    consoles: dict[str, str]
+    """Each robot's name to what it printed, its errors included. The middle of a very long console is left out."""
+    errors: dict[str, list[str]]
+    """Each robot's name to its different errors and forfeits."""
+    missed_ticks: dict[str, int]
+    """Each robot's name to the ticks that went by while it was over its time."""
+    forfeits: dict[str, int]
+    """Each robot's name to the rounds that it was removed from."""
+    replay: Path | None = None
+    """Where the battle was recorded, if it was."""
+
+    @property
+    def ranking(self) -> list[Score]:
+        """The scores, best first."""
+        return sorted(self.scores, key=lambda score: -score.total)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        starts = self.starts and [None if start is None else list(start) for start in self.starts]
+        return dataclasses.asdict(self) | {"starts": starts, "replay": self.replay and str(self.replay)}
+
+    def rows(self) -> list[list[str]]:
+        """The ranked table under `COLUMNS`."""
+        everyone = sum(score.total for score in self.scores) or 1
+        return [
+            [
+                *(str(rank_of(score, self.scores)), score.name, f"{score.total:.0f}", f"{score.total / everyone:.0%}"),
+                *(f"{getattr(score, part):.0f}" for part in POINTS + PLACES),
+            ]
+            for score in self.ranking
+        ]
+
+    def __repr__(self) -> str:
+        """Each heading takes two lines, so that the table fits a narrow terminal."""
+        headings = [heading.rpartition(" ") for heading in COLUMNS]
+        table = [[heading[0] for heading in headings], [heading[2] for heading in headings], *self.rows()]
+        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+        lines = [
+            " ".join(
+                f" {cell:<{width}}" if place == 1 else cell.rjust(width + (place > 0) * (place < 4))
+                for place, (cell, width) in enumerate(zip(row, widths, strict=True))
+            ).rstrip()
+            for row in table
+        ]
+        return "\n".join(
+            [*lines, f"{self.rounds} round{'s' * (self.rounds != 1)}, {self.ticks} ticks, seed {self.seed}"]
+        )
+
+    def _repr_html_(self) -> str | None:
+        """In a notebook, a recorded battle is a player."""
+        if not self.replay:
+            return None
+        import html
+
+        from tankyard.viewer.export import notebook_html
+
+        return f"{notebook_html(self.replay)}<pre>{html.escape(repr(self))}</pre>"

@@ -1,0 +1,305 @@
+"""The compiled go-between: it takes orders from mailboxes, runs ticks until a robot must be woken, and posts to it.
+
+A mailbox may be written by a hostile process at any moment. So each value is read once and checked, and no address or
+size comes from there.
+"""
+
+import math
+from collections.abc import Sequence
+from ctypes import Structure, addressof, sizeof
+
+from tankyard import rules
+from tankyard.engine.energy import set_energy
+from tankyard.engine.events import BULLET_HIT, SCANNED_ROBOT
+from tankyard.engine.frames import write_frame
+from tankyard.engine.jit import array_of, kernel
+from tankyard.engine.shooting import can_fire
+from tankyard.engine.start import start_round
+from tankyard.engine.state import Field, Tank, Turn, bullets, event_array, events, field_at, tanks
+from tankyard.engine.tick import tick
+from tankyard.layout import record
+from tankyard.robot import mailbox
+from tankyard.robot.mailbox import SHOTS_AT, Mailbox, Shot
+
+# A seat's states
+EMPTY = 0  # no robot: the tank is driven from outside, or its robot has forfeited
+WAITING = 1
+CALLED = 2  # its robot has been called, and has answered by the time that the kernel runs again
+LATE = 3
+
+
+@record
+class Table(Structure):
+    """It is followed by a seat for each tank, and then by a list of tanks for Python to attend to."""
+
+    field: int  # address
+    pause_at: int  # tick
+    call: int  # what `call_roused` posts
+    earlier_ticks: int
+    tape: int  # address for frames, or 0
+    tape_used: int  # bytes
+    tape_full_at: int  # past this, one more frame might not fit
+
+
+@record
+class Seat(Structure):
+    mailbox: int  # address
+    events: int  # address
+    shot_count: int
+    state: int
+    wake_when: int
+    wake_on: int
+    event_count: int
+    missed_ticks: int
+    console_read: int
+    posted_distance: float
+    posted_turn: float
+    posted_gun_turn: float
+    posted_radar_turn: float
+    saved_distance: float  # what `set_resume` may restore while the tank is disabled
+    saved_turn: float
+    roused: bool
+    has_mail: bool
+    told_dead: bool
+    told_decided: bool
+
+
+TABLE_SIZE, SEAT_SIZE = sizeof(Table), sizeof(Seat)
+_table_array = array_of(Table)
+_seat_array = array_of(Seat)
+_mailbox_array = array_of(Mailbox)
+_shot_array = array_of(Shot)
+_turn_array = array_of(Turn)
+
+
+def begin_round(address: int) -> int:
+    """Start a round and post to every robot. Return how many were listed, or -1 if the tanks found no room."""
+    table = _table_array(address, 1)[0]
+    field = field_at(table.field)
+    if not start_round(field):
+        return -1
+    for seat in seats(table, field):
+        seat.told_dead = seat.told_decided = seat.has_mail = False
+        seat.saved_distance = seat.saved_turn = 0.0
+        seat.missed_ticks = seat.console_read = 0
+        seat.roused = seat.state != EMPTY
+        if seat.roused:
+            _clear_orders(_box(seat))
+    _record(table, field)
+    return _post(table, field, mailbox.START_ROUND)
+
+
+def call_roused(address: int) -> int:
+    """Post the table's `call` to the seats that Python has roused, and return how many were listed."""
+    table = _table_array(address, 1)[0]
+    return _post(table, field_at(table.field), table.call)
+
+
+def advance(address: int) -> int:
+    """Play on. Return n when the n listed robots must be called, -n when they have left something, 0 at a pause."""
+    table = _table_array(address, 1)[0]
+    field = field_at(table.field)
+    listed = _collect(table, field)
+    if listed:
+        return -listed
+    while field.time < table.pause_at and not field.over and table.tape_used <= table.tape_full_at:
+        tick(field)
+        _record(table, field)
+        if _rouse(table, field):
+            return _post(table, field, mailbox.TICK)
+    return 0
+
+
+@kernel
+def seats(table: Table, field: Field) -> Sequence[Seat]:
+    return _seat_array(addressof(table) + TABLE_SIZE, field.tank_count)
+
+
+@kernel
+def _list(table: Table, field: Field) -> Sequence[Turn]:
+    return _turn_array(addressof(table) + TABLE_SIZE + field.tank_count * SEAT_SIZE, field.tank_count)
+
+
+@kernel
+def _box(seat: Seat) -> Mailbox:
+    return _mailbox_array(seat.mailbox, 1)[0]
+
+
+@kernel
+def _shot(seat: Seat, tag: int) -> Shot:
+    return _shot_array(seat.mailbox + SHOTS_AT, seat.shot_count)[tag]
+
+
+@kernel
+def _record(table: Table, field: Field) -> None:
+    if table.tape:
+        table.tape_used += write_frame(field, table.tape + table.tape_used)
+
+
+@kernel
+def _clear_orders(box: Mailbox) -> None:
+    box.max_velocity, box.max_turn_rate_radians = rules.MAX_VELOCITY, rules.MAX_TURN_RATE_RADIANS
+    box.saved_distance = box.saved_turn = box.saved_gun_turn = box.saved_radar_turn = 0.0
+    box.adjust_gun_for_body = box.adjust_radar_for_body = box.adjust_radar_for_gun = box.drained = False
+    box.stopped = True
+
+
+@kernel
+def _collect(table: Table, field: Field) -> int:
+    listed = 0
+    for tank in tanks(field):
+        seat = seats(table, field)[tank.index]
+        if seat.state == CALLED:
+            box = _box(seat)
+            seat.state, seat.wake_when, seat.wake_on = WAITING, box.wake_when, box.wake_on
+            if tank.alive:
+                _take_orders(seat, box, tank)
+                _take_shot(field, seat, box, tank)
+            for_spectators = table.tape != 0 and (box.has_show or box.console_size != seat.console_read)
+            if box.outbox_size != 0 or box.resigned != 0 or for_spectators:
+                _list(table, field)[listed].index = tank.index
+                listed += 1
+    return listed
+
+
+@kernel
+def _new_order(ordered: float, posted: float, standing: float) -> float:
+    """What a robot left as it was posted is no new order: a late robot's tank has moved on since."""
+    return standing if ordered == posted or math.isnan(ordered) else ordered
+
+
+@kernel
+def _while_disabled(ordered: float, standing: float, saved: float) -> float:
+    """A disabled tank can only be stopped, or take up what a stop had saved."""
+    return ordered if ordered == 0 or ordered == saved else standing
+
+
+@kernel
+def _limit(ordered: float, most: float) -> float:
+    return abs(ordered) if abs(ordered) < most else most
+
+
+@kernel
+def _take_orders(seat: Seat, box: Mailbox, tank: Tank) -> None:
+    distance = _new_order(box.distance_remaining, seat.posted_distance, tank.distance_remaining)
+    turn = _new_order(box.turn_remaining_radians, seat.posted_turn, tank.turn_remaining_radians)
+    saved_distance, saved_turn = box.saved_distance, box.saved_turn
+    if tank.energy == 0:
+        distance = _while_disabled(distance, tank.distance_remaining, seat.saved_distance)
+        turn = _while_disabled(turn, tank.turn_remaining_radians, seat.saved_turn)
+        saved_distance = _while_disabled(saved_distance, seat.saved_distance, tank.distance_remaining)
+        saved_turn = _while_disabled(saved_turn, seat.saved_turn, tank.turn_remaining_radians)
+    tank.distance_remaining, tank.turn_remaining_radians = distance, turn
+    seat.saved_distance, seat.saved_turn = saved_distance, saved_turn
+    tank.gun_turn_remaining_radians = _new_order(
+        box.gun_turn_remaining_radians, seat.posted_gun_turn, tank.gun_turn_remaining_radians
+    )
+    tank.radar_turn_remaining_radians = _new_order(
+        box.radar_turn_remaining_radians, seat.posted_radar_turn, tank.radar_turn_remaining_radians
+    )
+    tank.max_velocity = _limit(box.max_velocity, rules.MAX_VELOCITY)
+    tank.max_turn_rate_radians = _limit(box.max_turn_rate_radians, rules.MAX_TURN_RATE_RADIANS)
+    tank.adjust_gun_for_body, tank.scan_ordered = box.adjust_gun_for_body, box.scan_ordered
+    tank.adjust_radar_for_body, tank.adjust_radar_for_gun = box.adjust_radar_for_body, box.adjust_radar_for_gun
+    if box.drained:
+        tank.drained = True
+        set_energy(tank, 0.0)
+
+
+@kernel
+def _take_shot(field: Field, seat: Seat, box: Mailbox, tank: Tank) -> None:
+    power, tag, target = box.fire_power, box.fire_tag, box.assist_target
+    if not (power > 0 and 0 <= tag < seat.shot_count):
+        return
+    tank.fire_power, tank.fire_tag = power, tag
+    _shot(seat, tag).active = can_fire(tank)
+    if target >= 0:  # the robot names a target, and the direction comes from our own record of the scan
+        for event in events(field):
+            if event.kind == SCANNED_ROBOT and event.tank == tank.index and event.other == target:
+                tank.assisted_heading = rules.normal_absolute_angle(tank.heading_radians + event.bearing)
+
+
+@kernel
+def _is_due(seat: Seat, tank: Tank) -> bool:
+    if seat.wake_when == mailbox.MOVE_DONE:
+        return tank.distance_remaining == 0
+    if seat.wake_when == mailbox.TURN_DONE:
+        return tank.turn_remaining_radians == 0
+    if seat.wake_when == mailbox.GUN_TURN_DONE:
+        return tank.gun_turn_remaining_radians == 0
+    if seat.wake_when == mailbox.RADAR_TURN_DONE:
+        return tank.radar_turn_remaining_radians == 0
+    return seat.wake_when != mailbox.NEVER
+
+
+@kernel
+def _has_news(field: Field, seat: Seat, tank: Tank) -> bool:
+    untold = (not tank.alive and not seat.told_dead) or (field.decided_at > 0 and not seat.told_decided)
+    return untold or seat.has_mail or seat.missed_ticks > 0
+
+
+@kernel
+def _rouse(table: Table, field: Field) -> bool:
+    """Mark the robots that must see this tick, and tell every robot's bullets how they ended."""
+    everyone = seats(table, field)
+    for event in events(field):
+        seat = everyone[event.tank]
+        if seat.state == WAITING and not seat.told_dead and seat.wake_on >> event.kind & 1:
+            seat.roused = True
+        if seat.state != EMPTY and event.kind >= BULLET_HIT:
+            shot = _shot(seat, event.tag)
+            shot.x, shot.y, shot.active = event.x, event.y, False
+            shot.victim = event.other if event.kind == BULLET_HIT else -1
+    anyone = False
+    for tank in tanks(field):
+        seat = everyone[tank.index]
+        if seat.state == WAITING and (_has_news(field, seat, tank) or (tank.alive and _is_due(seat, tank))):
+            seat.roused = True
+        anyone |= seat.roused
+    return anyone
+
+
+@kernel
+def _post(table: Table, field: Field, call: int) -> int:
+    everyone = seats(table, field)
+    if call == mailbox.TICK:
+        for event in events(field):
+            seat = everyone[event.tank]
+            if seat.roused:
+                event_array(seat.events, seat.event_count + 1)[seat.event_count] = event  # type: ignore[index]
+                seat.event_count += 1
+    for bullet in bullets(field):
+        seat = everyone[bullet.owner]
+        if seat.roused:
+            shot = _shot(seat, bullet.tag)
+            shot.x, shot.y, shot.heading = bullet.x, bullet.y, bullet.heading
+    listed = 0
+    for tank in tanks(field):
+        seat = everyone[tank.index]
+        if seat.roused:
+            _post_status(table, field, seat, tank, call)
+            _list(table, field)[listed].index = tank.index
+            listed += 1
+    return listed
+
+
+@kernel
+def _post_status(table: Table, field: Field, seat: Seat, tank: Tank, call: int) -> None:
+    box = _box(seat)
+    box.x, box.y, box.heading_radians, box.velocity = tank.x, tank.y, tank.heading_radians, tank.velocity
+    box.gun_heading_radians, box.radar_heading_radians = tank.gun_heading_radians, tank.radar_heading_radians
+    box.energy, box.gun_heat, box.overshooting = tank.energy, tank.gun_heat, tank.overshooting
+    box.distance_remaining = seat.posted_distance = tank.distance_remaining
+    box.turn_remaining_radians = seat.posted_turn = tank.turn_remaining_radians
+    box.gun_turn_remaining_radians = seat.posted_gun_turn = tank.gun_turn_remaining_radians
+    box.radar_turn_remaining_radians = seat.posted_radar_turn = tank.radar_turn_remaining_radians
+    box.others = field.players_alive - (tank.alive and not tank.is_sentry)
+    box.num_sentries = field.sentries_alive - (tank.alive and tank.is_sentry)
+    box.time, box.decided_at, box.earlier_ticks = field.time, field.decided_at, table.earlier_ticks
+    box.alive, box.won, box.event_count, box.missed_ticks = tank.alive, tank.won, seat.event_count, seat.missed_ticks
+    box.fire_power, box.assist_target, box.scan_ordered, box.wake_when = 0.0, -1, False, mailbox.NEXT_TICK
+    box.call = mailbox.TICK_WITH_NEWS if call == mailbox.TICK and _has_news(field, seat, tank) else call
+    box.robots_turn, seat.roused, seat.event_count = True, False, 0
+    if call != mailbox.SHOW:
+        seat.state, seat.has_mail, seat.missed_ticks = CALLED, False, 0
+        seat.told_dead, seat.told_decided = not tank.alive, field.decided_at > 0

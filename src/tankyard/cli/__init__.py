@@ -1,0 +1,1 @@
+"""The `tankyard` command. Each module parses, calls and prints, and imports the rest only when it runs."""

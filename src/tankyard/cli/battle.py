@@ -1,0 +1,101 @@
+"""`tankyard battle`."""
+
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from tankyard.cli import options
+from tankyard.cli.output import progress, say, show, show_json
+
+if TYPE_CHECKING:
+    from tankyard.battle.results import BattleResult
+
+_HEAD_LINES, _TAIL_LINES, _LINE_LENGTH = 10, 10, 200
+
+
+def battle(
+    entrants: Annotated[list[str], Argument(metavar="ROBOT...", help="Files, folders, zips or bundled robots' names.")],
+    rounds: Annotated[int | None, Option(help="How many rounds to play.  [default: 10]")] = None,
+    size: options.Size = None,
+    seed: options.Seed = None,
+    watch: Annotated[bool, Option("--watch", help="Watch it live in the browser.")] = False,
+    record: Annotated[Path | None, Option(metavar="FILE", help="Save a replay, for `tankyard view`.")] = None,
+    gun_cooling_rate: options.GunCoolingRate = None,
+    inactivity_time: options.InactivityTime = None,
+    sentry_border: options.SentryBorder = None,
+    hide_names: options.HideNames = None,
+    folders: options.RobotFolders = None,
+    isolation: options.Isolation = "sandbox",
+    time_limit: options.TimeLimit = None,
+    memory_limit: options.MemoryLimit = options.DEFAULT_MEMORY_LIMIT,
+    data_quota: options.DataQuota = options.DEFAULT_DATA_QUOTA,
+    consoles: Annotated[bool, Option("--consoles", help="Show all that robots print, not an excerpt.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Play a battle and print the scores."""
+    from tankyard.battle.battle import Battle
+    from tankyard.battle.entrants import expand
+    from tankyard.engine.settings import Rules
+
+    rules = options.chosen_rules(
+        size,
+        gun_cooling_rate=gun_cooling_rate,
+        inactivity_time=inactivity_time,
+        sentry_border=sentry_border,
+        hide_names=hide_names,
+    )
+    game = Battle(
+        expand(entrants, folders or ()),
+        rounds=10 if rounds is None else rounds,
+        seed=seed,
+        rules=Rules(**rules),
+        isolation=isolation,
+        time_limit=options.parse_time_limit(time_limit),
+        record=record,
+        memory_limit=memory_limit,
+        data_quota=data_quota,
+    )
+    results_stream = sys.stdout
+
+    def report(result: "BattleResult") -> None:
+        with redirect_stdout(results_stream):
+            print_result(result, as_json=as_json, whole_consoles=consoles)
+            sys.stdout.flush()
+
+    with redirect_stdout(sys.stderr if as_json else sys.stdout):  # a debugger or a robot's thread may print
+        if watch:
+            from tankyard.cli import watching
+
+            watching.watch(game, on_result=report)
+        else:
+            with progress("Rounds", game.rounds) as on_round:
+                result = game.run(on_round=on_round)
+            report(result)
+
+
+def print_result(result: "BattleResult", *, as_json: bool = False, whole_consoles: bool = False) -> None:
+    """Robots' prints and errors go to standard error under their names, and then the table to standard output."""
+    for name, console in result.consoles.items():
+        shown = console.rstrip() if whole_consoles else "" if as_json else _excerpt(console)
+        lines = shown.splitlines()
+        errors = [error for error in result.errors[name] if error.partition(": ")[2] not in shown]
+        lines += "\n".join(errors[:5]).splitlines()
+        if missed := result.missed_ticks[name]:
+            lines.append(f"tankyard: it missed {missed} ticks by taking too long (see --time-limit).")
+        if lines:
+            say("\n".join([f"{name}:", *(f"  {line}" for line in lines), ""]))
+    if as_json:
+        show_json(result.to_dict())
+    else:
+        show(str(result))
+
+
+def _excerpt(console: str) -> str:
+    lines = console.splitlines()
+    if (hidden := len(lines) - _HEAD_LINES - _TAIL_LINES) > 1:
+        lines[_HEAD_LINES:-_TAIL_LINES] = [f"... {hidden} more lines (--consoles shows them) ..."]
+    ours = 3 * _LINE_LENGTH  # our own advice is never cut
+    return "\n".join(line if len(line) <= ours else f"{line[:_LINE_LENGTH]} ..." for line in lines)

@@ -1,0 +1,68 @@
+"""`tankyard new`."""
+
+import keyword
+import re
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+import tankyard
+from tankyard.cli import options
+from tankyard.cli.output import show, show_json
+from tankyard.errors import SettingError
+from tankyard.robot.mistakes import snake_case
+
+_TEMPLATE = '''\
+from tankyard import HitByBulletEvent, HitWallEvent, Robot, ScannedRobotEvent
+
+
+class {name}(Robot):
+    """Drives in a square and shoots at whatever it sees."""
+
+    def run(self):
+        # This is called at the start of each round.
+        self.set_colors(body="seagreen", gun="white", radar="gold")
+        while True:
+            # Each of these returns when it is done. Meanwhile, the handlers below are called as things happen.
+            self.ahead(150)
+            self.turn_gun_right(360)  # the radar sits on the gun, so this looks all around
+            self.turn_right(90)
+
+    def on_scanned_robot(self, event: ScannedRobotEvent):
+        # The radar has found someone. Power goes from 0.1 to 3: a stronger bullet is slower, and costs more energy.
+        self.fire(3 if event.distance < 200 else 1)
+
+    def on_hit_by_bullet(self, event: HitByBulletEvent):
+        # Turn side-on to the shooter, so that the next move is a dodge.
+        self.turn_right(event.bearing + 90)
+
+    def on_hit_wall(self, event: HitWallEvent):
+        self.back(50)
+'''
+
+
+def new(
+    name: Annotated[str, Argument(metavar="NAME", help="Such as MyRobot, my_robot or robots/my_robot.py.")],
+    as_json: options.Json = False,
+) -> None:
+    """Write a robot to start from."""
+    given = Path(name.strip())
+    words = re.split(r"[\s_-]+", given.stem if given.suffix.lower() == ".py" else given.name)
+    class_name = "".join(word[:1].upper() + word[1:] for word in words)
+    if not class_name.isidentifier() or keyword.iskeyword(class_name):
+        raise SettingError(f"{name!r} cannot name a robot. Use letters and digits, starting with a letter: MyRobot.")
+    path = given if given.suffix.lower() == ".py" else given.with_name(f"{snake_case(class_name)}.py")
+    if class_name in tankyard.__all__:
+        class_name = f"My{class_name}"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(_TEMPLATE.format(name=class_name))
+    except FileExistsError:
+        raise SettingError(f"{path} already exists, and was left as it is. Choose another name.") from None
+    if as_json:
+        show_json({"name": class_name, "path": str(path)})
+    else:
+        quoted = f'"{path}"' if " " in str(path) else path
+        show(f"Wrote {path}. See it fight:\n\n    tankyard battle {quoted} Spinner --watch")

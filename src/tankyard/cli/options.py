@@ -1,0 +1,53 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Option
+
+from tankyard.errors import SettingError
+
+Json = Annotated[bool, Option("--json", help="Print the result as JSON, and nothing else.")]
+Seed = Annotated[int | None, Option(help="Repeat the same play exactly.  [default: drawn and shown]")]
+Size = Annotated[str | None, Option(metavar="WxH", help="The field, 400 to 5000 a side.  [default: 800x600]")]
+GunCoolingRate = Annotated[float | None, Option(help="The heat that a gun loses in a tick.  [default: 0.1]")]
+InactivityTime = Annotated[int | None, Option(help="Quiet ticks before all lose energy.  [default: 450]")]
+SentryBorder = Annotated[int | None, Option(help="The width of the sentries' strip.  [default: 100]")]
+HideNames = Annotated[bool | None, Option("--hide-names/--show-names", help="Enemies appear to robots as #1, #2...")]
+RobotFolders = Annotated[
+    list[Path] | None, Option("--robots", metavar="DIR", help="A folder in which to look up robots' names.")
+]
+Isolation = Annotated[
+    Literal["sandbox", "process", "none"],
+    Option(help="How robots from files run: confined, in a process of their own, or in this one (for breakpoint())."),
+]
+TimeLimit = Annotated[
+    str | None,
+    Option(metavar="SECONDS", help="CPU time for a tick, such as 0.05 or 50ms, or off.  [default: calibrated]"),
+]
+MemoryLimit = Annotated[float, Option(metavar="MB", help="The memory that a confined robot may use.")]
+DataQuota = Annotated[float, Option(metavar="MB", help="What a confined robot may keep in its data folder.")]
+DEFAULT_MEMORY_LIMIT, DEFAULT_DATA_QUOTA = 2048, 50
+
+
+def parse_time_limit(text: str | None) -> float | Literal["calibrated"] | None:
+    if text is None:
+        return "calibrated"
+    text = text.strip().lower()
+    if text in ("off", "none", "0"):
+        return None
+    try:
+        return float(text[:-2]) / 1000 if text.endswith("ms") else float(text.removesuffix("s"))
+    except ValueError:
+        raise SettingError(f"--time-limit takes seconds (0.05), milliseconds (50ms) or off, not {text!r}.") from None
+
+
+def chosen_rules(size: str | None, **others: Any) -> dict[str, Any]:
+    """The fields of `Rules` that the command line sets."""
+    chosen = {name: value for name, value in others.items() if value is not None}
+    if size is not None:
+        try:
+            chosen["width"], chosen["height"] = map(int, size.lower().replace("×", "x").split("x"))
+        except ValueError:
+            raise SettingError(f"--size takes a width and a height, as in 800x600, not {size!r}.") from None
+    return chosen

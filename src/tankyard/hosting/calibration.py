@@ -1,0 +1,43 @@
+"""The default allowance for a tick: 30 ms on a typical machine, and more or less as this one is slower or faster."""
+
+import json
+import math
+import platform
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import platformdirs
+
+_TYPICAL_ALLOWANCE = 0.030
+_TYPICAL_WORKLOAD_SECONDS = 0.0034
+_LEAST, _MOST = 0.010, 0.300
+
+
+def _store() -> Path:
+    return platformdirs.user_cache_path("tankyard") / f"allowance-{platform.node()}-{platform.python_version()}.json"
+
+
+def _workload_seconds() -> float:
+    """The kind of work that robots do: trigonometry, lists and calls."""
+    began = time.perf_counter()  # the best of several runs is as good as CPU time, and finer on Windows
+    points = [(math.sin(step) * step, math.cos(step) * step) for step in range(10_000)]
+    points.sort(key=lambda point: math.atan2(*point))
+    return time.perf_counter() - began
+
+
+def calibrate() -> float:
+    """Measure this machine, remember the allowance, and return it in seconds."""
+    workload = min(_workload_seconds() for _ in range(12))
+    allowance = round(max(_LEAST, min(_TYPICAL_ALLOWANCE * workload / _TYPICAL_WORKLOAD_SECONDS, _MOST)), 3)
+    with suppress(OSError):
+        _store().parent.mkdir(parents=True, exist_ok=True)
+        _store().write_text(json.dumps(allowance))
+    return allowance
+
+
+def default_allowance() -> float:
+    with suppress(OSError, ValueError, TypeError):
+        if _LEAST <= (stored := float(json.loads(_store().read_bytes()))) <= _MOST:
+            return stored
+    return calibrate()

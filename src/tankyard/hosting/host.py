@@ -1,0 +1,47 @@
+"""The engine's end of one robot's mailbox, wherever the robot runs."""
+
+import json
+import mmap
+from collections.abc import Callable
+from typing import Any
+
+from tankyard.hosting.parcels import Parcel, read_parcels
+from tankyard.robot.mailbox import CONSOLE_BYTES, OUTBOX_BYTES, Layout, Mailbox
+
+
+class Host:
+    """One life of a robot. A robot that forfeits gets a new host."""
+
+    breach: str | None = None
+    """The limit that it was found to have passed, known once it has been stopped."""
+
+    def __init__(self, memory: mmap.mmap, layout: Layout, setup: dict[str, Any]) -> None:
+        self.memory = memory
+        self.layout = layout  # ours: nothing that the robot writes decides where we read
+        self.box = Mailbox.from_buffer(memory)
+        self.console_read = 0
+        self.call: Callable[[], object]
+        """Hands the mailbox to the robot. In this process, it returns when the robot's turn has ended."""
+        self.write_inbox(setup)
+
+    def write_inbox(self, content: dict[str, Any]) -> None:
+        data = json.dumps(content).encode()
+        self.memory[self.layout.inbox_at : self.layout.inbox_at + len(data)] = data
+        self.box.inbox_size = len(data)
+
+    def take_outbox(self) -> list[Parcel] | None:
+        """None if the robot has put something there that it may not."""
+        size, self.box.outbox_size = self.box.outbox_size, 0
+        if not 0 <= size <= OUTBOX_BYTES:
+            return None
+        return read_parcels(self.memory[self.layout.outbox_at : self.layout.outbox_at + size])
+
+    def take_console(self) -> str:
+        """What the robot has printed since the last call."""
+        start, self.console_read = self.console_read, max(self.console_read, min(self.box.console_size, CONSOLE_BYTES))
+        at = self.layout.console_at
+        return self.memory[at + start : at + self.console_read].decode(errors="replace")
+
+    def stop(self) -> str | None:
+        """End the robot, and say how its process ended, which matters if it had ended by itself."""
+        raise NotImplementedError

@@ -1,0 +1,110 @@
+"""Choosing and starting the right host for a robot."""
+
+import functools
+import math
+import sys
+import tempfile
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from tankyard.engine.settings import check_range
+from tankyard.errors import RobotLoadError, SettingError
+from tankyard.hosting import sandbox
+from tankyard.hosting.calibration import default_allowance
+from tankyard.hosting.consent import require_consent
+from tankyard.hosting.host import Host
+from tankyard.hosting.local import LocalHost
+from tankyard.hosting.process import ProcessHost
+from tankyard.hosting.source import MAIN_FILE, PYTHON_LOADER, RobotSource, check_size, main_file, unpack
+from tankyard.hosting.timekeeping import Allowances
+from tankyard.robot.mailbox import Layout
+
+Isolation = Literal["sandbox", "process", "none"]
+TimeLimit = float | Literal["calibrated"] | None
+MB = 2**20
+
+
+@dataclass(frozen=True)
+class Hosting:
+    """How robots from files are run. Sizes are in MB, and only the sandbox holds robots to them."""
+
+    isolation: Isolation = "sandbox"
+    time_limit: TimeLimit = "calibrated"
+    memory_limit: float = 2048
+    data_quota: float = 50
+
+    def __post_init__(self) -> None:
+        if self.isolation not in get_args(Isolation):
+            raise SettingError(f"The isolation must be sandbox, process or none, not {self.isolation!r}.")
+        if self.time_limit not in ("calibrated", None):
+            check_range("The time limit, in seconds for a tick,", self.time_limit, 0.0001, 3600)
+        check_range("The memory limit, in MB,", self.memory_limit, 128, 2**20)
+        check_range("The data quota, in MB,", self.data_quota, 0, 2**20)
+
+    @functools.cached_property
+    def allowances(self) -> Allowances:
+        return Allowances(default_allowance() if self.time_limit == "calibrated" else self.time_limit or math.inf)
+
+    def warm_up(self) -> None:
+        """Begin what takes time, so that it is ready when a robot needs it."""
+        if self.isolation == "sandbox" and sys.platform == "linux":
+            sandbox.warm_up()
+
+    def isolation_of(self, source: RobotSource) -> Isolation:
+        """Where this robot will run. It may ask the user, and raises rather than run it less confined than wanted."""
+        if source.path is None:
+            return "none"
+        if self.isolation == "sandbox" and (problem := sandbox.confinement_problem()):
+            require_consent(source.path, problem)
+            return "process"
+        return "process" if self.isolation == "none" and source.loader != PYTHON_LOADER else self.isolation
+
+
+class Launcher:
+    """Starts one robot, as often as it needs to start afresh."""
+
+    def __init__(self, source: RobotSource, hosting: Hosting, cleanup: ExitStack) -> None:
+        self._source, self._hosting = source, hosting
+        self._isolation = hosting.isolation_of(source)
+        self._file = source.path and source.path.resolve()
+        self._folder: Path | None = None
+        if source.path and source.loader == PYTHON_LOADER:
+            try:
+                self._find_python_files(source.path, cleanup)
+            except OSError as error:
+                raise RobotLoadError(f"{source.path} cannot be read: {error.strerror}.") from None
+
+    def _find_python_files(self, path: Path, cleanup: ExitStack) -> None:
+        if path.is_file():
+            check_size(path)
+        if path.suffix.lower() == ".zip" and path.is_file():
+            self._folder = unpack(path, Path(cleanup.enter_context(tempfile.TemporaryDirectory())).resolve())
+        elif path.is_dir():
+            self._folder = path.resolve()
+        if self._folder:
+            self._file = main_file(self._folder) or self._folder / MAIN_FILE
+            check_size(self._file)
+
+    def as_the_author_knows_it(self, text: str) -> str:
+        """Text with the robot's paths as they were entered, in place of absolute or unpacked ones."""
+        inside = self._folder or self._file
+        return text.replace(str(inside), str(self._source.path)) if inside else text
+
+    def start(self, layout: Layout, setup: dict[str, Any]) -> Host:
+        source = self._source
+        setup = setup | {
+            "loader": source.loader,
+            "options": dict(source.options),
+            "file": self._file and str(self._file),
+            "folder": self._folder and str(self._folder),
+            "data_quota": int(self._hosting.data_quota * MB),
+        }
+        if self._isolation == "none":
+            return LocalHost(layout, setup, source.maker)
+        if self._isolation == "process":
+            return ProcessHost(layout, setup)
+        assert self._file
+        readable = [self._folder or self._file, *source.readable]
+        return sandbox.SandboxHost(layout, setup, readable, int(self._hosting.memory_limit * MB))

@@ -1,0 +1,92 @@
+"""Where a robot's code comes from."""
+
+import hashlib
+import os
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from tankyard.errors import RobotLoadError
+
+PYTHON_LOADER = "tankyard.hosting.loading"
+MAIN_FILE = "robot.py"
+MAX_FILE_BYTES = 16 * 2**20
+MAX_UNPACKED_BYTES = 256 * 2**20
+MAX_UNPACKED_FILES = 10_000
+DATA_FORMAT = "v1"
+
+
+@dataclass(frozen=True)
+class RobotSource:
+    """Either trusted code in this process (`maker`), or a file or folder that must not be trusted (`path`)."""
+
+    maker: Callable[[], Any] | None = None
+    path: Path | None = None
+    loader: str = PYTHON_LOADER
+    """A module whose `load(setup)` returns the robot's class, in the robot's process."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """JSON for the loader."""
+    readable: tuple[Path, ...] = ()
+    """What the loader must read besides `path`."""
+
+    @property
+    def label(self) -> str:
+        """What to call it before it has loaded."""
+        return str(self.path or getattr(self.maker, "__name__", "robot"))
+
+    def default_data_dir(self) -> Path:
+        """It goes by where the robot is, so it outlasts edits, and no other robot can claim it by a name."""
+        if self.path:
+            name, identity = self.path.stem, f"{self.path.resolve()} {self.options.get('class_name', '')}"
+        else:
+            import inspect
+
+            name = getattr(self.maker, "__qualname__", "robot")
+            module = inspect.getmodule(self.maker)
+            home = getattr(self.maker, "__module__", "")
+            place = home if home.startswith("tankyard.") else getattr(module, "__file__", None) or Path.cwd()
+            identity = f"{place} {name}"
+        digest = hashlib.sha256(os.fsencode(identity)).hexdigest()[:16]
+        stem = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:40]
+        return platformdirs.user_data_path("tankyard") / "robots" / DATA_FORMAT / f"{stem}-{digest}"
+
+
+def main_file(folder: Path) -> Path | None:
+    """A robot folder's `robot.py`, in any letter case."""
+    found = [path for path in folder.iterdir() if path.name.lower() == MAIN_FILE and path.is_file()]
+    return max(found, default=None)
+
+
+def check_size(path: Path) -> None:
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise RobotLoadError(
+            f"{path} is {path.stat().st_size / 2**20:.1f} MB, and a robot's file can be {MAX_FILE_BYTES >> 20} MB at "
+            "most. Move its data to other files in a folder with its robot.py."
+        )
+
+
+def unpack(archive: Path, into: Path) -> Path:
+    """Unpack a zipped robot, and return its folder: the top one, or the one folder that was zipped."""
+    try:
+        with zipfile.ZipFile(archive) as opened:
+            entries = opened.infolist()
+            if len(entries) > MAX_UNPACKED_FILES or sum(entry.file_size for entry in entries) > MAX_UNPACKED_BYTES:
+                raise RobotLoadError(
+                    f"{archive} is too large: a robot's zip can hold {MAX_UNPACKED_FILES} files "
+                    f"of {MAX_UNPACKED_BYTES >> 20} MB in all. Leave out what the robot does not need."
+                )
+            if any(entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for entry in entries):
+                raise NotImplementedError("it is not compressed the usual way")  # others inflate without a bound
+            opened.extractall(into)  # it keeps every name inside the folder, and makes no links
+    except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError) as error:
+        raise RobotLoadError(f"{archive} cannot be unpacked ({error}). Zip the robot's folder again.") from None
+    folders = [into] if main_file(into) else [path for path in into.iterdir() if path.is_dir() and main_file(path)]
+    if len(folders) != 1:
+        raise RobotLoadError(f"{archive} must hold one {MAIN_FILE}. Give the robot's file that name, and zip it again.")
+    return folders[0]

@@ -1,0 +1,94 @@
+"""Waiting for robots in other processes, each for as long as its own clock allows."""
+
+import enum
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tankyard.hosting.process import RemoteHost
+
+MAX_MISSED_TICKS = 30
+_POLL_SECONDS = 0.002
+_NAP_FACTOR = 5  # a robot may sleep this many times as long as it may compute
+_STALLED_SECONDS = 1.0  # this long without any CPU time is sleep, also on systems that do not say so
+
+
+@dataclass(frozen=True)
+class Allowances:
+    """In seconds of CPU time. Without a limit, each is infinite."""
+
+    tick: float
+
+    @property
+    def round_start_or_end(self) -> float:
+        return max(3.0, 100 * self.tick)
+
+    @property
+    def loading(self) -> float:
+        return max(7.5, 250 * self.tick)
+
+    @property
+    def painting(self) -> float:
+        return max(2.0, 30 * self.tick)
+
+    @property
+    def sleep_in_round(self) -> float:
+        """In seconds on the wall."""
+        return max(5.0, 100 * self.tick)
+
+    @property
+    def poll(self) -> float:
+        return min(_POLL_SECONDS, self.tick / 4)
+
+
+class Outcome(enum.Enum):
+    ANSWERED = enum.auto()
+    LATE = enum.auto()
+    OVERSLEPT = enum.auto()
+    GONE = enum.auto()
+
+
+class Stopwatch:
+    """One robot's use of time. It is read only once a turn has proved slow, so quick turns pay nothing for it."""
+
+    def __init__(self, host: RemoteHost, allowances: Allowances) -> None:
+        self.host = host
+        self.slept_in_round = 0.0
+        self.allowances = allowances
+
+    def start(self, allowance: float) -> None:
+        self._allowance, self._slept = allowance, 0.0
+        self._first_cpu = self._cpu = self.host.cpu_seconds()
+        self._read_at = time.monotonic()
+        self._stalled = 0.0
+
+    def check(self, seconds: float) -> Outcome | None:
+        """Wait up to `seconds`. None means that the robot is still at work, and within its time."""
+        try:
+            if self.host.bell.wait(seconds):
+                return Outcome.ANSWERED
+        except (OSError, EOFError):
+            return Outcome.GONE
+        now, cpu = time.monotonic(), self.host.cpu_seconds()
+        idle = min(now - self._read_at, 0.05) - (cpu - self._cpu)  # capped, in case it was the engine that stood still
+        self._stalled = self._stalled + idle if cpu == self._cpu else 0.0
+        self._read_at, self._cpu = now, cpu
+        overdue = cpu - self._first_cpu > self._allowance
+        if idle > 0 and (self.host.is_asleep() or self._stalled > _STALLED_SECONDS):
+            self._slept += idle
+            self.slept_in_round += idle
+            overdue = overdue or self._slept > max(0.1, _NAP_FACTOR * self._allowance)
+        if self.slept_in_round > self.allowances.sleep_in_round:
+            return Outcome.OVERSLEPT
+        return Outcome.LATE if overdue else None
+
+
+def wait_for_all(watches: Sequence[Stopwatch], allowance: float) -> dict[Stopwatch, Outcome]:
+    outcomes: dict[Stopwatch, Outcome] = {}
+    for watch in watches:
+        watch.start(allowance)
+    while pending := [watch for watch in watches if watch not in outcomes]:
+        for watch in pending:
+            if outcome := watch.check(watch.allowances.poll if watch is pending[0] else 0):
+                outcomes[watch] = outcome
+    return outcomes

@@ -1,0 +1,78 @@
+"""The standing orders, which `AdvancedRobot` has as methods and `Robot` builds its blocking calls on."""
+
+from typing import Protocol
+
+from tankyard.robot.bullet import Bullet
+from tankyard.robot.mailbox import Mailbox
+from tankyard.robot.pilot import Pilot
+
+
+class Piloted(Protocol):
+    _mailbox: Mailbox
+    _pilot: Pilot
+
+
+def ignore_nan(robot: Piloted, what: str) -> None:
+    robot._pilot.link.warn(f"a NaN was ignored as {what}.")
+
+
+def set_ahead(self: Piloted, distance: float) -> None:
+    """Order a move forward (backward if negative) in place of what remained, and return at once."""
+    if distance != distance:
+        ignore_nan(self, "a distance")
+    elif self._mailbox.energy:
+        self._mailbox.distance_remaining = distance
+
+
+def set_turn_right_radians(self: Piloted, radians: float) -> None:
+    """`set_turn_right` in radians."""
+    if radians != radians:
+        ignore_nan(self, "a turn of the body")
+    elif self._mailbox.energy:
+        self._mailbox.turn_remaining_radians = radians
+
+
+def set_turn_gun_right_radians(self: Piloted, radians: float) -> None:
+    """`set_turn_gun_right` in radians."""
+    if radians != radians:
+        ignore_nan(self, "a turn of the gun")
+    else:
+        self._mailbox.gun_turn_remaining_radians = radians
+
+
+def set_turn_radar_right_radians(self: Piloted, radians: float) -> None:
+    """`set_turn_radar_right` in radians."""
+    if radians != radians:
+        ignore_nan(self, "a turn of the radar")
+    else:
+        self._mailbox.radar_turn_remaining_radians = radians
+
+
+def set_fire(self: Piloted, power: float) -> Bullet | None:
+    """Order a shot of power 0.1 to 3 for the next tick, and return its bullet, or None if the gun is hot.
+
+    The bullet leaves before the gun turns, so along the gun's present heading.
+    """
+    if self._mailbox.gun_heat and power == power:
+        return None
+    return self._pilot.set_fire(power)
+
+
+def set_stop(self: Piloted, overwrite: bool = False) -> None:
+    """Halt the move and all turns, and save them for `set_resume`. A second stop saves only with `overwrite`."""
+    box = self._mailbox
+    if overwrite or not box.stopped:
+        box.saved_distance, box.saved_turn = box.distance_remaining, box.turn_remaining_radians
+        box.saved_gun_turn, box.saved_radar_turn = box.gun_turn_remaining_radians, box.radar_turn_remaining_radians
+    box.stopped = True
+    box.distance_remaining = box.turn_remaining_radians = 0.0
+    box.gun_turn_remaining_radians = box.radar_turn_remaining_radians = 0.0
+
+
+def set_resume(self: Piloted) -> None:
+    """Take up again what `set_stop` halted."""
+    box = self._mailbox
+    if box.stopped:
+        box.stopped = False
+        box.distance_remaining, box.turn_remaining_radians = box.saved_distance, box.saved_turn
+        box.gun_turn_remaining_radians, box.radar_turn_remaining_radians = box.saved_gun_turn, box.saved_radar_turn

@@ -1,0 +1,45 @@
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import textwrap
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Keep robots' data and remembered answers out of the user's own folders. The compiled engine is shared."""
+    home = tempfile.mkdtemp(prefix="tankyard-tests-")
+    config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
+    os.environ["XDG_DATA_HOME"] = os.path.join(home, "data")  # noqa: PTH118
+    os.environ["XDG_CONFIG_HOME"] = os.path.join(home, "config")  # noqa: PTH118
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes a file under the test's folder, and returns its path."""
+
+    def write(name, text):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(text).lstrip("\n"), encoding="utf-8")
+        return path
+
+    return write
+
+
+@pytest.fixture
+def command(tmp_path):
+    """Runs `tankyard` in the test's folder."""
+
+    def command(*args, **options):
+        line = [sys.executable, "-m", "tankyard", *map(str, args)]
+        options = {"stdin": subprocess.DEVNULL, "cwd": tmp_path} | options
+        return subprocess.run(line, capture_output=True, text=True, **options)
+
+    return command
