@@ -38,7 +38,7 @@ class _ForkServer:
                 stdout=subprocess.DEVNULL,
                 cwd="/",
                 env=ROBOT_ENVIRONMENT | kept | {"PYTHONUSERBASE": site.getuserbase(), "PATH": os.defpath},
-                start_new_session=True,  # Ctrl-C is the engine's to handle
+                process_group=0,  # out of reach of Ctrl-C; a new session would be scheduled apart, and slow each turn
             )
         self._lock = threading.Lock()
         self._greeting: dict[str, Any] | None = None
