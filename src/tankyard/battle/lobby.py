@@ -138,7 +138,7 @@ class Lobby:
                 before, seen = seen, {path: _stamp(path) for path in self._paths()}
                 # Waiting for the same sight twice lets an editor finish writing.
                 if seen != listed and (seen == before or listed is None):
-                    changed = [path for path in seen if seen[path] != (listed or {}).get(path)]
+                    changed = [path for path in seen if not listed or seen[path] != listed.get(path)]
                     self._relist(list(seen), changed)
                     listed = seen
             except (OSError, TankyardError) as error:
@@ -157,15 +157,17 @@ class Lobby:
         isolation = "process" if self._hosting.isolation == "none" else self._hosting.isolation
         try:
             fresh = listings(changed, dataclasses.replace(self._hosting, isolation=isolation))
-        except ConfinementError as error:
-            fresh = [Listing(str(path), error=str(error)) for path in changed]
+        except ConfinementError as refusal:
+            fresh = [Listing(str(path), error=str(refusal)) for path in changed]
         by_entry = {listing.entry: listing for listing in (*self._own.values(), *fresh)}
         self._own = {self._id(path): by_entry[str(path)] for path in paths if str(path) in by_entry}
         self._publish(robots=self._described())
         with self._lock:
             fight = self._latest[0] if self._latest else _Fight()
             if saved := [path for path in changed if self._id(path) in fight.robots]:
-                if errors := [error for robot in fight.robots if robot in self._own and (error := self._own[robot].error)]:
+                if errors := [
+                    error for robot in fight.robots if robot in self._own and (error := self._own[robot].error)
+                ]:
                     self._complain(errors[0])
                 else:
                     self._request(fight, f"{_text(saved[0].name)} was saved: started again on seed {fight.seed}.")

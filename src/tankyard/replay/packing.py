@@ -1,7 +1,8 @@
-"""Raw frames into a chunk's tables, and those into bytes, in compiled code."""
+"""Raw frames into the bytes of a chunk's tables, in compiled code."""
 
 import math
 import mmap
+from collections.abc import Sequence
 from ctypes import Structure, addressof, c_char, c_uint8, sizeof, string_at
 
 from tankyard.engine.battlefield import bullets_per_tank
@@ -17,12 +18,8 @@ from tankyard.replay.tables import FULL_TURN, INFINITE, TABLES
 _DEGREES = 180 / math.pi
 _TANK_COLUMNS = len(TABLES["tanks"])
 _TANKS, _BULLETS, _SCANS, _EVENTS = range(4)
-_LONGEST_NUMBER = 7  # bytes
-
-
-@record
-class _Cell(Structure):
-    value: float
+_LONGEST_TOKEN = 7  # bytes
+_WAITING_CELLS = 2048  # of tanks; so few stay in the processor's nearest cache
 
 
 class _Octet(Structure):
@@ -31,7 +28,17 @@ class _Octet(Structure):
 
 
 @record
+class _Cell(Structure):
+    value: float
+
+
+@record
 class _Column(Structure):
+    last: int  # the latest stored value
+    last_change: int
+    rows_written: int  # later rows, if any have been packed, are zeros
+    end: int  # address of the next byte
+    start: int
     scale: float
     order: int
     wrap: int  # stored units in a full turn, or 0
@@ -40,11 +47,11 @@ class _Column(Structure):
 @record
 class _Table(Structure):
     rows: int
-    room: int  # rows; also the distance from one column's cells to the next's
-    width: int  # columns
-    copies: int  # of those columns: one set for each tank
-    cells: int  # address
+    rows_packed: int  # the rest wait in `cells`, row after row
+    room: int  # rows
+    width: int  # columns; in the table of tanks, of them all
     columns: int  # address
+    cells: int  # address
 
 
 @record
@@ -52,7 +59,7 @@ class _Job(Structure):
     frames: int  # address of the next frame to take
     frames_end: int
     last_tick: int  # take no frame after this one
-    packing: bool  # pack the tables, instead of taking frames
+    finishing: bool  # finish the chunk, instead of taking frames
     first_tick: int
     first_bullet: int  # the number of the bullet in row 0
     round_over: bool  # in the latest frame taken
@@ -60,6 +67,7 @@ class _Job(Structure):
 
 
 _JOB_SIZE = sizeof(_Job)
+_CELL_SIZE = sizeof(_Cell)
 _job_array = array_of(_Job)
 _table_array = array_of(_Table)
 _column_array = array_of(_Column)
@@ -73,31 +81,35 @@ class Packer:
     def __init__(self, rules: Rules, tank_count: int) -> None:
         ticks = max(32, min(2048, 8192 // tank_count))
         in_flight = tank_count * bullets_per_tank(rules)
+        events_in_a_tick = tank_count * (2 * tank_count + 3) + 2 * in_flight
         rooms = [
             ticks,
             in_flight + ticks * tank_count,
-            tank_count * (tank_count + 8 * ticks),
-            # Either table must have room for all of one tick's events.
-            tank_count * (2 * tank_count + 3) + 2 * in_flight + 4 * ticks,
+            events_in_a_tick + 8 * ticks * tank_count,
+            events_in_a_tick + 4 * ticks,
         ]
-        rooms[_SCANS] += rooms[_EVENTS]
-        self._memory: list[object] = []
+        self._memory: list[c_char] = []
         address = self._allocate(_JOB_SIZE + len(TABLES) * sizeof(_Table))
         self._job = _job_array(address, 1)[0]
-        self._tables = _table_array(address + _JOB_SIZE, len(TABLES))
-        cell_count = 0
-        for table, room, (name, columns) in zip(self._tables, rooms, TABLES.items(), strict=True):
-            # An odd spacing keeps the columns from sharing cache lines' sets.
-            table.room, table.width, table.copies = room + 9, len(columns), tank_count if name == "tanks" else 1
-            cell_count += (cells := table.room * table.width * table.copies)
-            table.cells = self._allocate(cells * sizeof(_Cell))
-            table.columns = self._allocate(len(columns) * sizeof(_Column))
-            for target, column in zip(_column_array(table.columns, len(columns)), columns, strict=True):
-                target.scale, target.order = column.scale, column.order
-                target.wrap = FULL_TURN * column.scale * column.wraps
-        self._job.output = self._allocate((cell_count + len(TABLES)) * _LONGEST_NUMBER)
-        self._tank_table = self._tables[_TANKS]
-        self._work = bind(gather_or_pack, address)
+        tables = _table_array(address + _JOB_SIZE, len(TABLES))
+        most_bytes = 0
+        for table, room, (name, layouts) in zip(tables, rooms, TABLES.items(), strict=True):
+            layouts = layouts * tank_count if name == "tanks" else layouts
+            table.room, table.width = room, len(layouts)
+            table.columns = self._allocate(table.width * sizeof(_Column))
+            table.cells = self._allocate(table.width * room * _CELL_SIZE)
+            column_bytes = (room + 9) * _LONGEST_TOKEN  # not a round number, or the columns would share cache lines
+            start = self._allocate(table.width * column_bytes)
+            most_bytes += table.width * column_bytes
+            for index, (column, layout) in enumerate(
+                zip(_column_array(table.columns, table.width), layouts, strict=True)
+            ):
+                column.scale, column.order = layout.scale, layout.order
+                column.wrap = FULL_TURN * layout.scale * layout.wraps
+                column.start = column.end = start + index * column_bytes
+        self._job.output = self._allocate(most_bytes)
+        self._tank_table = tables[_TANKS]
+        self._work = bind(take_or_finish, address)
 
     @property
     def first_tick(self) -> int:
@@ -115,32 +127,27 @@ class Packer:
         """Take frames until the chunk is full or has `last_tick`, and return how many bytes of them that was."""
         job = self._job
         job.frames = start = addressof(c_char.from_buffer(frames))
-        job.frames_end, job.last_tick, job.packing = start + frames.nbytes, last_tick, False
+        job.frames_end, job.last_tick, job.finishing = start + frames.nbytes, last_tick, False
         self._work()
         return job.frames - start
 
-    def pack(self) -> bytes:
-        """The chunk so far. The next one starts empty."""
-        self._job.packing = True
+    def finish(self) -> bytes:
+        """The chunk's tables. The next chunk starts empty."""
+        self._job.finishing = True
         return string_at(self._job.output, self._work())
 
     def _allocate(self, size: int) -> int:
-        self._memory.append(
-            c_char.from_buffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY))
-        )  # untouched pages are free
-        return addressof(self._memory[-1])  # type: ignore[arg-type]
+        """Zeroed memory, of which pages that are never touched cost nothing."""
+        self._memory.append(c_char.from_buffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY)))
+        return addressof(self._memory[-1])
 
 
-def gather_or_pack(address: int) -> int:
+def take_or_finish(address: int) -> int:
     """The one way in, so that there is one thing to compile and load."""
     job = _job_array(address, 1)[0]
     tables = _table_array(address + _JOB_SIZE, 4)
-    if job.packing:
-        end = job.output
-        for table in tables:
-            end = _pack_table(table, end)
-            table.rows = 0
-        return end - job.output
+    if job.finishing:
+        return _finish(job, tables)
     while job.frames < job.frames_end:
         frame = field_at(job.frames)
         offset = tables[_TANKS].rows
@@ -155,24 +162,16 @@ def gather_or_pack(address: int) -> int:
             or tables[_EVENTS].rows + frame.event_count > tables[_EVENTS].room
         ):
             break
-        _gather_tanks(frame, tables[_TANKS])
-        _gather_bullets(frame, tables[_BULLETS], offset, job.first_bullet)
-        _gather_events(frame, tables[_SCANS], tables[_EVENTS], offset)
+        _take_tanks(frame, tables[_TANKS])
+        _take_bullets(frame, tables[_BULLETS], offset, job.first_bullet)
+        _take_events(frame, tables[_SCANS], tables[_EVENTS], offset)
         job.round_over = frame.over
         job.frames += frame.size
     return 0
 
 
 @kernel
-def _put(table: _Table, first_column: int, row: int, values: tuple[float, ...]) -> None:
-    room = table.room
-    cells = _cell_array(table.cells + 8 * (first_column * room + row), len(values) * room)
-    for column in range(len(values)):
-        cells[column * room].value = values[column]
-
-
-@kernel
-def _gather_tanks(frame: Field, table: _Table) -> None:
+def _take_tanks(frame: Field, table: _Table) -> None:
     for tank in tanks(frame):
         flags = tank.alive + 2 * tank.scanned + 4 * tank.won
         flags += 8 * tank.adjust_gun_for_body + 16 * tank.adjust_radar_for_body + 32 * tank.adjust_radar_for_gun
@@ -194,75 +193,88 @@ def _gather_tanks(frame: Field, table: _Table) -> None:
             total_score(tank),
             float(flags),
         )
-        _put(table, tank.index * _TANK_COLUMNS, table.rows, values)
+        _put(table, tank.index * _TANK_COLUMNS, values)
     table.rows += 1
+    if (table.rows - table.rows_packed) * table.width >= _WAITING_CELLS:
+        _pack_rows(table)
 
 
 @kernel
-def _gather_bullets(frame: Field, table: _Table, offset: int, first_bullet: int) -> None:
+def _take_bullets(frame: Field, table: _Table, offset: int, first_bullet: int) -> None:
     """A bullet flies straight, so it gets one row, where it is first seen; later frames only lengthen its life."""
-    lives = _cell_array(table.cells + 8 * table.room, table.room)
+    cells = _cell_array(table.cells, table.room * table.width)
     for bullet in bullets(frame):
         row = bullet.number - first_bullet
         if not 0 <= row < table.room:
             continue
         while table.rows <= row:  # shots that ended unseen get this one's values, but no life
-            place = (bullet.x, bullet.y, bullet.step_x, bullet.step_y)
-            _put(table, 0, table.rows, (float(offset), 0.0, float(bullet.owner), bullet.power))
-            _put(table, 4, table.rows, place)
+            _put(table, 0, (float(offset), 0.0, float(bullet.owner), bullet.power))
+            _put(table, 4, (bullet.x, bullet.y, bullet.step_x, bullet.step_y))
             table.rows += 1
-        lives[row].value += 1
+        cells[row * table.width + 1].value += 1
 
 
 @kernel
-def _gather_events(frame: Field, scans: _Table, others: _Table, offset: int) -> None:
+def _take_events(frame: Field, scans: _Table, others: _Table, offset: int) -> None:
     count = frame.tank_count
     for event in events(frame):
         if event.kind == SCANNED_ROBOT:  # all that a scan tells is in the two tanks' rows
-            _put(scans, 0, scans.rows, (float((offset * count + event.tank) * count + event.other),))
+            _put(scans, 0, (float((offset * count + event.tank) * count + event.other),))
             scans.rows += 1
         else:
-            _put(others, 0, others.rows, (float(offset), float(event.kind), float(event.tank), float(event.other)))
+            who = (float(offset), float(event.kind), float(event.tank), float(event.other))
             facts = (event.bearing * _DEGREES, event.power, event.energy, event.x, event.y, 1.0 * event.at_fault)
-            _put(others, 4, others.rows, facts)
+            _put(others, 0, who + facts)
             others.rows += 1
 
 
 @kernel
-def _pack_table(table: _Table, end: int) -> int:
-    end = _pack_token(table.rows << 2, end)
-    columns = _column_array(table.columns, table.width)
-    for index in range(table.width * table.copies):
-        end = _pack_column(columns[index % table.width], table.cells + 8 * index * table.room, table.rows, end)
-    return end
+def _put(table: _Table, first_column: int, values: tuple[float, ...]) -> None:
+    """Fill cells of the row that comes next."""
+    first = (table.rows - table.rows_packed) * table.width + first_column
+    cells = _cell_array(table.cells + first * _CELL_SIZE, len(values))
+    for index in range(len(values)):
+        cells[index].value = values[index]
 
 
 @kernel
-def _pack_column(column: _Column, cells: int, rows: int, end: int) -> int:
-    scale, order, wrap = column.scale, column.order, column.wrap
-    last = last_change = zeros = 0
-    for cell in _cell_array(cells, rows):
-        stored = math.floor(max(-INFINITE, min(INFINITE, cell.value * scale)) + 0.5)
+def _pack_rows(table: _Table) -> None:
+    for index, column in enumerate(_column_array(table.columns, table.width)):
+        _pack_column(column, table.cells + index * _CELL_SIZE, table.width, table.rows_packed, table.rows)
+    table.rows_packed = table.rows
+
+
+@kernel
+def _pack_column(column: _Column, first_cell: int, stride: int, first_row: int, end_row: int) -> None:
+    cells = _cell_array(first_cell, (end_row - first_row) * stride)
+    scale, order, wrap, last, last_change = column.scale, column.order, column.wrap, column.last, column.last_change
+    written, end, steady = column.rows_written, column.end, math.nan
+    for row in range(first_row, end_row):
+        value = cells[(row - first_row) * stride].value
+        if value == steady:  # most values are the same as a tick ago, and cost only this
+            continue
+        stored = math.floor(max(-INFINITE, min(INFINITE, value * scale)) + 0.5)
         change = stored - last
         if wrap and abs(change) > wrap >> 1:
             change -= wrap if change > 0 else -wrap
         number = change - last_change
         if order > 0:
-            last = stored
-        if order > 1:
-            last_change = change
-        if number == 0:
-            zeros += 1
-            continue
-        if zeros:
-            end, zeros = _pack_token(zeros << 1 | 1, end), 0
-        end = _pack_token(((number << 1) ^ (number >> 63)) << 1, end)
-    return _pack_token(zeros << 1 | 1, end) if zeros else end
+            last, last_change = stored, change if order > 1 else 0
+            steady = math.nan if last_change else value
+        if number:
+            end = _pack_token(((number << 1) ^ (number >> 63)) << 1, _pack_zeros(row - written, end))
+            written = row + 1
+    column.last, column.last_change, column.rows_written, column.end = last, last_change, written, end
+
+
+@kernel
+def _pack_zeros(count: int, end: int) -> int:
+    return _pack_token(count << 1 | 1, end) if count else end
 
 
 @kernel
 def _pack_token(token: int, end: int) -> int:
-    octets = _octet_array(end, _LONGEST_NUMBER)
+    octets = _octet_array(end, _LONGEST_TOKEN)
     size = 0
     while token >= 128:
         octets[size].value = token & 127 | 128
@@ -270,3 +282,21 @@ def _pack_token(token: int, end: int) -> int:
         size += 1
     octets[size].value = token
     return end + size + 1
+
+
+@kernel
+def _finish(job: _Job, tables: Sequence[_Table]) -> int:
+    end = job.output
+    for table in tables:
+        _pack_rows(table)
+        end = _pack_token(table.rows << 2, end)
+        for column in _column_array(table.columns, table.width):
+            size = column.end - column.start
+            source, target = _octet_array(column.start, size), _octet_array(end, size)
+            for at in range(size):
+                target[at].value = source[at].value
+            end = _pack_zeros(table.rows - column.rows_written, end + size)
+            column.end = column.start
+            column.last = column.last_change = column.rows_written = 0
+        table.rows = table.rows_packed = 0
+    return end - job.output

@@ -70,7 +70,7 @@ class Replay:
         self.rules: Rules = header.rules
         self.names: list[str] = [robot.name for robot in header.robots]
         """The robots, in the order of each tick's tanks."""
-        self.rounds: int = self._chunks[-1].meta["round"]
+        self.rounds: int = reel.rounds
         self.tick_count: int = sum(entry.meta["count"] for entry in self._chunks)
         self.complete: bool = reel.complete
         """False if the recording was cut short."""

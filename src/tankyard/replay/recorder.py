@@ -97,7 +97,7 @@ class Recorder(Spectator):
             elif changes is not None:
                 merged = self._standing.get((robot, kind), {}) | changes
                 self._standing[robot, kind] = {key: value for key, value in merged.items() if value is not None}
-        tables = self._packer.pack()
+        tables = self._packer.finish()
         data = b"".join([struct.pack("<I", len(tables)), tables, b"[", b",".join(notes), b"]"])
         self.reel.add_chunk(self._round, start, count, data, **({"printers": sorted(printers)} if printers else {}))
         self._ticks_written += count

@@ -7,6 +7,7 @@ import os
 import struct
 import tempfile
 import threading
+import time
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -27,7 +28,11 @@ MAX_CHUNK_TICKS = 4096
 _VERSION = struct.Struct("<H")
 _SIZES = struct.Struct("<4I")  # meta, data as stored, data inflated (0 if not deflated), CRC of meta and stored data
 _CRC = struct.Struct("<I")
-_WORTH_DEFLATING = 512  # bytes; a page unpacks thousands of one-tick chunks much faster when they are plain
+# A page unpacks thousands of one-tick chunks much faster when they are plain, and frames that their stage has packed
+# into a few bytes take longer to deflate than they took to play.
+_WORTH_DEFLATING = 512  # bytes in a block
+_WORTH_DEFLATING_A_FRAME = 10
+_FLUSH_SECONDS = 0.05
 
 StrPath = str | os.PathLike[str]
 
@@ -53,9 +58,9 @@ class _Header(msgspec.Struct):
 
 
 class _Chunk(msgspec.Struct):
-    round: Annotated[int, msgspec.Meta(ge=1)]
-    start: Annotated[int, msgspec.Meta(ge=0, le=1 << 40)]
-    count: Annotated[int, msgspec.Meta(ge=1, le=MAX_CHUNK_TICKS)]
+    round: int
+    start: int
+    count: int
 
 
 class Reel:
@@ -70,6 +75,8 @@ class Reel:
         self._file = file
         self._lock = threading.Lock()
         self._size = 0
+        self._at_end = True
+        self._flush_due = 0.0
         self._next_frame = (0, -1)  # the round and tick that would continue the latest chunk
 
     @classmethod
@@ -95,7 +102,7 @@ class Reel:
         msgspec.convert(header, _Header)
         if path is not None:
             check_writable(path)
-        reel = cls(tempfile.TemporaryFile() if path is None else Path(path).open("w+b"), str(path or "(live)"))  # noqa: SIM115
+        reel = cls(tempfile.TemporaryFile() if path is None else Path(path).open("w+b", 1 << 18), str(path or "(live)"))  # noqa: SIM115
         reel.header = {"type": "header", **header}
         reel.growing = True
         reel._size = reel._file.write(MAGIC + _VERSION.pack(VERSION))
@@ -107,11 +114,15 @@ class Reel:
         """Whether the recording was finished, and not cut short."""
         return bool(self.entries) and self.entries[-1].meta["type"] == "end"
 
+    @property
+    def rounds(self) -> int:
+        """How many rounds have frames."""
+        return self._next_frame[0]
+
     def add_chunk(self, round: int, start: int, count: int, data: bytes, **extra: Any) -> None:
         """Add `count` frames, which must decode on their own. Rounds count from 1; ticks in a round have no gaps."""
-        meta = {"type": "chunk", "round": round, "start": start, "count": count, **extra}
-        self._follow(meta)
-        self._append(meta, data)
+        self._follow(round, start, count)
+        self._append({"type": "chunk", "round": round, "start": start, "count": count, **extra}, data)
 
     def add_record(self, type: str, **values: Any) -> None:
         """Add a little JSON, such as a round's result. A page has every record at hand without loading frames."""
@@ -128,6 +139,7 @@ class Reel:
     def stored(self, entry: Entry) -> bytes:
         """A block's data as it lies in the file."""
         with self._lock:
+            self._at_end = False
             self._file.seek(entry.offset)
             return self._file.read(entry.size)
 
@@ -148,8 +160,11 @@ class Reel:
 
     def close(self) -> None:
         self.finish(complete=False)
-        with self._lock:
-            self._file.close()
+        try:
+            with self._lock:
+                self._file.close()
+        except OSError as error:
+            raise self._unwritable(error) from None
 
     def __enter__(self) -> Self:
         return self
@@ -164,20 +179,28 @@ class Reel:
 
     def _write(self, meta: dict[str, Any], data: bytes) -> Entry:
         text = msgspec.json.encode(meta)
-        inflated_size = len(data) if len(data) >= _WORTH_DEFLATING else 0
+        worth_deflating = max(_WORTH_DEFLATING, _WORTH_DEFLATING_A_FRAME * meta["count"] if data else 0)
+        inflated_size = len(data) if len(data) >= worth_deflating else 0
         stored = zlib.compress(data, 1) if inflated_size else data
         sizes = _SIZES.pack(len(text), len(stored), inflated_size, zlib.crc32(stored, zlib.crc32(text)))
         block = b"".join([sizes, _CRC.pack(zlib.crc32(sizes)), text, stored])
         self._check_limits(self._size + len(block), len(text), max(len(data), len(stored)))
         try:
             with self._lock:
-                self._file.seek(self._size)
+                if not self._at_end:
+                    self._file.seek(self._size)
+                    self._at_end = True
                 self._file.write(block)
-                self._file.flush()
+                if time.monotonic() >= self._flush_due or meta["type"] == "end":
+                    self._file.flush()
+                    self._flush_due = time.monotonic() + _FLUSH_SECONDS * bool(self.entries)
         except OSError as error:
-            raise ReplayError(f"Cannot write the replay {self.name}: {error.strerror}.") from None
+            raise self._unwritable(error) from None
         self._size += len(block)
         return Entry(meta, self._size - len(stored), len(stored), inflated_size)
+
+    def _unwritable(self, error: OSError) -> ReplayError:
+        return ReplayError(f"Cannot write the replay {self.name}: {error.strerror}.")
 
     def _check_limits(self, file_size: int, meta_size: int, data_size: int) -> None:
         if file_size > MAX_FILE_BYTES or len(self.entries) >= MAX_BLOCKS:
@@ -191,11 +214,12 @@ class Reel:
                 f"of frames and {MAX_META_BYTES >> 20} MB of description. Record it again, with less in it."
             )
 
-    def _follow(self, meta: dict[str, Any]) -> None:
-        chunk = msgspec.convert(meta, _Chunk)
-        if (chunk.round, chunk.start) != self._next_frame and chunk.round != self._next_frame[0] + 1:
-            raise ValueError(f"round {chunk.round}, tick {chunk.start} is out of order")
-        self._next_frame = (chunk.round, chunk.start + chunk.count)
+    def _follow(self, round: int, start: int, count: int) -> None:
+        if not (0 <= start < 1 << 40 and 1 <= count <= MAX_CHUNK_TICKS):
+            raise ValueError(f"a chunk cannot have {count} ticks from tick {start}")
+        if (round, start) != self._next_frame and round != self.rounds + 1:
+            raise ValueError(f"round {round}, tick {start} is out of order")
+        self._next_frame = (round, start + count)
 
     def _index(self) -> None:
         self._check_limits(os.fstat(self._file.fileno()).st_size, 0, 0)
@@ -215,11 +239,11 @@ class Reel:
                     self.header = entry.meta
                     continue
                 if entry.meta["type"] == "chunk":
-                    self._follow(entry.meta)
+                    self._follow(*msgspec.structs.astuple(msgspec.convert(entry.meta, _Chunk)))
                 self.entries.append(entry)
         except (ValueError, RecursionError, msgspec.MsgspecError) as error:
             raise self.damaged(error) from None
-        if not self._next_frame[0]:
+        if not self.rounds:
             raise ReplayError(f"The replay {self.name} ends before its first tick. Record it again.")
 
     def _read_entry(self) -> Entry | None:

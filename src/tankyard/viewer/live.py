@@ -66,6 +66,8 @@ class Broadcast(Recorder):
     def frames(self, frames: memoryview) -> None:
         first = self.reel is None
         super().frames(frames)
+        if self.reel and self.reel.rounds < self._round:
+            self.flush()  # a page may be hurrying to this round, and should not overshoot its start
         if first and self.reel:
             self._viewer.listen("input", self._receive)
             self._viewer.show(self.reel, self._clock)

@@ -36,6 +36,7 @@ Listener = Callable[[dict[str, Any]], None]
 
 class _Pace(msgspec.Struct, tag="pace"):
     speed: Annotated[float, msgspec.Meta(ge=0)] | None  # 0 is paused, None is flat out
+    until_round: int | None = None  # pause as soon as this round begins
 
 
 class _Step(msgspec.Struct, tag="step"):
@@ -58,6 +59,7 @@ class _Page:
 
     socket: ServerConnection
     speed: float = 0.0
+    until_round: int | None = None
     show_id: int = 0
     blocks_sent: int = 0
     growing: bool | None = None
@@ -114,7 +116,7 @@ class Viewer:
             self._show_id += 1
             self._reel, self._clock = reel, clock
             for open_page in self._pages:
-                open_page.speed = 0
+                open_page.speed, open_page.until_round = 0, None
             self._set_pace()
             self._changed.notify_all()
 
@@ -162,6 +164,10 @@ class Viewer:
 
     def _notify(self) -> None:
         with self._changed:
+            for open_page in self._pages:
+                if open_page.until_round and self._reel and self._reel.rounds >= open_page.until_round:
+                    open_page.speed, open_page.until_round = 0, None
+                    self._set_pace()
             self._changed.notify_all()
 
     def _admit(self, connection: ServerConnection, request: Request) -> Response | None:
@@ -211,9 +217,10 @@ class Viewer:
         with self._changed:
             show_id, reel, clock = self._show_id, self._reel, self._clock
         match message:
-            case _Pace(speed):
+            case _Pace(speed, until_round):
                 with self._changed:
                     open_page.speed = FLAT_OUT if speed is None else speed
+                    open_page.until_round = until_round
                     self._set_pace()
             case _Step() if reel and clock:
                 rate = reel.header["ticks_per_second"]

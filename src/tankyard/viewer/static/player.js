@@ -16,7 +16,7 @@ export class Player {
   /** Set when something other than the playhead calls for a new picture. */
   stale = true;
 
-  #toldSpeed = 0;
+  #told = { speed: 0, until_round: null };
   #stepsOwed = 0;
 
   constructor(reel, { playing, speed }) {
@@ -153,7 +153,8 @@ export class Player {
 
   #tellPace() {
     const speed = this.awaitedRound ? Infinity : this.live && this.reel.length ? this.speed : 0;
-    if (speed !== this.#toldSpeed) this.reel.link.send({ type: "pace", speed: speed === Infinity ? null : speed });
-    this.#toldSpeed = speed;
+    const pace = { type: "pace", speed: speed === Infinity ? null : speed, until_round: this.awaitedRound };
+    if (pace.speed !== this.#told.speed || pace.until_round !== this.#told.until_round) this.reel.link.send(pace);
+    this.#told = pace;
   }
 }
