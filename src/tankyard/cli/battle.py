@@ -3,7 +3,7 @@
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -11,13 +11,17 @@ from tankyard.cli import options
 from tankyard.cli.output import progress, say, show, show_json
 
 if TYPE_CHECKING:
+    from tankyard.battle.battle_file import BattleFile
     from tankyard.battle.results import BattleResult
 
 _HEAD_LINES, _TAIL_LINES, _LINE_LENGTH = 10, 10, 200
 
 
 def battle(
-    entrants: Annotated[list[str], Argument(metavar="ROBOT...", help="Files, folders, zips or bundled robots' names.")],
+    entrants: Annotated[
+        list[str],
+        Argument(metavar="ROBOT...", help="Files, folders, zips, jars, .team files, robots' names, or a .battle file."),
+    ],
     rounds: Annotated[int | None, Option(help="How many rounds to play.  [default: 10]")] = None,
     size: options.Size = None,
     seed: options.Seed = None,
@@ -37,8 +41,6 @@ def battle(
 ) -> None:
     """Play a battle and print the scores."""
     from tankyard.battle.battle import Battle
-    from tankyard.battle.entrants import expand
-    from tankyard.engine.settings import Rules
 
     rules = options.chosen_rules(
         size,
@@ -47,11 +49,13 @@ def battle(
         sentry_border=sentry_border,
         hide_names=hide_names,
     )
+    plan = _plan(entrants, folders or [], rules)
     game = Battle(
-        expand(entrants, folders or ()),
-        rounds=10 if rounds is None else rounds,
+        plan.entrants,
+        rounds=plan.rounds if rounds is None else rounds,
         seed=seed,
-        rules=Rules(**rules),
+        rules=plan.rules,
+        starts=plan.starts,
         isolation=isolation,
         time_limit=options.parse_time_limit(time_limit),
         record=record,
@@ -74,6 +78,20 @@ def battle(
             with progress("Rounds", game.rounds) as on_round:
                 result = game.run(on_round=on_round)
             report(result)
+
+
+def _plan(entrants: list[str], folders: list[Path], rules: dict[str, Any]) -> "BattleFile":
+    """What a .battle file says, if one is named, with the command line's rules and other entrants."""
+    from tankyard.battle.battle_file import DEFAULT_ROUNDS, SUFFIX, BattleFile, read_battle_file
+    from tankyard.battle.entrants import expand
+    from tankyard.engine.settings import Rules
+    from tankyard.errors import SettingError
+
+    files = [name for name in entrants if name.lower().endswith(SUFFIX)]
+    if len(files) > 1:
+        raise SettingError(f"One battle is played at a time. Name only one of {', '.join(files)}.")
+    plan = read_battle_file(files[0], folders, **rules) if files else BattleFile([], DEFAULT_ROUNDS, Rules(**rules))
+    return plan.joined_by(expand([name for name in entrants if name not in files], folders))
 
 
 def print_result(result: "BattleResult", *, as_json: bool = False, whole_consoles: bool = False) -> None:

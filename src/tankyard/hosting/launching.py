@@ -15,9 +15,12 @@ from tankyard.hosting import sandbox
 from tankyard.hosting.calibration import default_allowance
 from tankyard.hosting.consent import require_consent
 from tankyard.hosting.host import Host
+from tankyard.hosting.java.host import start_jvm
+from tankyard.hosting.java.installation import find_runtime
+from tankyard.hosting.java.packages import as_jar
 from tankyard.hosting.local import LocalHost
 from tankyard.hosting.process import ProcessHost
-from tankyard.hosting.source import MAIN_FILE, PYTHON_LOADER, RobotSource, check_size, main_file, unpack
+from tankyard.hosting.source import JAVA_LOADER, MAIN_FILE, PYTHON_LOADER, RobotSource, check_size, main_file, unpack
 from tankyard.hosting.timekeeping import Allowances
 from tankyard.robot.mailbox import Layout
 
@@ -70,11 +73,14 @@ class Launcher:
         self._isolation = hosting.isolation_of(source)
         self._file = source.path and source.path.resolve()
         self._folder: Path | None = None
-        if source.path and source.loader == PYTHON_LOADER:
-            try:
+        self._java = find_runtime() if source.loader == JAVA_LOADER else None
+        try:
+            if self._java:
+                self._file = as_jar(source, Path(cleanup.enter_context(tempfile.TemporaryDirectory())).resolve())
+            elif source.path and source.loader == PYTHON_LOADER:
                 self._find_python_files(source.path, cleanup)
-            except OSError as error:
-                raise RobotLoadError(f"{source.path} cannot be read: {error.strerror}.") from None
+        except OSError as error:
+            raise RobotLoadError(f"{source.path} cannot be read: {error.strerror}.") from None
 
     def _find_python_files(self, path: Path, cleanup: ExitStack) -> None:
         if path.is_file():
@@ -101,10 +107,13 @@ class Launcher:
             "folder": self._folder and str(self._folder),
             "data_quota": int(self._hosting.data_quota * MB),
         }
+        memory_limit = int(self._hosting.memory_limit * MB)
+        if self._java:
+            return start_jvm(layout, setup, self._java, memory_limit, confined=self._isolation == "sandbox")
         if self._isolation == "none":
             return LocalHost(layout, setup, source.maker)
         if self._isolation == "process":
             return ProcessHost(layout, setup)
         assert self._file
         readable = [self._folder or self._file, *source.readable]
-        return sandbox.SandboxHost(layout, setup, readable, int(self._hosting.memory_limit * MB))
+        return sandbox.SandboxHost(layout, setup, readable, memory_limit)

@@ -43,6 +43,9 @@ class RemoteHost(Host):
     """A robot that runs beside the engine: `call` only rings its bell."""
 
     bell: Bell
+    pid: int
+    warm_up_seconds = 0.0
+    """CPU time, in all, by which its first slow turns may pass their allowance."""
 
     def cpu_seconds(self) -> float:
         raise NotImplementedError
@@ -82,7 +85,8 @@ class ProcessHost(RemoteHost):
                 start["socket"] = theirs.share(self._process.pid).hex()
             assert self._process.stdin
             self._process.stdin.write(json.dumps(start).encode() + b"\n")
-        self._watched = psutil.Process(self._process.pid)
+        self.pid = self._process.pid
+        self._watched = psutil.Process(self.pid)
         self.bell = SocketBell(ours)
         self.call = self.bell.ring
 

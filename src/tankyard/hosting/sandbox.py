@@ -134,16 +134,16 @@ class SandboxHost(RemoteHost):
         finally:
             for descriptor in descriptors:
                 os.close(descriptor)
-        self._pid: int = reply["pid"]
+        self.pid = reply["pid"]
 
     def cpu_seconds(self) -> float:
         with suppress(OSError):
-            return time.clock_gettime(~self._pid << 3 | 2)  # the clock of all its threads
+            return time.clock_gettime(~self.pid << 3 | 2)  # the clock of all its threads
         return 0.0
 
     def is_asleep(self) -> bool:
         with suppress(OSError):
-            return Path(f"/proc/{self._pid}/stat").read_bytes().rpartition(b") ")[2][:1] not in b"RD"
+            return Path(f"/proc/{self.pid}/stat").read_bytes().rpartition(b") ")[2][:1] not in b"RD"
         return True
 
     def stop(self) -> str | None:

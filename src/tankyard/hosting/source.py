@@ -15,6 +15,7 @@ import platformdirs
 from tankyard.errors import RobotLoadError
 
 PYTHON_LOADER = "tankyard.hosting.loading"
+JAVA_LOADER = "tankyard.hosting.java.loader"
 MAIN_FILE = "robot.py"
 MAX_FILE_BYTES = 16 * 2**20
 MAX_UNPACKED_BYTES = 256 * 2**20

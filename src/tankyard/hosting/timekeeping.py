@@ -55,6 +55,7 @@ class Stopwatch:
         self.host = host
         self.slept_in_round = 0.0
         self.allowances = allowances
+        self._warm_up_left = host.warm_up_seconds
 
     def start(self, allowance: float) -> None:
         self._allowance, self._slept = allowance, 0.0
@@ -66,6 +67,8 @@ class Stopwatch:
         """Wait up to `seconds`. None means that the robot is still at work, and within its time."""
         try:
             if self.host.bell.wait(seconds):
+                if self._warm_up_left:
+                    self._draw_on_warm_up(self.host.cpu_seconds())
                 return Outcome.ANSWERED
         except (OSError, EOFError):
             return Outcome.GONE
@@ -73,14 +76,20 @@ class Stopwatch:
         idle = min(now - self._read_at, 0.05) - (cpu - self._cpu)  # capped, in case it was the engine that stood still
         self._stalled = self._stalled + idle if cpu == self._cpu else 0.0
         self._read_at, self._cpu = now, cpu
-        overdue = cpu - self._first_cpu > self._allowance
+        overdue = cpu - self._first_cpu > self._allowance + self._warm_up_left
         if idle > 0 and (self.host.is_asleep() or self._stalled > _STALLED_SECONDS):
             self._slept += idle
             self.slept_in_round += idle
             overdue = overdue or self._slept > max(0.1, _NAP_FACTOR * self._allowance)
         if self.slept_in_round > self.allowances.sleep_in_round:
             return Outcome.OVERSLEPT
+        if overdue:
+            self._draw_on_warm_up(cpu)
         return Outcome.LATE if overdue else None
+
+    def _draw_on_warm_up(self, cpu: float) -> None:
+        excess = max(0.0, cpu - self._first_cpu - self._allowance)
+        self._warm_up_left = max(0.0, self._warm_up_left - excess)
 
 
 def wait_for_all(watches: Sequence[Stopwatch], allowance: float) -> dict[Stopwatch, Outcome]:

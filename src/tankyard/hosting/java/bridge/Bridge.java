@@ -1,0 +1,109 @@
+package tankyard;
+
+import java.awt.Graphics2D;
+import java.io.*;
+import java.lang.reflect.*;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.Map;
+import java.util.function.Consumer;
+import net.sf.robocode.core.ContainerBase;
+import net.sf.robocode.peer.IRobotStatics;
+import net.sf.robocode.security.*;
+import robocode.*;
+import robocode.robotinterfaces.*;
+import robocode.robotinterfaces.peer.IBasicRobotPeer;
+
+/** Holds the robot, and is the little that Robocode's API asks of a game. A call returns what the robot threw. */
+public final class Bridge extends ContainerBase implements IThreadManagerBase, IRobotStatics {
+    private IBasicRobot robot;
+
+    public Throwable make(Class<?> robotClass, IBasicRobotPeer peer) {
+        try {
+            robot = (IBasicRobot) robotClass.getConstructor().newInstance();
+            robot.setOut(System.out);
+            robot.setPeer(peer);
+            return null;
+        } catch (InvocationTargetException wrapped) {
+            return wrapped.getCause();
+        } catch (Throwable thrown) {
+            return thrown;
+        }
+    }
+
+    public Throwable run() {
+        try {
+            Runnable main = robot.getRobotRunnable();
+            if (main != null) main.run();
+            return null;
+        } catch (Throwable thrown) {
+            return thrown;
+        }
+    }
+
+    public Throwable deliver(Event event, long time, int priority) {
+        try {
+            HiddenAccess.dispatch(stamp(event, time, priority), robot, this, null);
+            return null;
+        } catch (Throwable thrown) {
+            return thrown;
+        }
+    }
+
+    public Throwable paint(Graphics2D graphics) {
+        try {
+            HiddenAccess.dispatch(new PaintEvent(), robot, this, graphics);
+            return null;
+        } catch (Throwable thrown) {
+            return thrown;
+        }
+    }
+
+    public static Event stamp(Event event, long time, int priority) {
+        if (!HiddenAccess.isCriticalEvent(event)) HiddenAccess.setEventPriority(event, priority);
+        HiddenAccess.setEventTime(event, time);
+        return event;
+    }
+
+    /** The Python peer, but for the getters: those only look up a value, which is far quicker without leaving Java. */
+    public static Object shortCut(Object peer, ByteBuffer mailbox, Map<String, Integer> offsets, Map<String, ?> fixed) {
+        InvocationHandler python = Proxy.getInvocationHandler(peer);
+        InvocationHandler handler = (self, method, arguments) -> {
+            String name = method.getName();
+            Integer at = offsets.get(name);
+            if (at == null) return fixed.containsKey(name) ? fixed.get(name) : python.invoke(peer, method, arguments);
+            if (method.getReturnType() == double.class) return mailbox.getDouble(at);
+            if (method.getReturnType() == long.class) return mailbox.getLong(at);
+            return (int) mailbox.getLong(at);
+        };
+        return Proxy.newProxyInstance(Bridge.class.getClassLoader(), peer.getClass().getInterfaces(), handler);
+    }
+
+    public static PrintStream console(Consumer<String> sink) {
+        return new PrintStream(new ByteArrayOutputStream() {
+            @Override public synchronized void flush() {
+                String text = toString(StandardCharsets.UTF_8);
+                reset();
+                if (!text.isEmpty()) sink.accept(text);
+            }
+        }, true, StandardCharsets.UTF_8);
+    }
+
+    public static Object readMessage(byte[] data, ClassLoader robots) throws IOException, ClassNotFoundException {
+        return new ObjectInputStream(new ByteArrayInputStream(data)) {
+            @Override protected Class<?> resolveClass(ObjectStreamClass named) throws ClassNotFoundException {
+                return Class.forName(named.getName(), false, robots);
+            }
+        }.readObject();
+    }
+
+    protected <T> T getBaseComponent(Class<T> kind) { return kind.isInstance(this) ? kind.cast(this) : null; }
+    public boolean isSafeThread() { return true; }
+    public FileOutputStream createRobotFileStream(String name, boolean append) throws IOException {
+        return new FileOutputStream(name, append);
+    }
+    public boolean isInteractiveRobot() { return robot instanceof IInteractiveRobot; }
+    public boolean isPaintRobot() { return robot instanceof IPaintRobot; }
+    public boolean isAdvancedRobot() { return robot instanceof IAdvancedRobot; }
+    public boolean isTeamRobot() { return robot instanceof ITeamRobot; }
+}
