@@ -1,0 +1,131 @@
+"""`tankyard tournament`."""
+
+import os
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from tankyard.cli import league_options, options
+from tankyard.cli.output import say, show, show_json
+from tankyard.errors import SettingError
+
+if TYPE_CHECKING:
+    from tankyard.battle.results import BattleResult
+
+
+def tournament(
+    entrants: Annotated[
+        list[str] | None, Argument(metavar="ROBOT_OR_FOLDER...", help="A folder means every robot in it.")
+    ] = None,
+    kind: Annotated[
+        Literal["duels", "melee", "teams", "knockout"], Option("--format", help="Duels and teams play round robin.")
+    ] = "duels",
+    battles: Annotated[int, Option(help="Battles for each pairing.")] = 3,
+    rounds: Annotated[int | None, Option(help="Rounds in a battle.  [default: 35; teams 10]")] = None,
+    size: Annotated[
+        str | None, Option(metavar="WxH", help="The field.  [default: 800x600; melee 1000x1000; teams 1200x1200]")
+    ] = None,
+    melee_size: Annotated[int, Option(help="Robots in each melee.")] = 10,
+    top: Annotated[int | None, Option(help="Seed the knockout with this many of a round robin's best.")] = None,
+    seed: league_options.Seed = None,
+    db: league_options.Db = league_options.DEFAULT_DB,
+    html: Annotated[Path | None, Option("--html", "--report", metavar="FILE", help="Save a report.")] = None,
+    title: Annotated[str, Option(help="The report's heading.")] = "Tournament",
+    csv: Annotated[Path | None, Option(metavar="FILE", help="Save the standings for a spreadsheet.")] = None,
+    listed: Annotated[
+        str | None, Option("--list", metavar="NAME", help="Print this robot's battles, with their ids.")
+    ] = None,
+    watch: Annotated[str | None, Option(metavar="ID", help="Watch a stored battle in the browser.")] = None,
+    replay: Annotated[
+        str | None, Option(metavar="ID", help="Play a stored battle again, and print its scores.")
+    ] = None,
+    record: Annotated[Path | None, Option(metavar="FILE", help="With --watch or --replay, save the replay.")] = None,
+    workers: league_options.Workers = None,
+    scheduler: league_options.Scheduler = None,
+    gun_cooling_rate: options.GunCoolingRate = None,
+    inactivity_time: options.InactivityTime = None,
+    hide_names: options.HideNames = None,
+    folders: options.RobotFolders = None,
+    isolation: options.Isolation = "sandbox",
+    time_limit: options.TimeLimit = None,
+    memory_limit: options.MemoryLimit = options.DEFAULT_MEMORY_LIMIT,
+    data_quota: options.DataQuota = options.DEFAULT_DATA_QUOTA,
+    as_json: options.Json = False,
+) -> None:
+    """Rank robots by round robin, melee or knockout."""
+    if battle_id := watch or replay:
+        _play_again(battle_id, db, isolation, record, watch=bool(watch), as_json=as_json)
+        return
+    if record:
+        raise SettingError("--record saves one stored battle. Choose it with --replay ID or --watch ID.")
+    if not entrants:
+        raise SettingError("Name the robots or their folder, as in: tankyard tournament class/ Spinner")
+    for path in filter(None, (html, csv)):  # now, not after a night's battles
+        if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+            raise SettingError(f"{path} cannot be written. Name a file in a folder that exists and is yours.")
+        if path.resolve() == db.resolve():
+            raise SettingError(f"{path} is the database. Name another file for the report or the CSV.")
+
+    import dataclasses
+
+    from tankyard.league import tournaments
+
+    chosen = options.chosen_rules(
+        size, gun_cooling_rate=gun_cooling_rate, inactivity_time=inactivity_time, hide_names=hide_names
+    )
+    rules = dataclasses.replace(tournaments.DEFAULTS[kind][0], **chosen)
+    with league_options.playing(
+        db, seed, workers, scheduler, folders, isolation, time_limit, memory_limit, data_quota
+    ) as how:
+        result = tournaments.tournament(
+            entrants, format=kind, battles=battles, rounds=rounds, rules=rules, melee_size=melee_size, top=top, **how
+        )
+    if html:
+        result.write_html(html, title)
+    if csv:
+        result.write_csv(csv)
+    if listed is None:
+        league_options.print_result(result, as_json=as_json)
+    else:
+        _print_battles(result.battles_of(listed), as_json=as_json)
+
+
+def _print_battles(battles: list[dict[str, Any]], *, as_json: bool) -> None:
+    if as_json:
+        show_json({"battles": battles})
+        return
+    for battle in battles:
+        ranking = sorted(battle["scores"].items(), key=lambda side: -side[1])
+        show(f"{battle['id']}  {', '.join(f'{name} {total:.0f}' for name, total in ranking)}")
+
+
+def _play_again(
+    battle_id: str, db: Path, isolation: options.Isolation, record: Path | None, *, watch: bool, as_json: bool
+) -> None:
+    from tankyard.cli import watching
+    from tankyard.cli.battle import print_result
+    from tankyard.league.replaying import stored_battle
+
+    results_stream = sys.stdout
+
+    def report(result: "BattleResult") -> None:
+        mismatch = battle.mismatch(result)
+        with redirect_stdout(results_stream):
+            if as_json:
+                show_json(result.to_dict() | {"mismatch": mismatch})
+            else:
+                print_result(result)
+            sys.stdout.flush()
+        say(mismatch or "It came out the same as when it was played.")
+
+    with (
+        stored_battle(battle_id, db, isolation=isolation, record=record) as battle,
+        redirect_stdout(sys.stderr if as_json else sys.stdout),
+    ):
+        if watch:
+            watching.watch(battle, on_result=report)
+        else:
+            report(battle.run())

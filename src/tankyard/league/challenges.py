@@ -1,0 +1,185 @@
+"""One robot against a fixed list of battles, scored as RoboRunner does."""
+
+import dataclasses
+import itertools
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+
+from tankyard.battle.entrants import Enterable
+from tankyard.engine.settings import Rules, check_range, check_room
+from tankyard.errors import RobotLoadError
+from tankyard.league.conduct import Conduct
+from tankyard.league.fixtures import MAX_BATTLES, Outcome, Terms, battle_seed, fixture
+from tankyard.league.league import League, Options
+from tankyard.league.players import Player
+from tankyard.league.rrc import Challenge, read_challenge
+from tankyard.league.statistics import Floats, half_width, share, spread_of_mean
+from tankyard.league.tables import DIGITS, counted, interval, span, table
+
+_SHARED_PARTS = {"PERCENT_SCORE": "total", "SURVIVAL_FIRSTS": "firsts", "SURVIVAL_SCORE": "survival"}
+_BOUNDS = dict.fromkeys(_SHARED_PARTS, (0.0, 100.0)) | {"BULLET_DAMAGE": (0.0, math.inf)}
+
+
+@dataclass(frozen=True)
+class Line:
+    """One of a challenge's battles, over all the times that it was played."""
+
+    opponents: list[str]
+    score: float
+    low: float | None
+    high: float | None
+    worst_battle: str
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    score: float
+    low: float | None
+    high: float | None
+    lines: list[Line]
+
+
+@dataclass(frozen=True, repr=False)
+class ChallengeResult:
+    challenge: str
+    robot: str
+    scoring: str
+    score: float
+    """The mean of the groups' means."""
+    low: float | None
+    high: float | None
+    """The ends of a 95% interval."""
+    groups: list[Group]
+    conduct: Conduct
+    battles: int
+    seed: int
+    rounds: int
+    rules: Rules
+    played: int
+    """How many battles this call played, and did not find in the database."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return {name: value for name, value in dataclasses.asdict(self).items() if name != "played"}
+
+    def __repr__(self) -> str:
+        def row(name: str, figures: Line | Group | ChallengeResult, battle: str = "") -> list[str]:
+            return [name, f"{figures.score:.2f}", span(figures.low, figures.high), battle]
+
+        rows = [["Opponents", "Score", "95% interval", "Worst battle"]]
+        for group in self.groups:
+            heading = group.name or "Others" * (len(self.groups) > 1)
+            rows += [row(heading, group)] * bool(heading)
+            rows += [
+                row("  " * bool(heading) + ", ".join(each.opponents), each, each.worst_battle) for each in group.lines
+            ]
+        rows.append(row("Overall", self))
+        played = f"{counted(self.battles, 'battle')} of {counted(self.rounds, 'round')}, seed {self.seed}"
+        summary = f"{self.robot} in {self.challenge}, by {self.scoring}: {played}"
+        return "\n\n".join([*self.conduct.notes(self.robot), f"{table(rows, [0])}\n{summary}"])
+
+
+def figure(scoring: str, outcome: Outcome, rounds: int) -> float:
+    """The first side's figure for one battle."""
+    own, *others = outcome.sides
+    if part := _SHARED_PARTS.get(scoring):
+        return float(share(getattr(own, part), [getattr(other, part) for other in others]).mean())
+    if scoring == "BULLET_DAMAGE":
+        return own.bullet_damage / rounds
+    return 100 - sum(other.bullet_damage for other in others) / (len(others) * rounds)
+
+
+def challenge(
+    file: str | os.PathLike[str] | Challenge, robot: Enterable, *, battles: int = 10, **options: Unpack[Options]
+) -> ChallengeResult:
+    """Play each line of a `.rrc` file or a `Challenge` `battles` times. Every robot gets the same seeds.
+
+    Opponents are looked up beside the file too. `options` are those of `tankyard.league.league.League`.
+    """
+    wanted, path = (file, None) if isinstance(file, Challenge) else (read_challenge(file), Path(file))
+    lines = [line for group in wanted.groups.values() for line in group]
+    check_range("The number of battles", battles, 1, MAX_BATTLES // len(lines), whole=True)
+    with League(**options) as league:
+        terms = league.terms(wanted.rules, wanted.rounds)
+        lineups = _enter(league, terms, lines, path)
+        challenger = league.gather_one(robot, terms)
+        check_room(terms.rules, max(sum(len(each.members) for each in (challenger, *line)) for line in lineups))
+        fixtures = [
+            fixture(terms, (challenger, *opponents), battle_seed(league.seed, opponents, number))
+            for number in range(battles)
+            for opponents in lineups
+        ]
+        outcomes = list(league.play(fixtures))
+    conduct = Conduct()
+    for outcome in outcomes:
+        conduct.add(challenger, outcome.sides[0])
+    figures = np.array([figure(wanted.scoring, outcome, terms.rounds) for outcome in outcomes]).reshape(battles, -1).T
+    bounds = _BOUNDS.get(wanted.scoring, (-math.inf, 100.0))
+    numbers, groups, weights = iter(range(len(lines))), [], np.zeros(len(lines))
+    for name, group in wanted.groups.items():
+        own = list(itertools.islice(numbers, len(group)))
+        weights[own] = 1 / (len(own) * len(wanted.groups))
+        rows = [
+            Line(
+                [opponent.name for opponent in lineups[line]],
+                *_estimate(figures[[line]], np.ones(1), bounds),
+                worst_battle=fixtures[figures[line].argmin() * len(lines) + line].id,
+            )
+            for line in own
+        ]
+        groups.append(Group(name, *_estimate(figures[own], np.full(len(own), 1 / len(own)), bounds), lines=rows))
+    return ChallengeResult(
+        wanted.name,
+        challenger.name,
+        wanted.scoring,
+        *_estimate(figures, weights, bounds),
+        groups=groups,
+        conduct=conduct,
+        battles=len(fixtures),
+        seed=league.seed,
+        rounds=terms.rounds,
+        rules=terms.rules,
+        played=league.played,
+    )
+
+
+def _enter(
+    league: League, terms: Terms, lines: Sequence[Sequence[Enterable]], named_in: Path | None
+) -> list[list[Player]]:
+    """Each line's opponents. A score without one of them would mean something else, so all must load."""
+    found: dict[str | int, list[Player]] = {}
+    faults = []
+    for entrant in itertools.chain(*lines):
+        if _key(entrant) not in found:
+            try:
+                found[_key(entrant)], unreadable = league.gather([entrant], named_in=named_in)
+                faults += [each.error for each in unreadable]
+            except RobotLoadError as error:
+                found[_key(entrant)] = []
+                faults.append(str(error))
+    everyone = list(itertools.chain(*found.values()))
+    if faults := faults or [each.error for each in league.try_loading(everyone, terms)[1]]:
+        raise RobotLoadError("\n".join(dict.fromkeys(faults)))
+    return [[player for entrant in line for player in found[_key(entrant)]] for line in lines]
+
+
+def _key(entrant: Enterable) -> str | int:
+    return entrant if isinstance(entrant, str) else id(entrant)
+
+
+def _estimate(
+    figures: Floats, weights: Floats, bounds: tuple[float, float]
+) -> tuple[float, float | None, float | None]:
+    """The weighted mean of the rows' means, and its interval."""
+    mean, battles = round(float(weights @ figures.mean(axis=1)), DIGITS), figures.shape[1]
+    if battles == 1:
+        return mean, None, None
+    width = half_width(*spread_of_mean(weights, figures.var(axis=1, ddof=1), battles))
+    return mean, *interval(mean, float(width), *bounds)

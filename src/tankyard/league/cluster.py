@@ -1,0 +1,117 @@
+"""The same workers on a Dask cluster: each thread of a Dask worker drives one. No disk is shared."""
+
+import functools
+import importlib.metadata
+import sys
+import threading
+import time
+import uuid
+import warnings
+from typing import Any
+
+from tankyard import engine
+from tankyard.league.crew import Worker
+from tankyard.league.errors import WorkerError
+from tankyard.league.jobs import Answer, Blobs, Job, Pending
+
+_CONNECT_SECONDS = 10
+_FIRST_WORKER_SECONDS = 60
+_RECOUNT_SECONDS = 5
+_JOBS_PER_THREAD = 4
+_INSTALL = "Install the same tankyard[cluster], on the same Python, on every machine"
+_thread = threading.local()
+
+
+@functools.cache
+def version() -> str:
+    python = ".".join(map(str, sys.version_info[:2]))
+    return f"tankyard {importlib.metadata.version('tankyard')} (engine {engine.BEHAVIOUR_VERSION}, Python {python})"
+
+
+def _check_version(address: str, theirs: str, ours: str) -> None:
+    if theirs != ours:
+        raise WorkerError(f"The worker {address} runs {theirs}, and this is {ours}. {_INSTALL}, or stop that worker.")
+
+
+def _run_on_dask(callers_version: str, job: Job, blobs: Blobs) -> Answer:
+    from distributed import get_worker
+
+    _check_version(get_worker().address, version(), callers_version)  # it may have joined late
+    if not hasattr(_thread, "worker"):
+        _thread.worker = Worker()
+    answer: Answer = _thread.worker.run(job, blobs)
+    return answer
+
+
+class DaskCrew:
+    def __init__(self, address: str) -> None:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise WorkerError("A cluster needs Dask. Install it with: pip install 'tankyard[cluster]'") from None
+        try:
+            self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, AssertionError) as error:
+            raise WorkerError(
+                f"There is no Dask scheduler at {address} ({error}). Start one with `dask scheduler`, "
+                "and give the address that it prints."
+            ) from None
+        self._address = address
+        self._shipped: dict[str, Any] = {}
+        self._threads, self._counted_at = 0, -float("inf")
+        try:
+            self._check_workers()
+        except BaseException:
+            self.close()
+            raise
+
+    def _check_workers(self) -> None:
+        try:
+            self._client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
+        except TimeoutError:
+            raise WorkerError(f"The cluster has no workers. Start some with `dask worker {self._address}`.") from None
+        for address, theirs in self._client.run(version, on_error="return").items():
+            _check_version(address, theirs if isinstance(theirs, str) else f"no usable tankyard ({theirs})", version())
+
+    def capacity(self) -> int:
+        if time.monotonic() - self._counted_at > _RECOUNT_SECONDS:
+            try:
+                self._threads, self._counted_at = sum(self._client.nthreads().values()), time.monotonic()
+            except Exception as error:
+                raise self._lost(error) from None
+        return _JOBS_PER_THREAD * max(self._threads, 2)
+
+    def submit(self, job: Job, blobs: Blobs) -> Pending:
+        try:
+            shipped = {fingerprint: self._ship(fingerprint, blob) for fingerprint, blob in blobs.items()}
+            pending: Pending = self._client.submit(_run_on_dask, version(), job, shipped, key=f"battle-{uuid.uuid4()}")
+        except Exception as error:
+            raise self._lost(error) from None
+        return pending
+
+    def _ship(self, fingerprint: str, blob: bytes) -> Any:
+        """As a task and not as scattered data, so that the scheduler can make it again when a worker is lost."""
+        if fingerprint not in self._shipped:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")
+                self._shipped[fingerprint] = self._client.submit(bytes, blob, key=f"robot-{uuid.uuid4()}")
+        return self._shipped[fingerprint]
+
+    def answer(self, pending: Pending) -> Answer:
+        from concurrent.futures import CancelledError
+
+        from distributed import KilledWorker
+
+        try:
+            return pending.result()
+        except (CancelledError, KilledWorker, ConnectionError, ImportError) as error:
+            raise self._lost(error) from None
+
+    def _lost(self, error: BaseException) -> WorkerError:
+        return WorkerError(
+            f"The cluster at {self._address} failed: {str(error).strip().rstrip('.') or type(error).__name__}. "
+            f"{_INSTALL}, see that it is running, and run this again. Finished battles are kept in the database."
+        )
+
+    def close(self) -> None:
+        self._client.close()

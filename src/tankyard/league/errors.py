@@ -1,0 +1,15 @@
+"""What can go wrong in a league, beyond a bad setting or a broken robot."""
+
+from tankyard.errors import TankyardError
+
+
+class StoreError(TankyardError):
+    """The database cannot be used, or lacks what was asked for."""
+
+
+class WorkerError(TankyardError):
+    """A worker or a cluster cannot play."""
+
+
+class ChallengeFileError(TankyardError):
+    """A challenge file cannot be understood."""

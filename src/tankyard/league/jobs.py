@@ -1,0 +1,54 @@
+"""What a worker is asked, and what it answers."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Protocol, TypeAlias
+
+from tankyard.hosting.launching import Isolation
+from tankyard.league.fixtures import Outcome, Seating, Terms
+
+
+@dataclass(frozen=True)
+class Job:
+    """A battle, or with one side only, a trial of whether that side loads."""
+
+    terms: Terms
+    isolation: Isolation
+    sides: tuple[Seating, ...]
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Unloadable:
+    side: int
+    member: int
+    error: str
+
+
+Answer: TypeAlias = Outcome | Unloadable | None
+"""None for a side that loads."""
+
+Blobs: TypeAlias = Mapping[str, bytes]
+"""Packages by their fingerprints."""
+
+
+class Pending(Protocol):
+    def add_done_callback(self, callback: Callable[["Pending"], object], /) -> object: ...
+
+    def cancel(self) -> object: ...
+
+    def result(self) -> Answer: ...
+
+
+class Crew(Protocol):
+    """Workers, on this machine or a cluster."""
+
+    def capacity(self) -> int:
+        """How many jobs to have under way, so that no worker waits."""
+
+    def submit(self, job: Job, blobs: Blobs) -> Pending: ...
+
+    def answer(self, pending: Pending) -> Answer:
+        """Of a job that is done."""
+
+    def close(self) -> None: ...

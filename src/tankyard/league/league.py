@@ -1,0 +1,224 @@
+"""What tournaments, comparisons and challenges share: entering robots, and playing the battles not yet stored."""
+
+import os
+import queue
+import random
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple, Self, TypedDict, TypeVar
+
+from tankyard.battle.entrants import Enterable
+from tankyard.engine.settings import Rules, check_range
+from tankyard.errors import RobotLoadError, SettingError
+from tankyard.hosting.launching import Hosting, Isolation, TimeLimit
+from tankyard.league.crew import LocalCrew
+from tankyard.league.fixtures import Fixture, Outcome, Terms, seating
+from tankyard.league.jobs import Answer, Crew, Job, Pending, Unloadable
+from tankyard.league.players import Broken, Player, gather
+from tankyard.league.store import Store
+
+MAX_PLAYERS = 2000
+MAX_WORKERS = 1024
+T = TypeVar("T")
+
+
+class Progress(NamedTuple):
+    done: int
+    """Battles played by this call."""
+    total: int
+    """Those that it expects to play."""
+    note: str = ""
+
+
+class Options(TypedDict, total=False):
+    """The keywords that `tournament`, `compare` and `challenge` all take. See `League`."""
+
+    db: str | os.PathLike[str] | None
+    seed: int | None
+    workers: int | None
+    scheduler: str | None
+    folders: Sequence[str | os.PathLike[str]]
+    isolation: Isolation
+    time_limit: TimeLimit
+    memory_limit: float
+    data_quota: float
+    on_progress: Callable[[Progress], object] | None
+
+
+class _DroppedOutError(RobotLoadError):
+    """A robot that had loaded before would not load for a battle."""
+
+    def __init__(self, player: Player, error: str) -> None:
+        super().__init__(error)
+        self.player = player
+
+
+class League:
+    """A store and workers, for use in a `with` block.
+
+    Battles are kept in the file `db`, if one is named, and `seed` defaults to that database's own. They are played by
+    `workers` processes, one for each core by default, or on the Dask cluster whose address is `scheduler`.
+    Robots' names are looked up in `folders` too. The other settings are those of `Battle`.
+    """
+
+    def __init__(
+        self,
+        *,
+        db: str | os.PathLike[str] | None = None,
+        seed: int | None = None,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        folders: Sequence[str | os.PathLike[str]] = (),
+        isolation: Isolation = "sandbox",
+        time_limit: TimeLimit = "calibrated",
+        memory_limit: float = Hosting.memory_limit,
+        data_quota: float = Hosting.data_quota,
+        on_progress: Callable[[Progress], object] | None = None,
+    ) -> None:
+        if seed is not None:
+            check_range("The seed", seed, 0, 2**64 - 1, whole=True)
+        if workers is not None:
+            check_range("The number of workers", workers, 1, MAX_WORKERS, whole=True)
+            if scheduler:
+                raise SettingError("A cluster has its own workers. Give --workers or --scheduler, not both.")
+        self._hosting = Hosting(isolation, time_limit, memory_limit, data_quota)
+        self._workers, self._scheduler, self._on_progress = workers, scheduler, on_progress
+        self._folders = [Path(folder) for folder in folders]
+        self._crew: Crew | None = None
+        self._isolations: dict[Player, Isolation] = {}
+        self.store = Store(db, random.SystemRandom().randrange(10**9) if seed is None else seed)
+        self.seed = self.store.seed if seed is None else int(seed)
+        self.played = 0
+        self.note = ""
+        """For `Progress`."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with closing(self.store):
+            if self._crew:
+                self._crew.close()
+
+    def terms(self, rules: Rules, rounds: int) -> Terms:
+        if not isinstance(rules, Rules):
+            raise SettingError(f"The rules must be a tankyard.Rules, as in Rules(width=1000), not {rules!r}.")
+        hosting = self._hosting
+        time_limit = None if hosting.isolation == "none" else hosting.time_limit
+        return Terms(rules, rounds, time_limit, hosting.memory_limit, hosting.data_quota)
+
+    def gather(
+        self, entrants: Iterable[Enterable], *, named_in: Path | None = None, teams_only: bool = False
+    ) -> tuple[list[Player], list[Broken]]:
+        players, broken = gather(entrants, self._folders, self.store.files(), named_in=named_in, teams_only=teams_only)
+        if len(players) > MAX_PLAYERS:
+            raise SettingError(f"There are {len(players)} robots, and {MAX_PLAYERS} is the most. Enter fewer.")
+        return players, broken
+
+    def gather_one(self, entrant: Enterable, terms: Terms) -> Player:
+        """A robot or team that must load."""
+        players, broken = self.gather([entrant])
+        if len(players) + len(broken) != 1:
+            raise RobotLoadError(f"{entrant} holds {len(players) + len(broken)} robots. Name one of them.")
+        if broken := broken or self.try_loading(players, terms)[1]:
+            raise RobotLoadError(broken[0].error)
+        return players[0]
+
+    def try_loading(self, players: Sequence[Player], terms: Terms) -> tuple[list[Player], list[Broken]]:
+        """Those that load, and those that do not. A stored robot has loaded before."""
+        untried = [player for player in players if not all(map(self.store.has_robot, player.members))]
+        broken = {}
+        with closing(self._run((player, terms, (player,), 0) for player in untried)) as answers:
+            for player, answer in answers:
+                if isinstance(answer, Unloadable):
+                    broken[player] = Broken(player.name, player.entry, player.as_entered(answer.member, answer.error))
+                else:
+                    self.store.add_robots(player.members)
+        return [each for each in players if each not in broken], [broken[each] for each in players if each in broken]
+
+    def play_with(
+        self,
+        entrants: Iterable[Enterable],
+        terms: Terms,
+        play: Callable[[list[Player]], T],
+        *,
+        least: int,
+        teams_only: bool = False,
+    ) -> tuple[T, list[Broken]]:
+        """Call `play` with the entrants that load. If one stops loading midway, begin again without it."""
+        players, unreadable = self.gather(entrants, teams_only=teams_only)
+        players, broken = self.try_loading(players, terms)
+        broken += unreadable
+        while len(players) >= least:
+            try:
+                return play(players), sorted(broken, key=lambda each: each.name.casefold())
+            except _DroppedOutError as error:
+                if error.player not in players:
+                    raise
+                players.remove(error.player)
+                broken.append(Broken(error.player.name, error.player.entry, str(error)))
+        needed = f"At least {least} robot{'s' * (least > 1)} must be able to play, and {len(players)} can. Enter more."
+        raise RobotLoadError("\n\n".join([needed, *(f"{each.name}: {each.error}" for each in broken)]))
+
+    def play(self, fixtures: Sequence[Fixture], to_follow: int = 0) -> Generator[Outcome, None, None]:
+        """The outcomes, in order. Each battle is stored as it ends. `to_follow` is for `Progress`."""
+        outcomes = self.store.outcomes(each.key for each in fixtures)
+        missing = {each.key: each for each in fixtures if each.key not in outcomes}
+        total = self.played + len(missing) + to_follow
+        if missing and self._on_progress:
+            self._on_progress(Progress(self.played, total, self.note))
+        with closing(self._run((each, each.terms, each.players, each.seed) for each in missing.values())) as answers:
+            for wanted in fixtures:
+                while wanted.key not in outcomes:
+                    ended, answer = next(answers)
+                    if isinstance(answer, Unloadable):
+                        player = ended.players[answer.side]
+                        raise _DroppedOutError(player, player.as_entered(answer.member, answer.error))
+                    assert answer
+                    self.store.add_battles([(ended, answer)])
+                    outcomes[ended.key] = answer
+                    self.played += 1
+                    if self._on_progress:
+                        self._on_progress(Progress(self.played, total, self.note))
+                yield outcomes[wanted.key]
+
+    def _run(self, work: Iterable[tuple[T, Terms, Sequence[Player], int]]) -> Generator[tuple[T, Answer], None, None]:
+        """For each tag, terms, players and seed, the tag and a worker's answer, as they come."""
+        under_way: dict[Pending, T] = {}
+        done: queue.SimpleQueue[Pending] = queue.SimpleQueue()
+        try:
+            for tag, terms, players, seed in work:
+                job = Job(terms, self._isolation_of(players), seating(players), seed)
+                crew = self._hire()
+                pending = crew.submit(job, {each.fingerprint: each.blob for side in players for each in side.members})
+                under_way[pending] = tag
+                pending.add_done_callback(done.put)
+                while len(under_way) >= crew.capacity() or not done.empty():
+                    yield under_way.pop(pending := done.get()), crew.answer(pending)
+            while under_way:
+                yield under_way.pop(pending := done.get()), crew.answer(pending)
+        finally:
+            for pending in under_way:
+                pending.cancel()
+
+    def _isolation_of(self, players: Sequence[Player]) -> Isolation:
+        """Where this machine cannot confine, the user is asked here, since a worker has no terminal."""
+        wanted = self._hosting.isolation
+        if self._scheduler or wanted != "sandbox":
+            return wanted
+        for player in players:
+            if player not in self._isolations:
+                allowed = {self._hosting.isolation_of(member.source) for member in player.members}
+                self._isolations[player] = "process" if "process" in allowed else wanted
+        return "process" if any(self._isolations[player] == "process" for player in players) else wanted
+
+    def _hire(self) -> Crew:
+        if not self._crew:
+            if self._scheduler:
+                from tankyard.league.cluster import DaskCrew
+
+                self._crew = DaskCrew(self._scheduler)
+            else:
+                self._crew = LocalCrew(self._workers)
+        return self._crew

@@ -1,0 +1,175 @@
+"""Who takes part: each robot or team packed, and named after its file."""
+
+import os
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tankyard.battle.entrants import (
+    MAX_NAME_LENGTH,
+    Enterable,
+    Entrant,
+    Team,
+    expand,
+    members_of,
+    robots_in,
+    source_of,
+)
+from tankyard.errors import RobotLoadError
+from tankyard.hosting.source import main_file
+from tankyard.league.packages import OWN_PATH, Package, digest, pack
+
+
+@dataclass(frozen=True, eq=False)
+class Player:
+    """One side in a league's battles."""
+
+    name: str
+    entry: str
+    """Its path, or else its name."""
+    members: tuple[Package, ...]
+    is_team: bool
+    fingerprint: str
+    identity: str
+    """Unlike the fingerprint, it tells two copies of a robot apart, so that they get battles of their own."""
+
+    def as_entered(self, member: int, text: str) -> str:
+        """A stored error, with the robot's path as it was entered this time."""
+        return text.replace(OWN_PATH, _printable(self.members[member].source.label))
+
+
+@dataclass(frozen=True)
+class Broken:
+    """A robot that could not take part."""
+
+    name: str
+    entry: str
+    error: str
+
+
+@dataclass(frozen=True)
+class _Found:
+    side: Entrant | Team | RobotLoadError
+    path: Path | None
+    collection: Path | None = None
+
+    @property
+    def entry(self) -> str:
+        is_shared = self.path and self.path.is_dir() and _java_name(self.side)
+        return _printable(str(self.names()[0] if is_shared or not self.path else self.path))
+
+    def names(self) -> tuple[str, str]:
+        """A short name, and a longer one for when another has the same."""
+        side, path = self.side, self.path
+        given = None if isinstance(side, RobotLoadError) else side.name or _java_name(side)
+        if not path:
+            name = given or (source_of(side).label if isinstance(side, Entrant) else "robot")
+            return name, name
+        inside = path.relative_to(self.collection) if self.collection else Path(Path(os.path.abspath(path)).name)  # noqa: PTH100
+        short = given or (inside if path.is_dir() else inside.with_suffix("")).as_posix()
+        return short, f"{given} ({path.as_posix()})" if given else path.as_posix()
+
+
+def _java_name(side: Entrant | Team | RobotLoadError) -> str:
+    options = source_of(side).options if isinstance(side, Entrant) else {}
+    return f"{options.get('class_name', '')} {options.get('version', '')}".strip()
+
+
+def gather(
+    entrants: Iterable[Enterable],
+    folders: Sequence[Path],
+    leave_out: Collection[Path],
+    *,
+    named_in: Path | None = None,
+    teams_only: bool = False,
+) -> tuple[list[Player], list[Broken]]:
+    """The players in order of name, and those that cannot be read. No robot's code is run.
+
+    With `teams_only`, a collection that has teams gives only those, and not their members besides.
+    """
+    found = _find(entrants, folders, named_in, teams_only)
+    players, broken = [], []
+    copies: Counter[str] = Counter()
+    for name, each in sorted(zip(_names(found), found, strict=True), key=lambda pair: (pair[0].casefold(), pair[0])):
+        try:
+            if isinstance(each.side, RobotLoadError):
+                raise each.side
+            members = tuple(pack(member, leave_out) for member in members_of(each.side))
+        except RobotLoadError as error:
+            broken.append(Broken(name, each.entry, _encodable(str(error))))
+            continue
+        is_team = isinstance(each.side, Team)
+        identity = digest(is_team, [member.identity for member in members])
+        copies[identity] += 1
+        fingerprint = digest(is_team, [member.fingerprint for member in members])
+        players.append(Player(name, each.entry, members, is_team, fingerprint, digest(identity, copies[identity])))
+    return players, broken
+
+
+def _find(
+    entrants: Iterable[Enterable], folders: Sequence[Path], named_in: Path | None, teams_only: bool
+) -> list[_Found]:
+    if isinstance(entrants, str | os.PathLike):
+        entrants = [entrants]
+    named, collected, faults = [], [], []
+    for entrant in entrants:
+        if not named_in and (paths := _collection(entrant)):
+            found = [each for path in paths for each in _in_collection(path, Path(str(entrant)), folders)]
+            has_teams = teams_only and any(isinstance(each.side, Team) for each in found)
+            collected += [each for each in found if not (has_teams and isinstance(each.side, Entrant))]
+            continue
+        try:
+            sides = expand([entrant], folders, named_in=named_in)
+            named += [_Found(side, _path_of(side, entrant)) for side in sides]
+        except RobotLoadError as error:
+            faults.append(str(error))
+    if faults:
+        raise RobotLoadError("\n".join(dict.fromkeys(faults)))
+    seen = {_place(each) for each in named}
+    once = {_place(each): each for each in sorted(collected, key=lambda each: str(each.collection))}
+    return named + [each for place, each in once.items() if place not in seen]
+
+
+def _path_of(side: Entrant | Team, entrant: Enterable) -> Path | None:
+    if isinstance(side, Entrant):
+        return source_of(side).path
+    return Path(entrant) if isinstance(entrant, str | os.PathLike) and os.path.isfile(entrant) else None  # noqa: PTH113
+
+
+def _place(found: _Found) -> tuple[Path | None, str]:
+    """What is the same if a robot is reached twice, as by its file and by its folder."""
+    side, path = found.side, found.path
+    if isinstance(side, Entrant):
+        path = source_of(side).path or path
+        return path and path.resolve(), repr((source_of(side).options, side.params))
+    return path and path.resolve(), side.name if isinstance(side, Team) else ""
+
+
+def _collection(entrant: Enterable) -> list[Path]:
+    if isinstance(entrant, str | os.PathLike) and os.fspath(entrant) and os.path.isdir(entrant):  # noqa: PTH112
+        return [] if main_file(Path(entrant)) else robots_in(Path(entrant))
+    return []
+
+
+def _in_collection(path: Path, collection: Path, folders: Sequence[Path]) -> Iterator[_Found]:
+    try:
+        yield from (_Found(side, path, collection) for side in expand([path], folders))
+    except RobotLoadError as error:
+        yield _Found(error, path, collection)
+
+
+def _names(found: Sequence[_Found]) -> list[str]:
+    from tankyard.battle.arena import unique_names
+
+    choices = [[_printable(name)[-(MAX_NAME_LENGTH - 8) :] for name in each.names()] for each in found]
+    counts = Counter(short for short, _ in choices)
+    return unique_names([short if counts[short] == 1 else long for short, long in choices])
+
+
+def _printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else "?" for letter in text)
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="replace").decode()

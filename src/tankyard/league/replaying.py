@@ -1,0 +1,150 @@
+"""Playing a stored battle again, from its seed and its robots as they were."""
+
+import dataclasses
+import os
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, cast
+
+import msgspec
+
+from tankyard import engine
+from tankyard.battle.battle import Battle
+from tankyard.battle.results import BattleResult
+from tankyard.hosting.launching import Isolation
+from tankyard.league.errors import StoreError
+from tankyard.league.packages import Unpacked
+from tankyard.league.staging import stage
+from tankyard.league.store import Store
+from tankyard.replay.spectator import BattleInfo, Spectator
+
+
+@dataclass(frozen=True)
+class Replayed:
+    result: BattleResult
+    mismatch: str | None
+    """None if it came out as stored. Otherwise, how it differs, and the likely reason."""
+
+
+class StoredBattle(Battle):
+    """Robots see each other under the names that they had. Everyone else sees the names of the standings."""
+
+    def __init__(
+        self,
+        store: Store,
+        battle_id: str,
+        cleanup: ExitStack,
+        isolation: Isolation,
+        record: str | os.PathLike[str] | None,
+    ) -> None:
+        self._terms, seed, seating, self._outcome = store.battle(battle_id)
+        self._names = [side.name for side in seating]
+        self._recording = None if record is None else Path(record)
+        folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+        robots = {member: _unpack(store, member, side.name, folder) for side in seating for member in side.members}
+        super().__init__(
+            [stage(side, robots, cleanup) for side in seating],
+            rounds=self._terms.rounds,
+            seed=seed,
+            rules=self._terms.rules,
+            isolation=isolation,
+            time_limit=self._terms.time_limit,
+            memory_limit=self._terms.memory_limit,
+            data_quota=self._terms.data_quota,
+        )
+
+    def run(
+        self, *, spectators: Iterable[Spectator] = (), on_round: Callable[[int], object] | None = None
+    ) -> BattleResult:
+        spectators = list(spectators)
+        if self._recording:
+            from tankyard.replay.recorder import Recorder
+
+            spectators.append(Recorder(self._recording))
+        renaming = [cast(Spectator, _Renaming(spectator, self._names)) for spectator in spectators]
+        result = super().run(spectators=renaming, on_round=on_round)
+        scores = [dataclasses.replace(score, name=name) for score, name in zip(result.scores, self._names, strict=True)]
+        return dataclasses.replace(result, scores=scores, replay=self._recording)
+
+    def mismatch(self, result: BattleResult) -> str | None:
+        stored = self._outcome
+        totals = [side.total for side in stored.sides]
+        if (result.ticks, [score.total for score in result.scores]) == (stored.ticks, totals):
+            return None
+        if self._terms.behaviour_version != engine.BEHAVIOUR_VERSION:
+            reason = "It was played by another version of the engine"
+        elif any(side.missed_ticks for side in stored.sides) or any(result.missed_ticks.values()):
+            reason = "A robot missed ticks, and which ones depends on the machine"
+        else:
+            reason = "A robot may use the clock or randomness that is not seeded, where it should use self.random"
+        scores = ", ".join(f"{name} {total:.0f}" for name, total in zip(self._names, totals, strict=True))
+        return f"This is not how the battle came out when it was played ({scores}; {stored.ticks} ticks). {reason}."
+
+
+def _unpack(store: Store, fingerprint: str, name: str, folder: Path) -> Unpacked:
+    blob = store.robot(fingerprint)
+    try:
+        robot = Unpacked(blob, folder) if blob else None
+    except msgspec.MsgspecError as error:
+        raise StoreError(f"{store.path} is damaged: {name} cannot be read from it ({error}).") from None
+    if not robot or robot.contents.pickled:
+        raise StoreError(f"{name} was entered as a class, and only files are stored. To watch it, enter its file.")
+    return robot
+
+
+class _Renaming:
+    """Stands in for a spectator, and gives it other names for the sides."""
+
+    def __init__(self, spectator: Spectator, names: Sequence[str]) -> None:
+        self._spectator, self._names = spectator, names
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._spectator, name)
+
+    def _renamed(self, scores: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+        return [{**score, "name": name} for score, name in zip(scores, self._names, strict=True)]
+
+    def start_battle(self, info: BattleInfo) -> None:
+        sides = [robot.side for robot in info.robots]
+        robots = [
+            dataclasses.replace(robot, name=self._names[robot.side]) if sides.count(robot.side) == 1 else robot
+            for robot in info.robots
+        ]
+        self._spectator.start_battle(dataclasses.replace(info, sides=self._names, robots=robots))
+
+    def end_round(self, scores: Sequence[Mapping[str, Any]]) -> None:
+        self._spectator.end_round(self._renamed(scores))
+
+    def end_battle(self, result: Mapping[str, Any]) -> None:
+        self._spectator.end_battle({**result, "scores": self._renamed(result["scores"])})
+
+
+@contextmanager
+def stored_battle(
+    battle_id: str,
+    db: str | os.PathLike[str],
+    *,
+    isolation: Isolation = "sandbox",
+    record: str | os.PathLike[str] | None = None,
+) -> Iterator[StoredBattle]:
+    """The battle, ready to run once."""
+    with ExitStack() as cleanup:
+        with closing(Store(db)) as store:
+            battle = StoredBattle(store, battle_id, cleanup, isolation, record)
+        yield battle
+
+
+def replay_battle(
+    battle_id: str,
+    db: str | os.PathLike[str],
+    *,
+    isolation: Isolation = "sandbox",
+    record: str | os.PathLike[str] | None = None,
+) -> Replayed:
+    """Play a stored battle again, and check it against what was stored. `record` names a file for the replay."""
+    with stored_battle(battle_id, db, isolation=isolation, record=record) as battle:
+        result = battle.run()
+        return Replayed(result, battle.mismatch(result))

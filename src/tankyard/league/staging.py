@@ -1,0 +1,48 @@
+"""From packages to a battle, and from its result to an outcome."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+
+from tankyard.battle.entrants import Entrant, Team, members_of, source_of
+from tankyard.battle.results import BattleResult
+from tankyard.league.fixtures import Outcome, Seating, SideOutcome
+from tankyard.league.packages import OWN_PATH, Unpacked
+
+_ERRORS_PER_ROBOT = 3
+_ERROR_LENGTH = 2000
+
+
+def stage(side: Seating, robots: Mapping[str, Unpacked], cleanup: ExitStack) -> Entrant | Team:
+    members = [robots[fingerprint].entrant(cleanup) for fingerprint in side.members]
+    return Team(side.name, members) if side.is_team else members[0]
+
+
+def storable(error: str, robot: Entrant) -> str:
+    """An error without the paths that this battle alone had."""
+    if path := source_of(robot).path:
+        error = error.replace(str(path), OWN_PATH)
+    error = error.replace(str(robot.data_dir), "<data_dir>").encode(errors="replace").decode()
+    half = _ERROR_LENGTH // 2
+    return error if len(error) <= _ERROR_LENGTH else f"{error[:half]} ... {error[-half:]}"
+
+
+def outcome_of(result: BattleResult, sides: Sequence[Entrant | Team]) -> Outcome:
+    robot_names, outcomes = iter(result.errors), []
+    for side, score in zip(sides, result.scores, strict=True):
+        members = members_of(side)
+        names = list(itertools.islice(robot_names, len(members)))
+        errors = (
+            (number, storable(error, members[number]))
+            for number, name in enumerate(names)
+            for error in result.errors[name][:_ERRORS_PER_ROBOT]
+        )
+        outcomes.append(
+            SideOutcome(
+                **{part: value for part, value in vars(score).items() if part != "name"},
+                missed_ticks=sum(result.missed_ticks[name] for name in names),
+                forfeits=sum(result.forfeits[name] for name in names),
+                errors=tuple(errors),
+            )
+        )
+    return Outcome(result.ticks, tuple(outcomes))

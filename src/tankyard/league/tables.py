@@ -1,0 +1,45 @@
+"""Figures as text."""
+
+import math
+import textwrap
+from collections.abc import Collection, Sequence
+
+from tankyard.league.players import Broken
+
+DIGITS = 6
+"""Figures are rounded to this, so that they do not depend on a machine's last bits."""
+
+
+def interval(middle: float, half_width: float, low: float, high: float) -> tuple[float | None, float | None]:
+    """Its ends, within what is possible, or None where there is too little to go by."""
+    if not math.isfinite(half_width):
+        return None, None
+    return round(max(low, float(middle - half_width)), DIGITS), round(min(high, float(middle + half_width)), DIGITS)
+
+
+def span(low: float | None, high: float | None, form: str = ".2f") -> str:
+    return "-" if low is None else f"{low:{form}} to {high:{form}}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def table(rows: Sequence[Sequence[str]], text_columns: Collection[int]) -> str:
+    """Columns are set to the right, apart from `text_columns`."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join(
+            cell.ljust(widths[place]) if place in text_columns else cell.rjust(widths[place])
+            for place, cell in enumerate(row)
+        ).rstrip()
+        for row in rows
+    )
+
+
+def indented(heading: str, texts: Sequence[str]) -> str:
+    return "\n".join([heading, *(textwrap.indent(text, "  ") for text in texts)])
+
+
+def broken_notes(broken: Sequence[Broken]) -> list[str]:
+    return [indented(f"{each.name} did not play:", [each.error]) for each in broken]
