@@ -45,7 +45,7 @@ def assert_same_tick(tick, frame):
 
 @pytest.mark.parametrize(
     ("count", "ticks", "rules"),
-    [(2, 1000, Rules()), (8, 200, Rules()), (3, 150, Rules(gun_cooling_rate=10)), (70, 135, Rules(2000, 2000))],
+    [(2, 1000, Rules()), (8, 200, Rules()), (3, 150, Rules(gun_cooling_rate=10)), (40, 220, Rules(2000, 2000))],
 )
 def test_every_tick_reads_back(tmp_path, count, ticks, rules):
     frames = raw_frames(count, ticks, rules=rules)

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -137,6 +138,15 @@ def test_view_plays_a_replay_that_was_cut_short(tab, serve, replay, tmp_path):
     expect(tab.locator("#round-count")).to_have_text("of 1")
     assert served.interrupt() == (0, "")
     expect(tab.locator("#notice")).to_contain_text("has stopped")
+
+
+def test_version_1_still_plays(tab, tmp_path):
+    write_html(Path(__file__).parents[1] / "replay" / "version-1.replay", tmp_path / "old.html")
+    tab.goto((tmp_path / "old.html").as_uri())
+    wait_past(tab, 10)
+    tab.keyboard.press("t")
+    expect(value(tab, "heading")).to_have_text("90.00°")
+    assert tab.evaluate(MAGENTA_PIXELS) > 1000
 
 
 def test_a_chunk_that_makes_no_sense_gets_a_message(tab, replay, tmp_path):

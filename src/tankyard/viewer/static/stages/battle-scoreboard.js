@@ -19,7 +19,7 @@ export class Scoreboard {
       const rows = members.map((index) => this.#row(index));
       const alone = members.length === 1 && robots[members[0]].name === name;
       const head = alone ? rows.shift() : element("div.row.team", element("span.swatch"), element("span.name", String(name)));
-      head.append(wins, score);
+      if (members.some((index) => robots[index].kind !== "Sentry")) head.append(wins, score);
       return { name, members, wins, score, node: tinted(element("div.side", head, rows), tint) };
     });
     const heading = element("div.row.heading", element("h2.name", "Scoreboard"), element("h2.gauge", "Energy"), element("h2.wins", "Won"), element("h2.score", "Score"));
@@ -55,7 +55,7 @@ export class Scoreboard {
       const row = this.#rows[index];
       row.node.classList.toggle("dead", !alive);
       row.node.classList.toggle("selected", index === stage.selected);
-      row.bar.style.width = `${clamp((100 * energy) / stage.fullEnergy(index), 0, 100)}%`;
+      row.bar.style.width = `${alive ? clamp((100 * energy) / stage.fullEnergy(index), 0, 100) : 0}%`;
       setText(row.energy, alive ? energy.toFixed(1) : "dead");
       if (row.paint) row.paint.ariaPressed = stage.painting.has(index);
     }

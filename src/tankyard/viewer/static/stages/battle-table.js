@@ -4,7 +4,7 @@ import { element, tinted } from "viewer/dom.js";
 
 const COLUMNS = {
   survival: "Survival",
-  last_survivor: "Last alive",
+  last_survivor: "Survival bonus",
   bullet_damage: "Bullet damage",
   bullet_bonus: "Bullet bonus",
   ram_damage: "Ram damage",
