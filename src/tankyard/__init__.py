@@ -48,6 +48,8 @@ from tankyard.rules import (
     is_near,
     normal_absolute_angle,
     normal_absolute_angle_degrees,
+    normal_near_absolute_angle,
+    normal_near_absolute_angle_degrees,
     normal_relative_angle,
     normal_relative_angle_degrees,
 )
@@ -126,6 +128,8 @@ __all__ = [
     "is_near",
     "normal_absolute_angle",
     "normal_absolute_angle_degrees",
+    "normal_near_absolute_angle",
+    "normal_near_absolute_angle_degrees",
     "normal_relative_angle",
     "normal_relative_angle_degrees",
 ]

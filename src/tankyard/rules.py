@@ -77,6 +77,13 @@ def normal_near_absolute_angle(angle: float) -> float:
     return quarters % 4 * HALF_PI if is_near(angle, quarters * HALF_PI) else angle
 
 
+def normal_near_absolute_angle_degrees(angle: float) -> float:
+    """`normal_near_absolute_angle` in degrees."""
+    angle = normal_absolute_angle_degrees(angle)
+    quarters = math.floor(angle / 90 + 0.5)
+    return quarters % 4 * 90.0 if is_near(angle, quarters * 90.0) else angle
+
+
 def turn_rate_radians(velocity: float) -> float:
     """How far the body can turn in a tick at this velocity."""
     return (0.4 + 0.6 * (1 - abs(velocity) / MAX_VELOCITY)) * MAX_TURN_RATE_RADIANS

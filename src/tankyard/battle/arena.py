@@ -13,6 +13,7 @@ from tankyard.battle.audience import Audience
 from tankyard.battle.contestant import Contestant, load
 from tankyard.battle.entrants import Entrant, Team, members_of, source_of
 from tankyard.battle.referee import Referee
+from tankyard.battle.relay import new_relay
 from tankyard.battle.results import PLACES, POINTS, rank_of
 from tankyard.engine import native
 from tankyard.engine.battlefield import derive_seed, new_field
@@ -21,7 +22,7 @@ from tankyard.engine.state import tanks
 from tankyard.errors import RobotLoadError, SettingError
 from tankyard.hosting.launching import Hosting
 from tankyard.hosting.source import RobotSource
-from tankyard.hosting.timekeeping import Allowances, Outcome
+from tankyard.hosting.timekeeping import Allowances
 from tankyard.replay.spectator import BattleInfo, Participant, Spectator
 from tankyard.robot import mailbox
 from tankyard.robot.score import Score
@@ -66,9 +67,10 @@ class Arena:
         self._tallies: list[dict[str, Any]] = [dict.fromkeys(POINTS, 0.0) | dict.fromkeys(PLACES, 0) for _ in sides]
         members = [(number, member) for number, side in enumerate(sides) for member in members_of(side)]
         with ExitStack() as cleanup:
-            if any(source_of(member).path for _, member in members):
+            from_files = any(source_of(member).path for _, member in members)
+            if from_files:
                 hosting.warm_up()
-            self._make_table(len(members))
+            self._make_table(len(members), may_wait=from_files and hosting.isolation == "sandbox")
             self.contestants: dict[int, Contestant] = {}
             for index, (number, member) in enumerate(members):
                 if member.source is not DRIVEN_FROM_OUTSIDE:
@@ -85,8 +87,10 @@ class Arena:
             self._seats = list(seats.seats(self._table, self.field))
             self._audience = Audience(spectators, self._table, self.field.size)
             self._referee = Referee(self.field, self._seats, self.contestants, self._audience)
-            self._remote = any(contestant.stopwatch for contestant in self.contestants.values())
-            self._allowances = hosting.allowances if self._remote else Allowances(math.inf)
+            processes = sum(bool(contestant.stopwatch) for contestant in self.contestants.values())
+            self._allowances = hosting.allowances if processes else Allowances(math.inf)
+            self._relay = new_relay(self._allowances.poll, processes)
+            self._table.relay = ctypes.addressof(self._relay)
             for spectator in spectators:
                 spectator.start_battle(self.info)
             self._cleanup = cleanup.pop_all()
@@ -102,13 +106,13 @@ class Arena:
             seat.state = seats.EMPTY  # their mailboxes are about to go
         self._cleanup.close()
 
-    def _make_table(self, count: int) -> None:
+    def _make_table(self, count: int, *, may_wait: bool) -> None:
         list_at = seats.TABLE_SIZE + count * seats.SEAT_SIZE
         memory = bytearray(list_at + count * ctypes.sizeof(ctypes.c_int64))
         self._table = seats.Table.from_buffer(memory)
         self._listed = memoryview(memory)[list_at:].cast("q")
         self._begin_round, self._advance, self._call_roused = (
-            native.bind(kernel, ctypes.addressof(self._table))
+            native.bind(kernel, ctypes.addressof(self._table), release_gil=may_wait)
             for kernel in (seats.begin_round, seats.advance, seats.call_roused)
         )
 
@@ -253,45 +257,23 @@ class Arena:
 
     def _run_until(self, tick: int) -> None:
         """It stops sooner, at the end of a tick, if there is mail to post, something to show, or a late robot."""
-        referee = self._referee
-        self._table.pause_at = tick
-        while count := self._run_remote() if self._remote else self._run_local():
-            for index in self._listed[:-count].tolist():
-                referee.attend(index)
-            if referee.mail or referee.with_show:
-                self._table.pause_at = self.field.time
-
-    def _run_local(self) -> int:
-        advance, listed, calls = self._advance, self._listed, self._referee.calls
-        while (count := advance()) > 0:
-            for index in listed[:count]:
-                calls[index]()
-        return count
-
-    def _run_remote(self) -> int:
-        """Like `_run_local`. Most turns end within a moment; the referee's clocks start only for those that do not."""
         advance, listed, referee = self._advance, self._listed, self._referee
-        calls, waits, allowances = referee.calls, referee.waits, self._allowances
-        poll = allowances.poll
-        while (count := advance()) > 0:
-            called = listed[:count]
-            for index in called:
-                try:
+        calls = referee.calls
+        self._table.pause_at = tick
+        while True:
+            while (count := advance()) > 0:
+                for index in listed[:count]:
                     calls[index]()
-                except OSError:
-                    referee.forfeit(index, Outcome.GONE)
-            slow = []
-            for index in called:
-                try:
-                    if (wait := waits[index]) and (slow or not wait(poll)):
-                        slow.append(index)
-                except (OSError, EOFError):
-                    referee.forfeit(index, Outcome.GONE)
-            if slow:
-                referee.wait(slow, allowances.tick)
-                if referee.late:
-                    self._table.pause_at = self.field.time
-        return count
+            if not count:
+                return
+            indexes = listed[:-count].tolist()
+            if self._seats[indexes[0]].state == seats.CALLED:
+                referee.wait(indexes, self._allowances.tick)
+            else:
+                for index in indexes:
+                    referee.attend(index)
+            if referee.mail or referee.with_show or referee.late:
+                self._table.pause_at = self.field.time
 
 
 def _spec(robot: Participant, start: Start) -> TankSpec:

@@ -12,6 +12,7 @@ from tankyard.battle.entrants import MAX_NAME_LENGTH, Entrant, source_of
 from tankyard.engine.battlefield import bullets_per_tank, events_per_tank
 from tankyard.engine.settings import Rules
 from tankyard.errors import RobotLoadError
+from tankyard.hosting.bell import PipeBell
 from tankyard.hosting.host import Host
 from tankyard.hosting.launching import Hosting, Launcher
 from tankyard.hosting.parcels import Failed, Loaded
@@ -96,8 +97,8 @@ class Contestant:
         self.is_fresh = True
         if isinstance(host, RemoteHost):
             self.stopwatch = Stopwatch(host, self._hosting.allowances)
-            host.box.robots_turn = True
-        self.call()
+        if not isinstance(getattr(host, "bell", None), PipeBell):
+            self.call()
 
     def call(self) -> None:
         assert self.host

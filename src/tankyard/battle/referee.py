@@ -10,12 +10,14 @@ from tankyard.battle.audience import Audience
 from tankyard.battle.contestant import Contestant
 from tankyard.engine.state import Field, tanks
 from tankyard.hosting import parcels
+from tankyard.hosting.bell import PipeBell
 from tankyard.hosting.timekeeping import MAX_MISSED_TICKS, Outcome, wait_for_all
 from tankyard.robot.mailbox import MESSAGE_BYTES_PER_TICK, MESSAGES_PER_TICK
 
 _TOO_SLOW = (
     f"it missed more than {MAX_MISSED_TICKS} ticks in a row. "
-    "Every loop must reach a call that takes time, such as self.execute() or self.ahead(...)"
+    "Every loop must reach a call that takes time, such as "
+    "self.ahead(...), self.do_nothing() or self.execute()"
 )
 
 
@@ -30,8 +32,6 @@ class Referee:
         self.mail: dict[int, list[tuple[int, str]]] = defaultdict(list)
         self.calls: list[Callable[[], object]] = [_nothing] * field.tank_count
         """For each tank, what calls its robot."""
-        self.waits: list[Callable[[float], bool] | None] = [None] * field.tank_count
-        """For each tank whose robot has its own process, what waits for it."""
 
     def seat(self, index: int) -> None:
         """Connect a newly loaded robot to its tank."""
@@ -42,14 +42,16 @@ class Referee:
             seat.mailbox + contestant.host.layout.events_at,
             contestant.host.layout.shot_count,
         )
-        self.calls[index] = contestant.host.call
-        self.waits[index] = contestant.stopwatch.host.bell.wait if contestant.stopwatch else None
+        bell = contestant.stopwatch.host.bell if contestant.stopwatch else None
+        seat.read_end, seat.write_end = (bell.read_end, bell.write_end) if isinstance(bell, PipeBell) else (-1, -1)
+        seat.is_remote = bell is not None
+        self.calls[index] = contestant.call if bell else contestant.host.call
 
     def call(self, indexes: Sequence[int], allowance: float, *, if_late: str = "") -> None:
         """Call these robots and wait for them. With `if_late`, lateness is a forfeit for that reason."""
-        for index in sorted(indexes, key=lambda index: self.waits[index] is None):  # processes first, to overlap
-            self._contestants[index].call()
-        self.wait([index for index in indexes if self.waits[index]], allowance, if_late=if_late)
+        for index in sorted(indexes, key=lambda index: not self._seats[index].is_remote):  # first, so as to overlap
+            self.calls[index]()
+        self.wait(indexes, allowance, if_late=if_late)
 
     def wait(self, indexes: Iterable[int], allowance: float, *, if_late: str = "") -> None:
         """Wait for robots in other processes, each within its allowance."""
@@ -57,9 +59,10 @@ class Referee:
         for watch, outcome in wait_for_all(list(watches), allowance).items():
             index = watches[watch]
             seat = self._seats[index]
-            if index in self.late:
+            if seat.state == seats.LATE:
                 self.late.remove(index)
-                seat.state = seats.CALLED
+            if seat.state != seats.WAITING:  # as it stays while it paints
+                seat.state = seats.ANSWERED
             if outcome is Outcome.LATE and not if_late:
                 seat.missed_ticks += 1
                 self._contestants[index].missed_ticks += 1
@@ -73,7 +76,7 @@ class Referee:
     def forfeit(self, index: int, outcome: Outcome, if_late: str = "") -> None:
         """End a robot that cannot go on. It starts afresh in the next round."""
         self.take_console(index)
-        self._seats[index].state, self.calls[index], self.waits[index] = seats.EMPTY, _nothing, None
+        self._seats[index].state, self.calls[index] = seats.EMPTY, _nothing
         self.with_show.discard(index)
         self.remove_tank(index, self._contestants[index].stop(outcome, if_late))
 

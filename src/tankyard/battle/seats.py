@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from ctypes import Structure, addressof, sizeof
 
 from tankyard import rules
+from tankyard.battle import relay
 from tankyard.engine.energy import set_energy
 from tankyard.engine.events import BULLET_HIT, SCANNED_ROBOT
 from tankyard.engine.frames import write_frame
@@ -24,8 +25,9 @@ from tankyard.robot.mailbox import SHOTS_AT, Mailbox, Shot
 # A seat's states
 EMPTY = 0  # no robot: the tank is driven from outside, or its robot has forfeited
 WAITING = 1
-CALLED = 2  # its robot has been called, and has answered by the time that the kernel runs again
-LATE = 3
+CALLED = 2  # its robot's process has been called, and must be waited for
+ANSWERED = 3  # or, in this process, will have by the time that the kernel runs again
+LATE = 4
 
 
 @record
@@ -33,6 +35,7 @@ class Table(Structure):
     """It is followed by a seat for each tank, and then by a list of tanks for Python to attend to."""
 
     field: int  # address
+    relay: int  # address
     pause_at: int  # tick
     call: int  # what `call_roused` posts
     earlier_ticks: int
@@ -46,6 +49,9 @@ class Seat(Structure):
     mailbox: int  # address
     events: int  # address
     shot_count: int
+    read_end: int  # of its `PipeBell`, or -1
+    write_end: int
+    is_remote: bool
     state: int
     wake_when: int
     wake_on: int
@@ -66,6 +72,7 @@ class Seat(Structure):
 
 TABLE_SIZE, SEAT_SIZE = sizeof(Table), sizeof(Seat)
 _table_array = array_of(Table)
+_relay_array = array_of(relay.Relay)
 _seat_array = array_of(Seat)
 _mailbox_array = array_of(Mailbox)
 _shot_array = array_of(Shot)
@@ -96,18 +103,58 @@ def call_roused(address: int) -> int:
 
 
 def advance(address: int) -> int:
-    """Play on. Return n when the n listed robots must be called, -n when they have left something, 0 at a pause."""
+    """Play on until Python is needed.
+
+    Return n when the n listed robots must be called, -n when they are slow or have left something, and 0 at a pause.
+    """
     table = _table_array(address, 1)[0]
     field = field_at(table.field)
-    listed = _collect(table, field)
-    if listed:
-        return -listed
-    while field.time < table.pause_at and not field.over and table.tape_used <= table.tape_full_at:
-        tick(field)
-        _record(table, field)
-        if _rouse(table, field):
-            return _post(table, field, mailbox.TICK)
-    return 0
+    while True:
+        listed = _await_answers(table, field) or _collect(table, field)
+        if listed:
+            return -listed
+        while True:
+            if field.time >= table.pause_at or field.over or table.tape_used > table.tape_full_at:
+                return 0
+            tick(field)
+            _record(table, field)
+            if _rouse(table, field):
+                break
+        listed = _ring_bells(table, field, _post(table, field, mailbox.TICK))
+        if listed:
+            return listed
+
+
+@kernel
+def _ring_bells(table: Table, field: Field, count: int) -> int:
+    """Call the listed robots that have a `PipeBell`, and leave the others listed."""
+    line, order, listed = _relay_array(table.relay, 1)[0], _list(table, field), 0
+    for place in range(count):
+        seat = seats(table, field)[order[place].index]
+        if seat.write_end < 0:
+            order[listed].index = order[place].index
+            listed += 1
+        else:
+            if place == listed:  # the first
+                relay.begin_turn(line)
+            relay.ring(line, _box(seat), seat.write_end)
+    return listed
+
+
+@kernel
+def _await_answers(table: Table, field: Field) -> int:
+    """Wait a moment for the robots in other processes, and list those that Python must go on waiting for."""
+    line, listed = _relay_array(table.relay, 1)[0], 0
+    for index in range(field.tank_count):
+        seat = seats(table, field)[index]
+        if seat.state == CALLED:
+            if listed == 0 and seat.read_end >= 0 and relay.wait(line, _box(seat), seat.read_end):
+                seat.state = ANSWERED
+            else:
+                _list(table, field)[listed].index = index
+                listed += 1
+    relay.end_turn(line)
+    return listed
 
 
 @kernel
@@ -149,7 +196,7 @@ def _collect(table: Table, field: Field) -> int:
     listed = 0
     for tank in tanks(field):
         seat = seats(table, field)[tank.index]
-        if seat.state == CALLED:
+        if seat.state == ANSWERED:
             box = _box(seat)
             seat.state, seat.wake_when, seat.wake_on = WAITING, box.wake_when, box.wake_on
             if tank.alive:
@@ -294,12 +341,12 @@ def _post_status(table: Table, field: Field, seat: Seat, tank: Tank, call: int) 
     box.gun_turn_remaining_radians = seat.posted_gun_turn = tank.gun_turn_remaining_radians
     box.radar_turn_remaining_radians = seat.posted_radar_turn = tank.radar_turn_remaining_radians
     box.others = field.players_alive - (tank.alive and not tank.is_sentry)
-    box.num_sentries = field.sentries_alive - (tank.alive and tank.is_sentry)
+    box.num_sentries = field.sentries_alive
     box.time, box.decided_at, box.earlier_ticks = field.time, field.decided_at, table.earlier_ticks
     box.alive, box.won, box.event_count, box.missed_ticks = tank.alive, tank.won, seat.event_count, seat.missed_ticks
     box.fire_power, box.assist_target, box.scan_ordered, box.wake_when = 0.0, -1, False, mailbox.NEXT_TICK
     box.call = mailbox.TICK_WITH_NEWS if call == mailbox.TICK and _has_news(field, seat, tank) else call
-    box.robots_turn, seat.roused, seat.event_count = True, False, 0
+    seat.roused, seat.event_count = False, 0
     if call != mailbox.SHOW:
-        seat.state, seat.has_mail, seat.missed_ticks = CALLED, False, 0
+        seat.state, seat.has_mail, seat.missed_ticks = CALLED if seat.is_remote else ANSWERED, False, 0
         seat.told_dead, seat.told_decided = not tank.alive, field.decided_at > 0

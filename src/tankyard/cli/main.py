@@ -38,7 +38,5 @@ def main() -> None:
         say(f"Error: {error}")
         sys.exit(1)
     except OSError as error:
-        say(
-            f"Error: {error.filename or 'tankyard'}: {error.strerror or error}. Check the path, its rights and the disk."
-        )
+        say(f"Error: {error.filename or 'tankyard'}: {error.strerror or error}. Check the path and its rights.")
         sys.exit(1)

@@ -20,15 +20,14 @@ from tankyard.layout import R
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# What Numba has yet to be told about: each function, with the record it views memory as, if any.
-_unregistered: list[tuple[Callable[..., Any], type[ctypes.Structure] | None]] = []
+_unregistered: list[Callable[[Any], None]] = []  # each tells `lowering` of one function
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^from tankyard((?:\.\w+)*) import (\w*)", re.MULTILINE)
 
 
 def kernel(function: F) -> F:
     """Let compiled code call this function. It may use arrays that it is given, but cannot make any."""
-    _unregistered.append((function, None))
+    _unregistered.append(lambda lowering: lowering.register_kernel(function))
     return function
 
 
@@ -45,8 +44,22 @@ def array_of(record: type[R]) -> Callable[[int, int], Sequence[R]]:
     def view(address: int, count: int) -> Sequence[R]:
         return cast(Sequence[R], (record * count).from_address(address))
 
-    _unregistered.append((view, record))
+    _unregistered.append(lambda lowering: lowering.register_view(view, record))
     return view
+
+
+def c_function(name: str) -> Callable[[int, int, int], int]:
+    """A function of the C library that returns an int. Arguments that it does not take are ignored."""
+
+    def call(first: int, second: int, third: int) -> int:
+        return int(getattr(ctypes.CDLL(None), name)(*map(ctypes.c_int64, (first, second, third))))
+
+    _unregistered.append(lambda lowering: lowering.register_c_function(call, name))
+    return call
+
+
+def memory_barrier() -> None:
+    """In compiled code, other processors see no access cross this point."""
 
 
 def compiler() -> ModuleType:
@@ -54,7 +67,7 @@ def compiler() -> ModuleType:
     from tankyard.engine import lowering
 
     while _unregistered:
-        lowering.register(*_unregistered.pop())
+        _unregistered.pop()(lowering)
     return lowering
 
 
@@ -88,3 +101,4 @@ def _sources_digest(start: Path) -> str:
 
 
 kernels_from(rules)
+_unregistered.append(lambda lowering: lowering.register_barrier(memory_barrier))

@@ -12,22 +12,36 @@ from typing import Any
 import numba
 import numpy as np
 from llvmlite import binding as llvm
-from numba.extending import overload, register_jitable
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import lower_builtin, overload, register_jitable, type_callable
 
-from tankyard.engine.record_arrays import register_view
+from tankyard.engine.record_arrays import register_view as register_view
 
 # Without reference counts or division checks a kernel compiles faster and runs as tight as C.
 _KERNEL_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 overload(math.fmod, jit_options=_KERNEL_OPTIONS)(lambda x, y: lambda x, y: np.fmod(x, y))
+register_kernel = register_jitable(**_KERNEL_OPTIONS)
 
 
-def register(function: Callable[..., Any], record: type[ctypes.Structure] | None) -> None:
-    """Make a kernel, or a view of memory as `record`s, callable from compiled code."""
-    if record is None:
-        register_jitable(**_KERNEL_OPTIONS)(function)
-    else:
-        register_view(function, record)
+def register_c_function(stand_in: Callable[..., Any], name: str) -> None:
+    def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        shape = ir.FunctionType(ir.IntType(32), [argument.type for argument in args])
+        return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), args)
+
+    type_callable(stand_in)(lambda _: lambda first, second, third: types.int32(*[types.int64] * 3))
+    lower_builtin(stand_in, *[types.int64] * 3)(call)
+
+
+def register_barrier(stand_in: Callable[[], None]) -> None:
+    def fence(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.fence("seq_cst")
+        return context.get_dummy_value()
+
+    type_callable(stand_in)(lambda _: lambda: types.void)
+    lower_builtin(stand_in)(fence)
 
 
 def cached_dispatcher(function: Callable[..., Any], folder: Path, options: dict[str, Any]) -> Any:

@@ -20,11 +20,12 @@ _lock = threading.Lock()
 _linked: list[Any] = []  # machine code lives as long as the linker that loaded it
 
 
-def bind(function: Callable[[int], int], address: int) -> Callable[[], int]:
+def bind(function: Callable[[int], int], address: int, *, release_gil: bool = False) -> Callable[[], int]:
     """`function`, compiled, and ready to be called on the memory at `address`."""
     with _lock:
         if sys.platform == "linux":
-            return functools.partial(_load(function), ctypes.c_void_p(address))
+            prototype = (ctypes.CFUNCTYPE if release_gil else ctypes.PYFUNCTYPE)(ctypes.c_int64)
+            return functools.partial(prototype(_load(function)), ctypes.c_void_p(address))
         return functools.partial(_through_numba(function), address)  # elsewhere, code needs Numba's own C helpers
 
 
@@ -40,7 +41,8 @@ def _announce_compiling() -> None:
 
 
 @functools.cache
-def _load(function: Callable[[int], int]) -> Callable[[ctypes.c_void_p], int]:
+def _load(function: Callable[[int], int]) -> int:
+    """The address of the function's machine code."""
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     cpu, features = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
@@ -60,7 +62,7 @@ def _load(function: Callable[[int], int]) -> Callable[[ctypes.c_void_p], int]:
     linker.add_object_file(llvm.ObjectFileRef.from_data(code))
     linker.finalize_object()
     _linked.append(linker)
-    return ctypes.PYFUNCTYPE(ctypes.c_int64)(linker.get_function_address(function.__name__))
+    return int(linker.get_function_address(function.__name__))
 
 
 def _read_checked(path: Path) -> bytes | None:

@@ -1,31 +1,27 @@
-"""How the engine and a robot's process wake each other: with one byte, which also orders their memory accesses."""
+"""How the engine and a robot's process hand their mailbox to each other."""
 
-import functools
 import os
 import select
 import socket
-import time
+import threading
+from collections.abc import Callable
 from typing import Protocol
 
 from tankyard.robot.mailbox import Mailbox
 
-_SPINS = range(100)
-_BUSY_SECONDS = 0.002  # a spin this long means that the machine has other work
-_BACK_OFF = 30  # so that spinning on a busy machine wastes a thirtieth of the time at most
-
 
 class Bell(Protocol):
     def ring(self) -> object:
-        """Raises OSError if the other side has gone."""
+        """Hand the mailbox over. May raise OSError if the other side has gone."""
 
     def wait(self, seconds: float | None) -> bool:
-        """Whether the other side rang in time. Raises EOFError or OSError if it has gone."""
+        """Whether the mailbox came back in time. Raises EOFError or OSError if the other side has gone."""
 
     def close(self) -> None: ...
 
 
 class SocketBell:
-    """Works on every system."""
+    """One byte for each hand-over. It works on every system."""
 
     def __init__(self, connection: socket.socket) -> None:
         self._connection = connection
@@ -47,39 +43,77 @@ class SocketBell:
 
 
 class PipeBell:
-    """For Linux. A process that blocks is slow to wake, so a waiter first watches a hint in the mailbox for a moment.
+    """For Linux: a flag in the mailbox says whose turn it is, and a pipe wakes a side that has gone to sleep.
 
-    The hint only says when to read. The pipe decides, so a robot gains nothing by forging it.
+    Waking takes longer than most turns do, so a waiter first watches the flag for a moment. This is the engine's end,
+    for the calls that `battle.relay` does not make. Libc's semaphores would be simpler, but a robot could corrupt them.
     """
 
-    def __init__(self, read_end: int, write_end: int, box: Mailbox, *, is_robot: bool) -> None:
-        self._read_end, self._write_end, self._box, self._is_robot = read_end, write_end, box, is_robot
-        self.ring = functools.partial(os.write, write_end, b".")
+    def __init__(self, read_end: int, write_end: int, box: Mailbox, *, is_robot: bool = False) -> None:
+        box.turn = True  # the robot starts to load at once
+        self.read_end, self.write_end, self._box = read_end, write_end, box
+        self._barrier = _make_barrier()
         self._poll = select.poll()
         self._poll.register(read_end, select.POLLIN)
-        self._no_spinning_until = 0.0 if len(os.sched_getaffinity(0)) > 1 else float("inf")
-        os.set_blocking(read_end, is_robot)
-        os.set_blocking(write_end, is_robot)
+        os.set_blocking(read_end, False)
+        os.set_blocking(write_end, False)
+
+    def ring(self) -> None:
+        self._barrier()
+        self._box.turn = True
+        os.write(self.write_end, b".")
 
     def wait(self, seconds: float | None) -> bool:
-        box, mine = self._box, self._is_robot
-        if box.robots_turn is not mine and (began := time.perf_counter()) > self._no_spinning_until:
-            for _ in _SPINS:
-                os.sched_yield()
-                if box.robots_turn is mine or time.perf_counter() - began > _BUSY_SECONDS:
-                    break
-            if (spun := time.perf_counter() - began) > _BUSY_SECONDS:
-                self._no_spinning_until = began + spun * _BACK_OFF
-        if not mine and box.robots_turn and not self._poll.poll(seconds and seconds * 1000):
+        box = self._box
+        box.engine_asleep = True
+        if box.turn and self._poll.poll(seconds and seconds * 1000) and not os.read(self.read_end, 64):
+            raise EOFError
+        if box.turn:
             return False
-        try:
-            if os.read(self._read_end, 1):
-                return True
-        except BlockingIOError:  # the hint came just before the byte
-            return bool(self._poll.poll(seconds and seconds * 1000)) and self.wait(0)
-        raise EOFError
+        box.engine_asleep = False
+        self._barrier()
+        return True
 
     def close(self) -> None:
-        os.close(self._read_end)
-        os.close(self._write_end)
+        os.close(self.read_end)
+        os.close(self.write_end)
         del self._box
+
+
+def _make_barrier() -> Callable[[], object]:
+    """Python has no memory barrier, but releasing a lock and taking it again is one, on x86 and on Arm."""
+    lock = threading.Lock()
+    release, acquire = lock.release, lock.acquire
+    acquire()
+
+    def barrier() -> None:
+        release()
+        acquire()
+
+    return barrier
+
+
+def robots_end(read_end: int, write_end: int, box: Mailbox) -> Callable[[], None]:
+    """The other end of a `PipeBell`: a function that ends the robot's turn and waits for the next."""
+    barrier, sched_yield = _make_barrier(), os.sched_yield
+
+    def end_turn() -> None:
+        spins = box.sleepers_spins if box.wake_when else box.spins
+        barrier()
+        box.turn = False
+        if box.engine_asleep:  # if this misses the engine dozing off, it looks again within 2 ms
+            os.write(write_end, b".")
+        while spins:
+            sched_yield()
+            if box.turn:
+                return barrier()
+            spins -= 1
+        box.robot_asleep = True
+        barrier()
+        while not box.turn:
+            if not os.read(read_end, 64):
+                os._exit(1)
+        box.robot_asleep = False
+        return barrier()
+
+    return end_turn

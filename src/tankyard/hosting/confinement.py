@@ -24,7 +24,11 @@ MAX_OPEN_FILES = 128
 
 _libc = ctypes.CDLL(None, use_errno=True)
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446  # the same on every architecture
-_PR_SET_PDEATHSIG, _PR_SET_NAME, _PR_GET_NAME, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 15, 16, 22, 38
+_PR_SET_PDEATHSIG, _PR_SET_NAME, _PR_GET_NAME, _PR_SET_NO_NEW_PRIVS = 1, 15, 16, 38
+_SET_MODE_FILTER = 1
+# Without this flag Linux turns off speculative store bypass, which slows Python. That guards a process's own
+# secrets from its own code, and a robot's process has none.
+_FLAG_SPEC_ALLOW = 4
 _CLONE_THREAD = 0x10000
 _OWN_PID = 0x7A5B3C1D  # stands for the robot's process id in the filter, which is built once for all robots
 
@@ -71,7 +75,7 @@ class Confinement:
         except OSError:
             raise ConfinementError("its kernel lacks Landlock (Linux 5.13 and later) or has it turned off") from None
         self._known_rights = (1 << min(12 + version, 15)) - 1
-        self._filter = _system_call_filter()
+        self._seccomp_call, self._filter = _system_call_filter()
         libraries = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib")] + site.getsitepackages()
         libraries += [site.getusersitepackages(), str(Path(sys.base_prefix, "lib")), str(Path(__file__).parents[1])]
         self._libraries = _SYSTEM_PATHS.split() + libraries
@@ -97,7 +101,7 @@ class Confinement:
             self._filter.replace(*(struct.pack("I", n) for n in (_OWN_PID, os.getpid())))
         )
         header = struct.pack("HP", len(self._filter) // 8, ctypes.addressof(program))
-        _call("prctl", _PR_SET_SECCOMP, 2, header, 0, 0)
+        _call("syscall", self._seccomp_call, _SET_MODE_FILTER, _FLAG_SPEC_ALLOW, header)
 
     def _restrict_files(self, rights: dict[str, int]) -> None:
         ruleset = _call("syscall", _CREATE_RULESET, struct.pack("Q", self._known_rights), 8, 0)
@@ -115,7 +119,8 @@ class Confinement:
         os.close(ruleset)
 
 
-def _system_call_filter() -> bytes:
+def _system_call_filter() -> tuple[int, bytes]:
+    """The number of the call that installs a filter, and the filter."""
     try:
         import pyseccomp as seccomp
     except (ImportError, RuntimeError, OSError):
@@ -146,7 +151,7 @@ def _system_call_filter() -> bytes:
     ):
         for value in values:
             allow(call, seccomp.Arg(position, seccomp.EQ, value))
-    with open(os.memfd_create("filter"), "w+b") as file:
+    with os.fdopen(os.memfd_create("filter"), "w+b") as file:
         rules.export_bpf(file)
         file.seek(0)
-        return file.read()
+        return seccomp.resolve_syscall(seccomp.Arch.NATIVE, "seccomp"), file.read()

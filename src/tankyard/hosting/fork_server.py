@@ -12,12 +12,14 @@ import select
 import signal
 import socket
 import time
+from contextlib import suppress
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any, NoReturn
 
 from tankyard.errors import ConfinementError
 from tankyard.hosting import child, loading  # noqa: F401 (imported once here, not in each robot)
-from tankyard.hosting.bell import PipeBell
+from tankyard.hosting.bell import robots_end
 from tankyard.hosting.confinement import Confinement
 from tankyard.hosting.quota import Quota
 from tankyard.robot.mailbox import Layout, Mailbox
@@ -76,12 +78,20 @@ def _answer(
         if (pid := os.fork()) == 0:
             _become_robot(request, descriptors, confinement)
         robots[request["start"]] = _Robot(pid, quota)
+        _spread(robots, request["cpus"])
         return reply | {"pid": pid}
     except OSError as error:
         return reply | {"error": str(error)}
     finally:
         for descriptor in descriptors:
             os.close(descriptor)
+
+
+def _spread(robots: dict[str, _Robot], cpus: list[int]) -> None:
+    """With as many robots as processors, give each its own. Linux often leaves two on one, at half the speed."""
+    for number, robot in enumerate(robots.values()):
+        with suppress(OSError):
+            os.sched_setaffinity(robot.pid, [cpus[number]] if len(robots) == len(cpus) else cpus)
 
 
 def _watch(robots: dict[str, _Robot]) -> None:
@@ -109,11 +119,10 @@ def _become_robot(request: dict[str, Any], descriptors: list[int], confinement: 
         layout = Layout(*request["layout"])
         memory = mmap.mmap(memory_file, layout.size)
         os.close(memory_file)
-        os.sched_setaffinity(0, request["cpus"])
         os.environ["TMPDIR"] = request["data_dir"]
-        bell = PipeBell(read_end, write_end, Mailbox.from_buffer(memory), is_robot=True)
+        end_turn = robots_end(read_end, write_end, Mailbox.from_buffer(memory))
         memory_limit = request["memory_limit"] + layout.size
         confinement.apply(request["readable"], request["data_dir"], memory_limit, request["data_quota"])
-        child.serve(memory, layout, bell)
+        child.serve(memory, layout, SimpleNamespace(ring=end_turn, wait=bool))
     finally:
         os._exit(1)

@@ -59,7 +59,7 @@ class Career:
             self._posting.roster = Roster(**roster)
         pilot = self._first._pilot if self._first else Pilot(link, self._posting)
         loop = pilot.loop
-        loop.roster = self._posting.roster
+        loop.set_roster(self._posting.roster)
         try:
             loop.play_out(lambda: self._live(make, pilot))
             while box.call != mailbox.QUIT and not box.resigned:  # it can no longer act, but still gets the news

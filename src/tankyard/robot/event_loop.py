@@ -72,8 +72,10 @@ class EventLoop:
         self.link = link
         self.box = link.box
         self.end_turn = link.end_turn
+        self._memory, self._events_at = link.memory, link.layout.events_at
         self.show = show
-        self.roster = Roster()
+        self.time = 0
+        self.set_roster(Roster())
         self.bullets: dict[int, Bullet] = {}  # by slot
         self.handlers: dict[type[Event], Callable[[Any], object]] = {}
         self.handled_kinds = 0
@@ -90,6 +92,9 @@ class EventLoop:
         self.over = False
         self.swallowed = 0
         self.told_decided = self.told_dead = False
+
+    def set_roster(self, roster: Roster) -> None:
+        self.roster, self._names, self._sentries = roster, roster.names, roster.sentries
 
     def set_handlers(self, handlers: dict[type[Event], Callable[[Any], object]]) -> None:
         self.handlers = handlers
@@ -108,10 +113,13 @@ class EventLoop:
             self._before_ending_turn()
         self.end_turn()
         box = self.box
-        if box.call != TICK or self.restless or self.queue or self.running >= STATUS_PRIORITY:
+        if box.call or self.restless or self.queue or self.running >= STATUS_PRIORITY:
             self._take_in_everything()
-        elif box.event_count:  # a status event would be handled by nobody and hold up nothing, so none is made
-            self._queue_engine_events()
+        elif count := box.event_count:  # a status event would be handled by nobody and hold up nothing, so none is made
+            self.time = box.time
+            self._queue_engine_events(count)
+            if count > 1:
+                self.queue.sort(key=_IN_ORDER)
         else:
             return
         self.run_handlers()
@@ -194,10 +202,11 @@ class EventLoop:
     def take_in_tick(self) -> None:
         """Queue all that has come, drop what is stale, test the conditions and sort."""
         box = self.box
+        self.time = box.time
         if not self.told_dead and box.call != mailbox.END_ROUND:
             if box.alive:
                 self.add(StatusEvent(events.RobotStatus(*_unpack_status(self.link.memory), self.roster.rounds)))  # type: ignore[call-arg]
-            self._queue_engine_events(sort=False)
+            self._queue_engine_events(box.event_count)
         if box.call != TICK:
             self._queue_news()
         stale = box.time - 2
@@ -207,12 +216,11 @@ class EventLoop:
         self.queue.sort(key=_IN_ORDER)
 
     def add(self, event: Event) -> None:
-        event.time, event.priority = self.box.time, self.priorities[type(event)]
+        event.time, event.priority = self.time, self.priorities[type(event)]
         self.queue.append(event)
 
-    def _queue_engine_events(self, sort: bool = True) -> None:
-        memory, queue, roster = self.link.memory, self.queue, self.roster
-        offset, count = self.link.layout.events_at, self.box.event_count
+    def _queue_engine_events(self, count: int) -> None:
+        memory, offset = self._memory, self._events_at
         while count:
             # Nearly every event is a scan, so each is first read as one, by the quickest means.
             scan = _new(ScannedRobotEvent)
@@ -221,15 +229,13 @@ class EventLoop:
                 scan.x, scan.y,
             ) = _unpack_scan(memory, offset)  # fmt: skip
             if kind == kinds.SCANNED_ROBOT:
-                scan.name, scan.is_sentry_robot = roster.names[other], roster.sentries[other]
-                scan.time, scan.priority = self.box.time, self.priorities[ScannedRobotEvent]
-                queue.append(scan)
+                scan.name, scan.is_sentry_robot = self._names[other], self._sentries[other]
+                scan.time, scan.priority = self.time, self.priorities[ScannedRobotEvent]
+                self.queue.append(scan)
             else:
                 self.add(self._decode(kinds.Event.from_buffer_copy(memory, offset)))
             offset += _EVENT_SIZE
             count -= 1
-        if sort and len(queue) > 1:
-            queue.sort(key=_IN_ORDER)
 
     def _decode(self, raw: kinds.Event) -> Event:
         names = self.roster.names
@@ -306,9 +312,10 @@ class EventLoop:
             self.last_taken, self.running = event, priority
             try:
                 handler = self.handlers.get(type(event))
-                if handler and (event.time > self.box.time - 2 or event.is_critical):
+                if handler and (event.time > self.time - 2 or event.is_critical):
                     handler(event)
-                self.interruptible.discard(priority)
+                if self.interruptible:
+                    self.interruptible.discard(priority)
             except HandlerInterrupted:
                 pass
             except Exception as error:

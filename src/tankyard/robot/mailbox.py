@@ -91,7 +91,12 @@ class Mailbox(Structure):
     resigned: int
     console_size: int
     outbox_size: int
-    # Between processes, a hint that saves blocking on the bell
+    # For `PipeBell`
+    spins: int  # how often the robot may look at `turn` before it sleeps
+    sleepers_spins: int  # the same, when it need not be woken in the next tick
+    turn: bool
+    robot_asleep: bool
+    engine_asleep: bool
     robots_turn: bool
 
 

@@ -85,7 +85,9 @@ def _advice(error: BaseException, file: Path | None) -> str:
                 )
         elif error.name and isinstance(error.obj, tankyard.Robot | tankyard.Event | tankyard.Bullet):
             return _advice_on_name(error.obj, error.name)
-    elif isinstance(error, TypeError) and re.match("'(float|int|bool)' object is not callable", str(error)):
+    elif isinstance(error, TypeError) and re.match(r"'\w+' object is not callable", str(error)):
+        if hidden := _hidden_method(error):
+            return f"Your own self.{hidden} hides the robot's method of that name. Call it self.my_{hidden}."
         return "Values such as self.energy and event.distance are read without brackets."
     elif isinstance(error, NameError) and error.name:
         if hasattr(tankyard, error.name):
@@ -126,4 +128,17 @@ def _advice_on_name(owner: object, name: str) -> str:
     if meant.startswith("get_") and hasattr(owner, meant[4:]):
         return f"Write .{meant[4:]}, without brackets."
     match = nearest(meant, (known for known in dir(owner) if not known.startswith("_")), cutoff=0.75)
-    return f"Did you mean {match}?" if match else ""
+    if match:
+        return f"Did you mean {match}?"
+    early = "If it is your own, set it in __init__: a handler can be called before run has set it."
+    return early if isinstance(owner, tankyard.Robot) else ""
+
+
+def _hidden_method(error: BaseException) -> str | None:
+    import traceback
+
+    import tankyard
+
+    robots = (frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__))
+    names = (name for robot in robots if isinstance(robot, tankyard.Robot) for name in vars(robot))
+    return next((name for name in names if callable(getattr(tankyard.TeamRobot, name, None))), None)

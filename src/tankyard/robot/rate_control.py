@@ -6,7 +6,10 @@ from tankyard.robot.team import TeamRobot
 
 
 class RateControlRobot(TeamRobot):
-    """A robot that you give speeds, not distances. Each `execute()` keeps them up for one tick, within the rules."""
+    """A robot that you give speeds, not distances. Each `execute()` keeps them up for one tick, within the rules.
+
+    It replaces your move, your turns and your speed limit each time.
+    """
 
     _velocity_rate = _turn_rate = _gun_rotation_rate = _radar_rotation_rate = 0.0
 

@@ -90,7 +90,7 @@ class Senses:
 
     @property
     def num_sentries(self) -> int:
-        """How many sentries are alive, besides you."""
+        """How many sentries are alive, you included if you are one."""
         return self._mailbox.num_sentries
 
     @property
