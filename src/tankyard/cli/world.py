@@ -1,7 +1,6 @@
 """`tankyard world`."""
 
 import contextlib
-import json
 import math
 import sys
 from pathlib import Path
@@ -28,6 +27,7 @@ def world(
     as_json: Annotated[bool, typer.Option("--json", help="Print how the world ended as JSON.")] = False,
 ) -> None:
     """Play a scene of balls and rovers, and print how it ended."""
+    from tankyard.cli.output import say, show_json
     from tankyard.world import load_scene, play
     from tankyard.world.playing import summary
 
@@ -35,9 +35,9 @@ def world(
         loaded = load_scene(scene)
         play(loaded, seconds, watch=not as_json if watch is None else watch, record=record, title=Path(scene).stem)
     if record:
-        print(f"Wrote {record}", file=sys.stderr)
+        say(f"Wrote {record}")
     if as_json:
-        print(json.dumps(summary(loaded)))
+        show_json(summary(loaded))
     else:
         _print_table(summary(loaded))
 
@@ -48,14 +48,15 @@ def _print_table(ending: dict[str, Any]) -> None:
     from rich.table import Column, Table
     from rich.text import Text
 
+    from tankyard.cli.output import plain
+
     state = "At rest" if ending["at_rest"] else "Still going"
     print(f"{state} at {ending['time']:.3f} s. Collisions: {ending['collisions']:,}.")
     numbers = (Column(heading, justify="right") for heading in ("x", "y", "heading", "speed"))
     table = Table("name", *numbers, box=box.SIMPLE_HEAD, show_edge=False)
     for element in ending["elements"][:_MOST_ROWS]:
-        name = element["name"]
         values = element["x"], element["y"], element["heading"], math.hypot(*element["velocity"])
-        table.add_row(Text(name if name.isprintable() else repr(name)), *(f"{value:.3f}" for value in values))
+        table.add_row(Text(plain(element["name"])), *(f"{value:.3f}" for value in values))
     Console().print(table)
     if (more := len(ending["elements"]) - _MOST_ROWS) > 0:
         print(f"And {more:,} more, which --json lists.")

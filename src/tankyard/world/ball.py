@@ -1,14 +1,13 @@
 """Balls: they roll and spin by themselves, and bounce."""
 
 import math
-from typing import Any
+from contextlib import nullcontext
 
 from tankyard.world.checks import not_negative, number, positive
-from tankyard.world.compass import relative, unit_vector
+from tankyard.world.compass import unit_vector
 from tankyard.world.drive import Drive
 from tankyard.world.elements import Element
-from tankyard.world.physics.state import BALL
-from tankyard.world.scripts import Script
+from tankyard.world.physics.state import BALL, Build
 
 _BACKWARD = "To roll backward, use direction=180."
 
@@ -74,20 +73,37 @@ class Ball(Element):
     @rotation_speed.setter
     def rotation_speed(self, rate: float) -> None:
         rate = number("rotation_speed", rate)
-        drive = self._driver()
+        if not (drive := self._drive):
+            self._outside = *self._outside[:4], rate
+            return
         with drive.space.lock:
             drive.spin(self.heading, rate, self._spin_friction)
 
     def roll(self, speed: float, direction: float | None = None) -> None:
         """Send it rolling freely, in degrees from its heading; by default, the way that it is going."""
         speed = not_negative("speed", speed, _BACKWARD)
-        drive = self._driver()
-        with drive.space.lock:
-            position, course, old_speed, heading, _ = self._pose()
+        drive = self._drive
+        with drive.space.lock if drive else nullcontext():
+            position, course, old_speed, heading, rate = self._pose()
             if direction is not None or old_speed <= 0:
-                direction = self.direction if direction is None else relative(number("direction", direction))
-                course = unit_vector(heading + direction)
-            drive.roll(position, course, speed, self._gain())
+                course = unit_vector(
+                    heading + (self.direction if direction is None else number("direction", direction))
+                )
+            if drive:
+                drive.roll(position, course, speed, self._gain())
+            else:
+                self._outside = position, course, speed, heading, rate
+
+    def _redirect(self) -> None:
+        if not self.moving:
+            self.roll(self.speed, self._direction)
+
+    def _regear(self) -> None:
+        if drive := self._drive:
+            with drive.space.lock:
+                drive.space.set_thrust(drive.slot, self._acceleration or 0.0)
+                if not self.moving:
+                    self.roll(self.speed)
 
     def _gain(self) -> float:
         return (self._acceleration or 0.0) - self._friction
@@ -98,9 +114,9 @@ class Ball(Element):
     def _usual_direction(self) -> float:
         return self.direction
 
-    def _shape(self) -> tuple[Any, ...]:
+    def _build(self) -> Build:
         thrust, watched = self._acceleration or 0.0, self._overrides("on_collision")
-        return self._radius, 0.0, 1 / self._mass, self._restitution, self._friction, thrust, BALL, watched
+        return Build(BALL, self._restitution, self._radius, 0.0, 1 / self._mass, self._friction, thrust, watched)
 
-    def _set_going(self, drive: Drive, script: Script) -> None:
+    def _set_going(self, drive: Drive) -> None:
         drive.set_going(self._outside, self._gain(), self._spin_friction)

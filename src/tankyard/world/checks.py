@@ -29,12 +29,16 @@ def number(name: str, value: float) -> float:
 
 
 def positive(name: str, value: float, least: float = SMALLEST, most: float = LARGEST) -> float:
+    if type(value) is float and least <= value <= most:
+        return value
     if number(name, value) <= 0:
         raise SettingError(f"{name} must be above 0, not {value}.")
     return between(name, value, least, most)
 
 
 def not_negative(name: str, value: float, cure: str = "") -> float:
+    if type(value) is float and 0 <= value <= LARGEST:
+        return value
     if number(name, value) < 0:
         raise SettingError(f"{name} cannot be negative, but is {value}. {cure}".strip())
     return float(value)

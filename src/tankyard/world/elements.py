@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from tankyard.errors import SettingError
 from tankyard.world.checks import SMALLEST_RADIUS, WorldError, between, not_negative, number, positive
 from tankyard.world.compass import absolute, bearing_of, relative, unit_vector
 from tankyard.world.drive import Drive
 from tankyard.world.motions import Motion, Move, Rotation
+from tankyard.world.physics.state import Build
 from tankyard.world.scripts import Script
 from tankyard.world.space import Pose
 from tankyard.world.walls import Wall
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from tankyard.world.world import World
 
 M = TypeVar("M", bound=Motion)
+
+_NOWHERE = 1e-6  # m
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,9 +57,7 @@ class Element:
         self._radius = positive("radius", radius, least=SMALLEST_RADIUS)
         self._restitution = between("restitution", restitution, 0, 1)
         self._direction = relative(number("direction", direction))
-        self._acceleration = (
-            not_negative("acceleration", acceleration or 0, "To slow a ball, give it friction.") or None
-        )
+        self._acceleration = _checked_acceleration(acceleration)
         heading = absolute(number("heading", heading))
         position = complex(number("x", x), number("y", y))
         self._outside: Pose = position, unit_vector(heading + direction), 0.0, heading, 0.0  # while in no world
@@ -99,6 +100,11 @@ class Element:
         _, course, speed, heading, _ = self._pose()
         return relative(bearing_of(course * unit_vector(heading).conjugate() * 1j)) if speed else self._direction
 
+    @direction.setter
+    def direction(self, direction: float) -> None:
+        self._direction = relative(number("direction", direction))
+        self._redirect()
+
     @property
     def velocity(self) -> tuple[float, float]:
         """Metres a second along x and y."""
@@ -118,6 +124,11 @@ class Element:
     def acceleration(self) -> float | None:
         """Metres a second, each second; None if its moves start and stop at once."""
         return self._acceleration
+
+    @acceleration.setter
+    def acceleration(self, acceleration: float | None) -> None:
+        self._acceleration = _checked_acceleration(acceleration)
+        self._regear()
 
     @property
     def moving(self) -> Move | None:
@@ -216,42 +227,55 @@ class Element:
         """What a move and a rotation cruise at, unless they say."""
         raise NotImplementedError
 
+    def _redirect(self) -> None:
+        """Act on a new direction, if that need not wait for the next move."""
+
+    def _regear(self) -> None:
+        """Act on a new acceleration, likewise."""
+
     def _usual_direction(self) -> float:
         return self._direction
 
-    def _shape(self) -> tuple[Any, ...]:
-        """Its row of SHAPE."""
+    def _build(self) -> Build:
         raise NotImplementedError
 
-    def _set_going(self, drive: Drive, script: Script) -> None:
+    def _set_going(self, drive: Drive) -> None:
         """Start whatever it does by itself, having been added to a world."""
         raise NotImplementedError
 
     def _enter(self, world: "World", slot: int) -> None:
         self._world = world
         self._drive = Drive(world._space, slot, self._motion_ended)
-        self._script = Script(world._space)
-        self._set_going(self._drive, self._script)
+        self._set_going(self._drive)
+
+    def _scripted(self) -> Script:
+        """Its script, made on demand: most balls never need one."""
+        if self._script is None:
+            self._script = Script(self._driver().space)
+        return self._script
 
     def _leave(self) -> None:
-        assert self._script is not None
-        self._script.cancel()
+        self._scripted().cancel()
         pose = self._pose()
         Element.stop(self)
         self._outside = pose
         self._world = self._drive = self._script = None
 
     def _collided(self, other: "Element | Wall", towards: complex, closing: float) -> None:
-        assert self._drive is not None and self._script is not None
-        blocked = self._drive.notice_block()
+        drive = self._driver()
+        blocked = drive.notice_block()
         if self._overrides("on_collision"):
             bearing = relative(bearing_of(towards) - self.heading)
-            collision = Collision(self._drive.space.now, other, bearing, max(closing, 0.0), blocked)
-            self._script.handle(partial(self.on_collision, collision))
+            collision = Collision(drive.space.now, other, bearing, max(closing, 0.0), blocked)
+            self._scripted().handle(partial(self.on_collision, collision))
 
     def _motion_ended(self, motion: Motion) -> None:
-        if self._script and isinstance(motion, Move) and motion.arrived and self._overrides("on_arrival"):
-            self._script.handle(partial(self.on_arrival, motion))
+        if not isinstance(motion, Move):
+            return
+        if motion.arrived and self._overrides("on_arrival"):
+            self._scripted().handle(partial(self.on_arrival, motion))
+        elif motion.blocked and abs(motion.covered) < _NOWHERE:
+            self._scripted().count_as_instant()
 
     def _overrides(self, method: str) -> bool:
         return getattr(getattr(self, method), "__func__", None) is not getattr(Element, method)
@@ -289,3 +313,9 @@ class Element:
                 f"Set its {setting}, or pass speed= to {command}()."
             )
         return positive("speed", speed)
+
+
+def _checked_acceleration(acceleration: float | None) -> float | None:
+    if acceleration is None or not not_negative("acceleration", acceleration, "To slow a ball, give it friction."):
+        return None
+    return positive("acceleration", acceleration)

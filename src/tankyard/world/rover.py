@@ -8,8 +8,7 @@ from tankyard.errors import SettingError
 from tankyard.world.checks import not_negative
 from tankyard.world.drive import Drive
 from tankyard.world.elements import Element
-from tankyard.world.physics.state import ROVER
-from tankyard.world.scripts import Script
+from tankyard.world.physics.state import ROVER, Build
 
 
 class Rover(Element):
@@ -65,10 +64,11 @@ class Rover(Element):
     def _usual_speeds(self) -> tuple[float, float]:
         return self._speed, self._rotation_speed
 
-    def _shape(self) -> tuple[Any, ...]:
-        return self._radius, 0.0, 0.0, self._restitution, 0.0, 0.0, ROVER, True
+    def _build(self) -> Build:
+        return Build(ROVER, self._restitution, self._radius, watched=True)
 
-    def _set_going(self, drive: Drive, script: Script) -> None:
+    def _set_going(self, drive: Drive) -> None:
         position, course, _, heading, _ = self._outside
         drive.set_going((position, course, 0.0, heading, 0.0), 0.0, 0.0)
-        script.start(partial(self._main, self) if self._main else self.run)
+        if self._main or type(self).run is not Rover.run:
+            self._scripted().start(partial(self._main, self) if self._main else self.run)

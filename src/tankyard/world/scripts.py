@@ -61,8 +61,15 @@ class Script:
             assert parent is not None
             parent.switch()
 
+    def count_as_instant(self) -> None:
+        """Its last command got nowhere, even if that took a moment."""
+        self._last_try = self._space.now
+
     def cancel(self) -> None:
+        """End it where it is waiting, since Python never collects a waiting greenlet by itself."""
         self._cancelled = True
+        if self._greenlet:
+            self._space.call_at(self._space.now, self._resume)
 
     def _wake(self) -> None:
         if not self._woken:
@@ -74,6 +81,9 @@ class Script:
     def _resume(self) -> None:
         self._woken = False
         if self._cancelled:
+            if self._greenlet and self._thread is threading.current_thread():
+                self._greenlet.parent = getcurrent()
+                self._greenlet.throw()
             return
         if not self._greenlet:
             self._greenlet = greenlet(self._run)

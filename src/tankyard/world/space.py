@@ -10,33 +10,36 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tankyard.world.physics.events import find_overlap, renew, run_until
+from tankyard.world.physics.events import find_overlap, renew, roll, run_until
 from tankyard.world.physics.grid import WIDEST
-from tankyard.world.physics.paths import locate, locate_all, roll
+from tankyard.world.physics.paths import locate, locate_all
 from tankyard.world.physics.state import (
     BALL,
     BODY,
     HEADER,
+    MATTER,
     NOBODY,
-    PATH,
+    NODE,
     ROVER,
-    SHAPE,
     SPIN,
     TIRED,
     VACANT,
     WALL,
+    Build,
     State,
 )
 
 FEW = 32  # up to this many bodies and walls, trying every pair is quicker than a grid
 OFF_GRID = 8  # how many bodies may be too wide for the cells that suit the rest
-CROWD = 3.0  # the cells shrink while the average body finds more than this in its own
+SHARE = 0.55  # bodies to a cell, if they are spread evenly: fewer mean more crossings, and more mean more pairs
+CROWD = 2.5  # the cells shrink while the average body finds more than this in its own
 MOST_CELLS_ACROSS = 1 << 16
 
 Pose = tuple[complex, complex, float, float, float]  # position, course, speed, heading and rate of spin
 
-_NEW_BODY = np.zeros((), BODY)
-_NEW_BODY[["bucket", "partner", "last_partner", "alarm", "last_shove"]] = NOBODY, NOBODY, NOBODY, math.inf, -math.inf
+_PATH_FIELDS = ["origin", "course", "since", "speed", "gain", "curve", "until"]
+_BUILD_FIELDS = ["kind", "radius", "length", "watched", "alarm", "driven"]
+_CACHE_LINE = 64  # bytes
 
 
 class Space:
@@ -60,46 +63,40 @@ class Space:
         self._header = np.zeros(1, HEADER)
         self._header["depth"] = max(1e-12, 4e-15 * max(width, height))
         self.header = self._header[0]
-        self.paths, self.spins, self.shapes, self.bodies = (np.zeros(FEW, dtype) for dtype in (PATH, SPIN, SHAPE, BODY))
-        self.bodies[:] = _NEW_BODY
-        self._rebuild()
+        self.bodies, self._matter, self.spins = (np.zeros(0, dtype) for dtype in (BODY, MATTER, SPIN))
+        self._grow()
 
     def call_at(self, time: float, callback: Callable[[], object]) -> None:
         heapq.heappush(self.timers, (time, next(self._timer_order), callback))
 
-    def claim(self, owner: Any, shape: tuple[Any, ...], position: complex, axis: complex = 1j) -> int:
-        """Give a slot to something at rest. `shape` is a row of SHAPE."""
+    def claim(self, owner: Any, build: Build, position: complex, axis: complex = 1j) -> int:
+        """Give a slot to something at rest."""
         if self._vacant:
             slot = self._vacant.pop()
             self.owners[slot] = owner
-            self.bodies["alarm"][slot] = math.inf
         else:
             slot = len(self.owners)
-            if slot == len(self.paths):
+            if slot == len(self.bodies):
                 self._grow()
             self.owners.append(owner)
             self.header["slots"] = slot + 1
-        self.shapes[slot] = shape
-        self.paths[slot] = position, axis, self.now, 0.0, 0.0, 0.0, math.inf
-        self.spins[slot] = 0.0, self.now, 0.0, 0.0, self.now
-        radius, *_, kind, _ = shape
-        if kind == WALL:
+        self._builds[slot] = build.kind, build.radius, build.length, build.watched, math.inf, False
+        self._matter[slot] = build.lightness, build.restitution, build.friction, build.thrust, 0, -math.inf, 0, 0, 0, 0
+        self.roll(slot, position, axis, 0.0, 0.0)
+        if build.kind == WALL:
             self._walls_changed = True
-            self.next_event = self.now
         else:
             self._added += 1
-            self._oversize += 2 * radius > WIDEST * self._cell
+            self._oversize += 2 * build.radius > WIDEST * self._cell
             if self._oversize > FEW or 2 * self._added > slot + FEW:
                 self._review_grid()
-            self.renew(slot)
+        self.renew(slot)
         return slot
 
     def release(self, slot: int) -> None:
-        self._walls_changed |= bool(self.shapes["kind"][slot] == WALL)
-        self.shapes["kind"][slot] = VACANT
-        self.paths[slot] = 0, 1j, self.now, 0.0, 0.0, 0.0, math.inf
-        self.spins[slot] = 0.0, self.now, 0.0, 0.0, self.now
-        self.bodies[slot : slot + 1][["alarm", "driven"]] = math.inf, False
+        self._walls_changed |= bool(self.bodies["kind"][slot] == WALL)
+        self._builds[slot] = VACANT, 0.0, 0.0, False, math.inf, False
+        self.roll(slot, 0j, 1j, 0.0, 0.0)
         self.owners[slot] = None
         self._vacant.append(slot)
         self.renew(slot)
@@ -110,20 +107,23 @@ class Space:
         self.next_event = self.now
 
     def roll(self, slot: int, position: complex, course: complex, speed: float, gain: float) -> None:
-        roll(self.paths, slot, self.now, position, course, speed, gain)
+        roll(self.bodies, slot, self.now, position, course, speed, gain)
+
+    def set_thrust(self, slot: int, thrust: float) -> None:
+        self._matter["thrust"][slot] = thrust
 
     def locate(self, slot: int) -> Pose:
-        return locate(self.paths, self.spins, slot, self.now)
+        return locate(self.bodies, self.spins, slot, self.now)
 
     def poses(self, slots: NDArray[np.intp]) -> NDArray[np.float64]:
         """Rows of x, y, heading, and velocity along x and y."""
         poses = np.empty((len(slots), 5))
-        locate_all(self.paths, self.spins, slots, self.now, poses)
+        locate_all(self.bodies, self.spins, slots, self.now, poses)
         return poses
 
     def overlap(self, slot: int) -> tuple[Any, float]:
         """Something that this slot overlaps, or None, and by how much."""
-        if self._walls_changed and self._cell and self.shapes["kind"][slot] != WALL:
+        if self._walls_changed and self._cell and self.bodies["kind"][slot] != WALL:
             self._rebuild()
         other, depth = find_overlap(self._state, slot, self.now)
         return (None if other == NOBODY else self.owners[other]), depth
@@ -141,20 +141,19 @@ class Space:
 
     def recover(self) -> None:
         """Catch up with the core, in case Ctrl-C came before `run_until` could note how far it had got."""
-        self.now = self.next_event = max(self.now, float(self.paths["since"].max()))
+        self.now = self.next_event = max(self.now, float(self.bodies["since"].max()))
 
     def rest_time(self) -> float:
         """When everything came to rest; infinite if anything still moves, or is waiting to."""
-        paths, spins = self.paths, self.spins
-        if self.timers or paths["speed"].any() or paths["gain"].any() or (self.bodies["alarm"] < math.inf).any():
+        bodies = self.bodies[: len(self.owners)]
+        if self.timers or bodies["speed"].any() or bodies["gain"].any() or (bodies["alarm"] < math.inf).any():
             return math.inf
-        return float(max(self.last_timer, paths["since"].max(), spins["until"].max()))
+        return float(max(self.last_timer, bodies["since"].max(), self.spins["until"].max()))
 
     def _grow(self) -> None:
-        self.bodies = np.append(self.bodies, np.full(len(self.bodies), _NEW_BODY))
-        self.paths, self.spins, self.shapes = (
-            np.append(rows, np.zeros_like(rows)) for rows in (self.paths, self.spins, self.shapes)
-        )
+        capacity = max(2 * len(self.bodies), FEW)
+        self.bodies, self._matter, self.spins = (_grown(a, capacity) for a in (self.bodies, self._matter, self.spins))
+        self.paths, self._builds = self.bodies[_PATH_FIELDS], self.bodies[_BUILD_FIELDS]  # views, to write rows to
         self._rebuild()
 
     def _review_grid(self) -> None:
@@ -166,12 +165,12 @@ class Space:
         self._added = self._oversize = 0
 
     def _best_cell(self) -> float:
-        slots = np.flatnonzero((self.shapes["kind"] == BALL) | (self.shapes["kind"] == ROVER))
+        slots = np.flatnonzero((self.bodies["kind"] == BALL) | (self.bodies["kind"] == ROVER))
         if len(self.owners) <= FEW or not len(slots):
             return 0.0
-        widest = 2 * np.sort(self.shapes["radius"][slots])[-OFF_GRID - 1 :][0]
+        widest = 2 * np.sort(self.bodies["radius"][slots])[-OFF_GRID - 1 :][0]
         smallest = max(float(widest) / WIDEST * 1.001, max(self._width, self._height) / MOST_CELLS_ACROSS)
-        cell = math.sqrt(self._width * self._height / len(self.owners))
+        cell = math.sqrt(SHARE * self._width * self._height / len(self.owners))
         x, y, *_ = self.poses(slots).T
         while cell > smallest:
             counts = np.unique(x // cell + y // cell * MOST_CELLS_ACROSS, return_counts=True)[1]
@@ -181,20 +180,20 @@ class Space:
         return smallest
 
     def _rebuild(self) -> None:
-        capacity = len(self.paths)
+        capacity = len(self.bodies)
         buckets = 4 * capacity
         stride = buckets * 618 // 1000 | 1  # the golden ratio scatters rows that cannot all have their own buckets
         if self._cell and (self._width / self._cell + 3) * (self._height / self._cell + 3) <= buckets:
             stride = int(self._width / self._cell) + 3
         self.header["cell"], self.header["stride"] = self._cell, stride
         self.bodies["bucket"] = NOBODY
+        agenda = _grown(np.zeros(0, NODE), 2 * capacity)
+        agenda["time"] = math.inf
         self._state = State(
             self._header,
-            self.paths,
-            self.shapes,
             self.bodies,
-            np.full(2 * capacity, math.inf),
-            np.zeros(2 * capacity, np.int32),
+            self._matter,
+            agenda,
             np.full(buckets + 1, NOBODY, np.int32),
             *self._index_walls(buckets, stride),
             np.empty(capacity + 1, np.int32),
@@ -208,13 +207,21 @@ class Space:
         if not self._cell:
             return np.zeros(buckets + 1, np.int32), np.zeros(0, np.int32)
         around = np.add.outer([-stride, 0, stride], [-1, 0, 1]).ravel()
-        capacity = len(self.paths)
+        capacity = len(self.bodies)
         pairs = []
-        for slot in np.flatnonzero(self.shapes["kind"] == WALL):
-            length = self.shapes["length"][slot]
+        for slot in np.flatnonzero(self.bodies["kind"] == WALL):
+            length = self.bodies["length"][slot]
             along = np.linspace(0, length, int(length / self._cell) + 2)
-            points = (self.paths["origin"][slot] + self.paths["course"][slot] * along) / self._cell
+            points = (self.bodies["origin"][slot] + self.bodies["course"][slot] * along) / self._cell
             crossed = points.real.astype(int) + points.imag.astype(int) * stride
             pairs.append(np.unique(np.add.outer(crossed, around) % buckets) * capacity + slot)
         bucket_of, slots = np.divmod(np.sort(np.concatenate(pairs)), capacity)
         return np.searchsorted(bucket_of, np.arange(buckets + 1)).astype(np.int32), slots.astype(np.int32)
+
+
+def _grown(rows: NDArray[Any], count: int) -> NDArray[Any]:
+    """A longer copy, which starts at the start of a cache line."""
+    memory = np.zeros(count * rows.itemsize + _CACHE_LINE, np.uint8)
+    grown = np.ndarray(count, rows.dtype, memory, -memory.ctypes.data % _CACHE_LINE)
+    grown[: len(rows)] = rows
+    return grown

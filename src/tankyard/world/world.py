@@ -14,7 +14,7 @@ from tankyard.viewer.clock import Clock
 from tankyard.world.checks import LARGEST_SIDE, SMALLEST_RADIUS, PlacementError, WorldError, not_negative, positive
 from tankyard.world.elements import Element
 from tankyard.world.physics.events import TOUCHING
-from tankyard.world.physics.state import ALARMED, COLLIDED, WALL
+from tankyard.world.physics.state import ALARMED, COLLIDED, WALL, Build
 from tankyard.world.space import Space
 from tankyard.world.walls import Wall
 
@@ -140,8 +140,10 @@ class World:
         """Let simulated time pass, as fast as it can be computed. One call and many shorter ones end the same."""
         seconds = not_negative("seconds", seconds, "Time only goes forward.")
         with self._space.lock:
-            target = math.fsum((self._time, self._time_residue, seconds))
-            self._advance_to(target, math.fsum((self._time, self._time_residue, seconds, -target)))
+            # Kahan's summation, so that 360 steps of 1/60 s make exactly 6.
+            step = seconds + self._time_residue
+            target = self._time + step
+            self._advance_to(target, step - (target - self._time))
 
     def run(
         self,
@@ -235,7 +237,7 @@ class World:
         if self._advancing:
             raise WorldError("A script or handler cannot advance the world. To let time pass there, use wait().")
         limit = target * _ROUNDING
-        if space.next_event <= limit or space.timers:
+        if space.next_event <= limit or (space.timers and space.timers[0][0] <= limit):
             self._advancing, self._stopping = True, False
             try:
                 self._handle_events(limit)
@@ -285,7 +287,7 @@ class World:
             raise WorldError(f"{element} is in a world already. Remove it from there first, or add a new one.")
         position = element._outside[0]
         self._check_inside(element, position)
-        slot = self._keep_if_clear(self._space.claim(element, element._shape(), position))
+        slot = self._keep_if_clear(self._space.claim(element, element._build(), position))
         self._elements[slot] = element
         self._slots = None
         element._enter(self, slot)
@@ -293,14 +295,14 @@ class World:
     def _check_room(self, element: Element, position: complex) -> None:
         """Refuse a position where an element of this world would not fit."""
         slot = element._driver().slot
-        path = self._space.paths[slot].copy()
+        path, driven = self._space.paths[slot].item(), element.moving is not None
         self._check_inside(element, position)
         self._space.roll(slot, position, 1j, 0.0, 0.0)
         self._space.renew(slot)
         try:
             self._check_clear(slot)
         finally:
-            self._space.paths[slot] = path
+            self._space.paths[slot], self._space.bodies["driven"][slot] = path, driven
             self._space.renew(slot)
 
     def _add_wall(self, wall: Wall) -> None:
@@ -315,8 +317,7 @@ class World:
     def _claim_for_wall(self, wall: Wall) -> int:
         start = complex(wall.x1, wall.y1)
         span = complex(wall.x2, wall.y2) - start
-        shape = 0.0, abs(span), 0.0, wall.restitution, 0.0, 0.0, WALL, False
-        return self._space.claim(wall, shape, start, span / abs(span))
+        return self._space.claim(wall, Build(WALL, wall.restitution, length=abs(span)), start, span / abs(span))
 
     def _keep_if_clear(self, slot: int) -> int:
         try:

@@ -12,11 +12,14 @@ here, and none of them touches a collision that has room around it:
 """
 
 import math
+from typing import Any
+
+from numpy.typing import NDArray
 
 from tankyard.engine.jit import kernel
 from tankyard.world.physics.impacts import separation
 from tankyard.world.physics.paths import cross, dot, kinematics, scale, set_path
-from tankyard.world.physics.state import BALL, Record, State
+from tankyard.world.physics.state import BALL, ROVER, Record
 
 CRAMPED = 0.01  # radii: a ball that travels further than this between impacts is in no trouble
 GAPLESS = 1e-9  # m
@@ -35,76 +38,79 @@ PINNED = 20  # pinches
 
 
 @kernel
-def collide(state: State, first: int, second: int, now: float) -> None:
-    """Change the paths of two bodies that touch. If either is a ball, `first` is."""
-    a, b = state.paths[first], state.paths[second]
-    shape_a, shape_b = state.shapes[first], state.shapes[second]
+def collide(header: Record, bodies: NDArray[Any], matter: NDArray[Any], now: float) -> None:
+    """Change the paths of the header's first and second bodies, which touch. If either is a ball, the first is."""
+    a, b = bodies[header.first], bodies[header.second]
     position_a, velocity_a, _ = kinematics(a, now)
     position_b, velocity_b, _ = kinematics(b, now)
-    normal, distance = separation(position_a - position_b, b.course, shape_b.length)
-    overlap = shape_a.radius + shape_b.radius - distance
+    normal, distance = separation(position_a - position_b, b.course, b.length)
+    overlap = a.radius + b.radius - distance
     way_out = scale(normal, overlap if overlap > 0 else 0.0)  # undoes rounding, so that it cannot add up
-    header = state.header[0]
+    shove = dot(normal, velocity_b) if b.kind == ROVER else 0.0
     header.normal = normal
     header.closing = dot(normal, velocity_b - velocity_a)
     header.collisions += 1
 
-    if shape_a.kind != BALL:
+    if a.kind == ROVER:
         if dot(normal, velocity_a) < 0:
-            halt(a, state.bodies[first], now, position_a + way_out)
-        if dot(normal, velocity_b) > 0:
-            halt(b, state.bodies[second], now, position_b - way_out)
+            halt(a, now, position_a + way_out)
+        if shove > 0:
+            halt(b, now, position_b - way_out)
         return
 
-    ball, other = state.bodies[first], state.bodies[second]
-    restitution = shape_a.restitution if shape_a.restitution < shape_b.restitution else shape_b.restitution
-    parting = restitution * header.closing if header.closing > 0 else -header.closing
-    shoved = shape_b.kind != BALL and dot(normal, velocity_b) > 0
-    if shape_b.kind == BALL:
-        count_impact(ball, position_a - a.origin, shape_a.radius, now, True)
-        count_impact(other, position_b - b.origin, shape_b.radius, now, True)
-        if ball.flurry > FLURRY or other.flurry > FLURRY:
-            parting = abs(header.closing)
-        stuck = ball.strain > SEIZED and other.strain > SEIZED
-        other.last_partner = first
-    else:
-        count_impact(ball, position_a - a.origin, shape_a.radius, now, False)
-        stuck = ball.strain > SEIZED
-        if shoved:
-            if ball.last_partner != second and now - ball.last_shove < SQUEEZE:
-                parting = NUDGE * dot(normal, velocity_b)
-            off_a_wall = ball.last_partner >= 0 and state.shapes[ball.last_partner].kind != BALL
-            ball.pinches = ball.pinches + 1 if off_a_wall and now - ball.last_shove < PINCH else 0
-            ball.last_shove = now
-            stuck = ball.pinches > PINNED or ball.strain > JAMMED
-        elif ball.strain > JAMMED:
-            parting = 0.0
-    ball.last_partner = second
-
-    share = shape_a.lightness / (shape_a.lightness + shape_b.lightness)
-    if stuck and shoved:
-        halt(a, ball, now, position_a)
-        halt(b, other, now, position_b - way_out)
+    ball, other = matter[header.first], matter[header.second]
+    count_impact(ball, position_a - a.origin, a.radius, now, b.kind == BALL)
+    if b.kind == BALL:
+        count_impact(other, position_b - b.origin, b.radius, now, b.kind == BALL)
+    parting, stuck = choose_parting(header, bodies, matter, shove, now)
+    if stuck and shove > 0:
+        halt(a, now, position_a)
+        halt(b, now, position_b - way_out)
         return
+
+    share = ball.lightness / (ball.lightness + other.lightness)
     position_a += scale(way_out, share)
     position_b -= scale(way_out, 1 - share)
     if stuck:
-        halt(a, ball, now, position_a)
-        if shape_b.kind == BALL:
-            halt(b, other, now, position_b)
+        halt(a, now, position_a)
+        if b.kind == BALL:
+            halt(b, now, position_b)
         return
 
     for _ in range(2):
         change = scale(normal, header.closing + parting)
-        launch(a, shape_a, ball, now, position_a, velocity_a, scale(change, share))
-        if shape_b.kind == BALL:
-            launch(b, shape_b, other, now, position_b, velocity_b, scale(change, share - 1))
+        launch(a, ball, now, position_a, velocity_a, scale(change, share))
+        if b.kind == BALL:
+            launch(b, other, now, position_b, velocity_b, scale(change, share - 1))
         elif a.speed == 0:
-            a.gain = 0.0  # it rests against what stopped it, though it has thrust
-        needed = hop_speed(a, b, normal, distance, now, shoved)
+            halt(a, now, position_a)  # it rests against what stopped it, even if it has thrust
+        needed = 0.0 if a.steady and b.steady else hop_speed(a, b, normal, distance, now, shove > 0)
         if parting >= needed:
             break
         parting = needed
+
+
+@kernel
+def choose_parting(
+    header: Record, bodies: NDArray[Any], matter: NDArray[Any], shove: float, now: float
+) -> tuple[float, bool]:
+    """How fast a ball is to part from what it has hit, and whether it is stuck instead."""
+    ball, other = matter[header.first], matter[header.second]
+    restitution = ball.restitution if ball.restitution < other.restitution else other.restitution
+    parting = restitution * header.closing if header.closing > 0 else -header.closing
+    before, ball.last_partner = ball.last_partner, header.second
+    if bodies[header.second].kind == BALL:
+        other.last_partner = header.first
+        if ball.flurry > FLURRY or other.flurry > FLURRY:
+            parting = abs(header.closing)
+        return parting, ball.strain > SEIZED and other.strain > SEIZED
+    if shove <= 0:
+        return parting if ball.strain <= JAMMED else 0.0, ball.strain > SEIZED
+    since_shove, ball.last_shove = now - ball.last_shove, now
+    ball.pinches = ball.pinches + 1 if since_shove < PINCH and bodies[before].kind != BALL else 0
+    if since_shove < SQUEEZE and before != header.second:
+        parting = NUDGE * shove
+    return parting, ball.pinches > PINNED or ball.strain > JAMMED
 
 
 @kernel
@@ -143,23 +149,16 @@ def hop_speed(a: Record, b: Record, normal: complex, distance: float, now: float
 
 
 @kernel
-def launch(
-    path: Record, shape: Record, ball: Record, now: float, position: complex, before: complex, change: complex
-) -> None:
+def launch(body: Record, ball: Record, now: float, position: complex, before: complex, change: complex) -> None:
     """Set a ball rolling freely after a blow."""
     velocity = before + change
     speed = math.sqrt(dot(velocity, velocity))
     if speed <= 1e-14 * (abs(before.real) + abs(before.imag)):  # all that is left is rounding
         speed = 0.0
-    course = scale(velocity, 1 / speed) if speed > 0 else path.course
-    thrust = shape.thrust if ball.flurry <= FLURRY else 0.0
-    set_path(path, now, position, course, speed, thrust - shape.friction)
-    ball.version += 1
-    ball.driven = False
+    course = scale(velocity, 1 / speed) if speed > 0 else body.course
+    set_path(body, now, position, course, speed, (ball.thrust if ball.flurry <= FLURRY else 0.0) - ball.friction)
 
 
 @kernel
-def halt(path: Record, body: Record, now: float, position: complex) -> None:
-    set_path(path, now, position, path.course, 0.0, 0.0)
-    body.version += 1
-    body.driven = False
+def halt(body: Record, now: float, position: complex) -> None:
+    set_path(body, now, position, body.course, 0.0, 0.0)

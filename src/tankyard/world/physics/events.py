@@ -5,12 +5,16 @@ stale, and only makes its owner look again.
 """
 
 import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from tankyard.engine.jit import entry_point, kernel
-from tankyard.world.physics.bounces import collide
+from tankyard.world.physics.bounces import collide, halt
 from tankyard.world.physics.grid import file, gather, unfile
-from tankyard.world.physics.impacts import find_impact, separation, steady_impact
-from tankyard.world.physics.paths import set_path, travel
+from tankyard.world.physics.impacts import find_impact, noise, on_course, separation, steady_wait
+from tankyard.world.physics.paths import coast, set_path, travel
 from tankyard.world.physics.state import (
     ALARM,
     ALARMED,
@@ -35,114 +39,108 @@ def run_until(state: State, limit: float) -> tuple[int, float]:
 
     Returns why it stopped, and when: for REACHED, that is the time of the next event.
     """
-    header = state.header[0]
-    while state.due[1] <= limit:
-        now, slot = state.due[1], int(state.winners[1])
-        body, path = state.bodies[slot], state.paths[slot]
-        partner = int(body.partner)
+    header, bodies, agenda = state.header[0], state.bodies, state.agenda
+    while agenda[1].time <= limit:
+        now, slot = agenda[1].time, agenda[1].slot
+        body = bodies[slot]
+        partner: Any = np.int64(body.partner)  # as wide as `slot`, or `predict` would be compiled twice
         header.events += 1
-        outcome = REACHED
+        outcome = TIRED if header.events % EVENTS_IN_A_STRETCH == 0 else REACHED
         if partner == ALARM:
             body.alarm = math.inf
             header.first = slot
             outcome = ALARMED
         elif partner == PATH_END:
-            set_path(path, now, travel(path, now)[0], path.course, 0.0, 0.0)
-            body.version += 1
-        elif partner >= 0 and state.bodies[partner].version == body.partner_version:
-            first, second = (partner, slot) if state.shapes[partner].kind == BALL else (slot, partner)
-            header.first, header.second = first, second
-            if (
-                body.driven
-                or state.bodies[partner].driven
-                or state.shapes[slot].watched
-                or state.shapes[partner].watched
-            ):
+            halt(body, now, travel(body, now)[0])
+        elif partner >= 0 and bodies[partner].version == body.partner_version:
+            other = bodies[partner]
+            header.first, header.second = (partner, slot) if other.kind == BALL else (slot, partner)
+            if body.driven or body.watched or other.driven or other.watched:
                 outcome = COLLIDED
-            collide(state, first, second, now)
-            if state.shapes[partner].kind != WALL:
-                look_again(state, partner, now)
-        if outcome == REACHED and header.events % EVENTS_IN_A_STRETCH == 0:
-            outcome = TIRED
-        if outcome != REACHED:
-            look_again(state, slot, now)
-            return outcome, now
+            collide(header, bodies, state.matter, now)
+            if other.kind != WALL:
+                predict(state, partner, now)
         predict(state, slot, now)
-    return REACHED, state.due[1]
+        if outcome != REACHED:
+            return outcome, now
+    return REACHED, agenda[1].time
 
 
 @kernel
 def predict(state: State, slot: int, now: float) -> None:
     """Find a body's next event, and queue it."""
-    body, path, radius = state.bodies[slot], state.paths[slot], state.shapes[slot].radius
-    depth = state.header[0].depth
-    due, partner = file(state, slot, now), NOBODY
-    if path.until <= due:
-        due, partner = path.until, PATH_END
+    header, bodies = state.header[0], state.bodies
+    body, depth = bodies[slot], header.depth
+    due, partner = file(header, bodies, state.buckets, slot, now), NOBODY
+    if body.until <= due:
+        due, partner = body.until, PATH_END
     if body.alarm <= due:
         due, partner = body.alarm, ALARM
-    steady = path.gain == 0 and path.curve == 0
+    position, velocity = coast(body, now)
     for index in range(gather(state, slot)):
-        other = state.nearby[index]
-        other_path, other_shape = state.paths[other], state.shapes[other]
-        reach = radius + other_shape.radius
-        horizon = due if due < other_path.until else other_path.until
+        neighbour = state.nearby[index]
+        other = bodies[neighbour]
         time, certain = math.nan, True
-        if steady and other_path.gain == 0 and other_path.curve == 0 and other_shape.length == 0:
-            time = steady_impact(path, other_path, reach, now, depth)
-        if math.isnan(time):
-            time, certain = find_impact(path, other_path, reach, other_shape.length, now, horizon, depth)
-        if time < horizon:
-            due, partner = time, other if certain else NOBODY
+        if body.steady and other.steady:
+            other_position, other_velocity = coast(other, now)
+            offset, closing, reach = position - other_position, velocity - other_velocity, body.radius + other.radius
+            if not on_course(offset, closing, reach):
+                continue
+            time = now + steady_wait(offset, closing, reach, noise(velocity, other_velocity, depth), depth)
+        if math.isnan(time) and neighbour != slot:
+            time, certain = find_impact(body, other, now, due if due < other.until else other.until, depth)
+        if time < due:
+            due, partner = time, neighbour if certain else NOBODY
     body.partner = partner
     if partner >= 0:
-        body.partner_version = state.bodies[partner].version
-    queue(state, slot, due)
+        body.partner_version = bodies[partner].version
+    queue(state.agenda, slot, due)
 
 
 @kernel
-def look_again(state: State, slot: int, time: float) -> None:
-    state.bodies[slot].partner = NOBODY
-    queue(state, slot, time)
-
-
-@kernel
-def queue(state: State, slot: int, time: float) -> None:
-    """Set the time of a body's event. Of events at one instant, the lowest slot's comes first."""
-    due, winners = state.due, state.winners
-    node = len(due) // 2 + slot
-    due[node], winners[node] = time, slot
-    while node > 1:
-        left = node & ~1
-        winner = left + (due[left + 1] < due[left])
+def queue(agenda: NDArray[Any], slot: int, time: float) -> None:
+    """Set the time of a body's event."""
+    node = len(agenda) // 2 + slot
+    while node > 0:
+        agenda[node].time, agenda[node].slot = time, slot
+        rival_time, rival = agenda[node ^ 1].time, agenda[node ^ 1].slot
+        slot = rival if rival_time < time else slot
+        time = rival_time if rival_time < time else time
         node >>= 1
-        due[node], winners[node] = due[winner], winners[winner]
 
 
 @entry_point
 def renew(state: State, start: int, stop: int, now: float) -> None:
     """Take note that Python has changed, added or removed the bodies in a range of slots."""
     for slot in range(start, stop):
-        state.bodies[slot].version += 1
-        if state.shapes[slot].kind == BALL or state.shapes[slot].kind == ROVER:
-            file(state, slot, now)
-            look_again(state, slot, now)
+        body = state.bodies[slot]
+        body.version += 1
+        body.partner = NOBODY
+        disc = body.kind == BALL or body.kind == ROVER
+        body.steady = disc and body.gain == 0 and body.curve == 0 and body.until == math.inf
+        if disc:
+            file(state.header[0], state.bodies, state.buckets, slot, now)
         else:
-            unfile(state, slot)
-            look_again(state, slot, math.inf)
+            unfile(state.bodies, state.buckets, slot)
+        queue(state.agenda, slot, now if disc else math.inf)
+
+
+@entry_point
+def roll(bodies: NDArray[Any], slot: int, time: float, at: complex, course: complex, speed: float, gain: float) -> None:
+    set_path(bodies[slot], time, at, course, speed, gain)
 
 
 @entry_point
 def find_overlap(state: State, slot: int, now: float) -> tuple[int, float]:
     """A slot that overlaps this one, or NOBODY, and by how much."""
-    is_wall = state.shapes[slot].kind == WALL
+    bodies = state.bodies
+    is_wall = bodies[slot].kind == WALL
     for index in range(state.header[0].slots if is_wall else gather(state, slot)):
         other = index if is_wall else state.nearby[index]
-        disc, obstacle = (other, slot) if is_wall else (slot, other)
-        if state.shapes[disc].kind == BALL or state.shapes[disc].kind == ROVER:
-            offset = travel(state.paths[disc], now)[0] - travel(state.paths[obstacle], now)[0]
-            distance = separation(offset, state.paths[obstacle].course, state.shapes[obstacle].length)[1]
-            overlap = state.shapes[disc].radius + state.shapes[obstacle].radius - distance
+        disc, obstacle = (bodies[other], bodies[slot]) if is_wall else (bodies[slot], bodies[other])
+        if other != slot and (disc.kind == BALL or disc.kind == ROVER):
+            offset = travel(disc, now)[0] - travel(obstacle, now)[0]
+            overlap = disc.radius + obstacle.radius - separation(offset, obstacle.course, obstacle.length)[1]
             if overlap > TOUCHING:
                 return other, overlap
     return NOBODY, 0.0

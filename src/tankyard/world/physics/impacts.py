@@ -40,37 +40,35 @@ def noise(velocity: complex, other: complex, depth: float) -> float:
 
 
 @kernel
-def steady_impact(a: Record, b: Record, reach: float, now: float, depth: float) -> float:
-    """When two discs at constant velocities touch: one quadratic. NaN if it is too close a call for that."""
-    velocity_a, velocity_b = scale(a.course, a.speed), scale(b.course, b.speed)
-    offset = a.origin + scale(velocity_a, now - a.since) - b.origin - scale(velocity_b, now - b.since)
-    velocity = velocity_a - velocity_b
-    closing = -dot(offset, velocity)
-    speed_squared = dot(velocity, velocity)
+def on_course(offset: complex, velocity: complex, reach: float) -> bool:
+    """Whether a point at `offset`, at constant velocity, is heading to within `reach` of 0. Most pairs are not."""
     miss = cross(offset, velocity)
-    discriminant = speed_squared * reach * reach - miss * miss
-    if closing <= 0 or discriminant <= 0:
-        return math.inf
-    if closing < reach * noise(velocity_a, velocity_b, depth) or discriminant < 2 * speed_squared * reach * depth:
-        return math.nan
-    wait = (dot(offset, offset) - reach * reach) / (closing + math.sqrt(discriminant))
-    return now + wait if wait > 0 else now
+    return (dot(offset, velocity) < 0) & (miss * miss < dot(velocity, velocity) * reach * reach)  # & spares a branch
 
 
 @kernel
-def jerk_limit(path: Record, time: float, window: float) -> float:
+def steady_wait(offset: complex, velocity: complex, reach: float, least_closing: float, depth: float) -> float:
+    """How long a point that is `on_course` takes: one quadratic. NaN if it is too close a call for that."""
+    closing, miss, speed_squared = -dot(offset, velocity), cross(offset, velocity), dot(velocity, velocity)
+    discriminant = speed_squared * reach * reach - miss * miss
+    if closing < reach * least_closing or discriminant < 2 * speed_squared * reach * depth:
+        return math.nan
+    wait = (dot(offset, offset) - reach * reach) / (closing + math.sqrt(discriminant))
+    return wait if wait > 0 else 0.0
+
+
+@kernel
+def jerk_limit(body: Record, time: float, window: float) -> float:
     """The most that the acceleration can change in a second, between `time` and `window` later."""
-    curve: float = abs(path.curve)
-    gain: float = abs(path.gain)
-    fastest: float = abs(path.speed + path.gain * (time - path.since)) + gain * window
+    curve: float = abs(body.curve)
+    gain: float = abs(body.gain)
+    fastest: float = abs(body.speed + body.gain * (time - body.since)) + gain * window
     return curve * (curve * fastest + 2 * gain)
 
 
 @kernel
-def find_impact(
-    a: Record, b: Record, reach: float, length: float, now: float, horizon: float, depth: float
-) -> tuple[float, bool]:
-    """When disc `a` first comes within `reach` of `b` before `horizon`, and whether that is certain.
+def find_impact(a: Record, b: Record, now: float, horizon: float, depth: float) -> tuple[float, bool]:
+    """When disc `a` first touches `b` before `horizon`, and whether that is certain.
 
     If it is not, nothing happens before the time given, and the search must go on from there.
 
@@ -79,6 +77,7 @@ def find_impact(
     Newton's method. The search aims at an overlap of `depth`: bodies that slide along, graze, or arrive just
     touching have not collided, and those at rest on each other always gain some time.
     """
+    reach = a.radius + b.radius
     time = now
     aim = 0.0
     bend = abs(a.curve) + abs(b.curve)
@@ -86,7 +85,7 @@ def find_impact(
     for step_count in range(SEARCH_STEPS):
         position_a, velocity_a, acceleration_a = kinematics(a, time)
         position_b, velocity_b, acceleration_b = kinematics(b, time)
-        normal, distance = separation(position_a - position_b, b.course, length)
+        normal, distance = separation(position_a - position_b, b.course, b.length)
         gap = distance - reach
         velocity = velocity_a - velocity_b
         closing = -dot(normal, velocity)
@@ -109,7 +108,7 @@ def find_impact(
             window = 4 * step
         if time + step >= horizon:
             return math.inf, False
-        if time + step == time:
+        if time + step == time and closing > 0:
             return time, True
-        time += step
+        time += step if time + step > time else time * 2.3e-16  # the least step that this late a time can take
     return time, False

@@ -26,15 +26,31 @@ def scale(vector: complex, factor: float) -> complex:
 
 
 @kernel
-def travel(path: Record, time: float) -> tuple[complex, complex, float]:
+def coast(body: Record, time: float) -> tuple[complex, complex]:
+    """The position and velocity of a steady body at `time`."""
+    velocity = scale(body.course, body.speed)
+    return body.origin + scale(velocity, time - body.since), velocity
+
+
+@kernel
+def travel(body: Record, time: float) -> tuple[complex, complex, float]:
     """The position, course and speed at `time`."""
-    elapsed = time - path.since
-    gained = path.gain * elapsed
-    distance = (path.speed + gained / 2) * elapsed
-    half_turn = path.curve * elapsed / 2
+    elapsed = time - body.since
+    gained = body.gain * elapsed
+    distance = (body.speed + gained / 2) * elapsed
+    half_turn = body.curve * elapsed / 2
     if half_turn == 0:
-        return path.origin + scale(path.course, distance), path.course, path.speed + gained
-    # The integral of (v + at)e^(iwt), taken about the middle of the turn so that slight turns lose no digits.
+        return body.origin + scale(body.course, distance), body.course, body.speed + gained
+    chord, course = arc(body.course, half_turn, distance, gained * elapsed / 2)
+    return body.origin + chord, course, body.speed + gained
+
+
+@kernel
+def arc(course: complex, half_turn: float, distance: float, gained: float) -> tuple[complex, complex]:
+    """The chord and final course of a steady turn, where `gained` of the `distance` is due to acceleration.
+
+    This is the integral of (v + at)e^(iwt), taken about the middle of the turn so that slight turns lose no digits.
+    """
     sin, cos = math.sin(half_turn), math.cos(half_turn)
     squared = half_turn * half_turn
     if squared < 4e-4:
@@ -42,27 +58,29 @@ def travel(path: Record, time: float) -> tuple[complex, complex, float]:
     else:
         lean = (sin - half_turn * cos) / squared
     half = complex(cos, sin)
-    chord = complex(distance * (sin / half_turn), gained * elapsed / 2 * lean)
-    return path.origin + path.course * half * chord, path.course * half * half, path.speed + gained
+    return course * half * complex(distance * (sin / half_turn), gained * lean), course * half * half
 
 
 @kernel
-def kinematics(path: Record, time: float) -> tuple[complex, complex, complex]:
+def kinematics(body: Record, time: float) -> tuple[complex, complex, complex]:
     """The position, velocity and acceleration at `time`."""
-    position, course, speed = travel(path, time)
-    return position, scale(course, speed), course * complex(path.gain, speed * path.curve)
+    position, course, speed = travel(body, time)
+    return position, scale(course, speed), course * complex(body.gain, speed * body.curve)
 
 
 @kernel
-def set_path(path: Record, time: float, position: complex, course: complex, speed: float, gain: float) -> None:
+def set_path(body: Record, time: float, position: complex, course: complex, speed: float, gain: float) -> None:
     """Begin a straight path, which ends only if it slows to a stop."""
-    path.origin = position
-    path.course = course
-    path.since = time
-    path.speed = speed
-    path.gain = gain if speed > 0 or gain > 0 else 0.0
-    path.curve = 0.0
-    path.until = time - speed / gain if path.gain < 0 else math.inf
+    body.origin = position
+    body.course = course
+    body.since = time
+    body.speed = speed
+    body.gain = gain if speed > 0 or gain > 0 else 0.0
+    body.curve = 0.0
+    body.until = time - speed / gain if body.gain < 0 else math.inf
+    body.steady = body.gain == 0
+    body.driven = False
+    body.version += 1
 
 
 @kernel
@@ -75,28 +93,23 @@ def turn(spin: Record, time: float) -> tuple[float, float]:
 
 @entry_point
 def locate(
-    paths: NDArray[Any], spins: NDArray[Any], slot: int, time: float
+    bodies: NDArray[Any], spins: NDArray[Any], slot: int, time: float
 ) -> tuple[complex, complex, float, float, float]:
     """One body's position, course, speed, heading and rate of spin."""
-    position, course, speed = travel(paths[slot], time)
+    position, course, speed = travel(bodies[slot], time)
     heading, rate = turn(spins[slot], time)
     return position, course, speed, heading, rate
 
 
 @entry_point
 def locate_all(
-    paths: NDArray[Any], spins: NDArray[Any], slots: NDArray[np.intp], time: float, poses: NDArray[np.float64]
+    bodies: NDArray[Any], spins: NDArray[Any], slots: NDArray[np.intp], time: float, poses: NDArray[np.float64]
 ) -> None:
     """Fill a row of `poses` with x, y, heading and velocity along x and y, for each of `slots`."""
     for row in range(len(slots)):
-        position, course, speed = travel(paths[slots[row]], time)
+        position, course, speed = travel(bodies[slots[row]], time)
         poses[row, 0] = position.real
         poses[row, 1] = position.imag
         poses[row, 2] = turn(spins[slots[row]], time)[0]
         poses[row, 3] = course.real * speed
         poses[row, 4] = course.imag * speed
-
-
-@entry_point
-def roll(paths: NDArray[Any], slot: int, time: float, at: complex, course: complex, speed: float, gain: float) -> None:
-    set_path(paths[slot], time, at, course, speed, gain)

@@ -18,15 +18,30 @@ ALARM = -3
 # Why `run_until` returned.
 REACHED, COLLIDED, ALARMED, TIRED = range(4)
 
-PATH = np.dtype(
+# A body's path, its place in the grid and its next event: two cache lines. The first is all that a neighbour reads,
+# and that is what keeps the cost of a collision level as a world outgrows the cache.
+BODY = np.dtype(
     [
         ("origin", "c16"),  # m: where the path began
         ("course", "c16"),  # unit vector: which way it began; for a wall, which way it lies
         ("since", "f8"),  # s: when it began
         ("speed", "f8"),  # m/s along the course, at the origin; below 0 while a rover sheds speed the other way
+        ("radius", "f8"),  # m; 0 for a wall
+        ("next", "i4"),  # in its bucket's list
+        ("steady", "?"),  # it is a disc, and its path has no gain, curve or end
+        ("driven", "?"),  # it is carrying out a move
+        ("watched", "?"),  # Python must hear of each of its collisions
+        ("kind", "i1"),
         ("gain", "f8"),  # m/s²: change of speed
         ("curve", "f8"),  # rad/s: turning of the course, anticlockwise
-        ("until", "f8"),  # s: when these figures stop being true
+        ("until", "f8"),  # s: when the path ends
+        ("length", "f8"),  # m; 0 for all but walls
+        ("alarm", "f8"),  # s: when Python wants to be called about it
+        ("version", "u4"),  # counts the changes of its path
+        ("partner_version", "u4"),  # the event is stale if the partner's version is no longer this
+        ("partner", "i4"),  # the slot that its next event concerns
+        ("previous", "i4"),  # in its bucket's list
+        ("bucket", "i4"),
     ],
     align=True,
 )
@@ -42,41 +57,24 @@ SPIN = np.dtype(
     align=True,
 )
 
-SHAPE = np.dtype(
+# What only a collision reads: one cache line.
+MATTER = np.dtype(
     [
-        ("radius", "f8"),  # m; 0 for a wall
-        ("length", "f8"),  # m; 0 for all but walls
         ("lightness", "f8"),  # 1/kg; 0 for rovers and walls, which no blow can move
         ("restitution", "f8"),
         ("friction", "f8"),  # m/s²
         ("thrust", "f8"),  # m/s²
-        ("kind", "i4"),
-        ("watched", "?"),  # Python must hear of each of its collisions
+        ("last_hit", "f8"),  # s
+        ("last_shove", "f8"),  # s: when a moving rover last hit it
+        ("last_partner", "i4"),
+        ("pinches", "i4"),  # see bounces.py for these three
+        ("flurry", "f4"),
+        ("strain", "f4"),
     ],
     align=True,
 )
 
-BODY = np.dtype(
-    [
-        ("next", "i4"),  # its neighbours in its bucket's list
-        ("previous", "i4"),
-        ("bucket", "i4"),
-        ("column", "i4"),
-        ("row", "i4"),
-        ("partner", "i4"),  # the slot that its next event concerns
-        ("partner_version", "i8"),  # the event is stale if the partner's version is no longer this
-        ("version", "i8"),  # counts the changes of its path
-        ("alarm", "f8"),  # s: when Python wants to be called about it
-        ("driven", "?"),  # it is carrying out a move
-        ("last_partner", "i4"),
-        ("last_hit", "f8"),  # s
-        ("last_shove", "f8"),  # s: when a moving rover last hit it
-        ("flurry", "f8"),  # see bounces.py for these three
-        ("strain", "f8"),
-        ("pinches", "i4"),
-    ],
-    align=True,
-)
+NODE = np.dtype([("time", "f8"), ("slot", "i8")], align=True)
 
 HEADER = np.dtype(
     [
@@ -95,13 +93,24 @@ HEADER = np.dtype(
 )
 
 
+class Build(NamedTuple):
+    """What is fixed about a body."""
+
+    kind: int
+    restitution: float
+    radius: float = 0.0
+    length: float = 0.0
+    lightness: float = 0.0
+    friction: float = 0.0
+    thrust: float = 0.0
+    watched: bool = False
+
+
 class State(NamedTuple):
     header: NDArray[Any]  # one HEADER
-    paths: NDArray[Any]
-    shapes: NDArray[Any]
     bodies: NDArray[Any]
-    due: NDArray[np.float64]  # a tournament tree of event times: the root at 1, and slot i's leaf at capacity + i
-    winners: NDArray[np.int32]  # the slot that each node's time belongs to
+    matter: NDArray[Any]
+    agenda: NDArray[Any]  # a tournament tree of NODEs: the next event at 1, and slot i's own at capacity + i
     buckets: NDArray[np.int32]  # each bucket's first body; the last bucket lists those too large for a cell
     wall_starts: NDArray[np.int32]  # bucket b's walls are wall_slots[wall_starts[b]:wall_starts[b + 1]]
     wall_slots: NDArray[np.int32]

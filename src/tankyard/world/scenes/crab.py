@@ -10,7 +10,8 @@ class Crab(Rover):
         for _ in range(4):
             self.move(3, direction=90)
             self.rotate(-90)
-        # Sideways and turning at once: a circle, faced all the way round.
+        self.move(1.5, direction=90)
+        # Sideways and turning at once: it circles the middle of its square, facing it all the way round.
         self.set_rotate(-360, speed=45)
         self.move(2 * math.pi * 1.5, direction=90)
 
