@@ -28,6 +28,7 @@ MIDDLE = BINS // 2
 # A tank is wider than a bin, so what is added to one bin spills over to its neighbours.
 BUMPS = tuple(tuple(1 / (1 + ((other - peak) / 2) ** 2) for other in range(BINS)) for peak in range(BINS))
 MARGIN = 22.0  # from the tank's centre to a wall; at 18 they would touch
+STRIDE = 2  # when it looks ahead, it steers and weighs a stop once in this many ticks
 
 Tally = list[float]
 Order = tuple[float, float]  # for one tick: the turn and the distance
@@ -167,26 +168,27 @@ class Surfer(AdvancedRobot):
 
     def dodge(self, wave: Wave, odds: Tally, side: int, enemy: ScannedRobotEvent) -> tuple[float, list[Order], int]:
         """Drive a copy of the tank one way until the wave arrives. Return the danger and plan of the best stop."""
-        tank, time = self.predictor(), enemy.time
+        tank = self.predictor()
         orders: list[Order] = []
-        best, steps = math.inf, 0
+        least, stop_after = math.inf, 0
         while True:
-            ticks_left = (wave.gap_to(tank.x, tank.y, time) - HALF_TANK) / wave.speed
-            if len(orders) % 2 == 0 or ticks_left < 1:  # every other stop is choice enough
-                roll = math.copysign(rules.braking_distance(tank.velocity), tank.velocity) if ticks_left > 1 else 0
-                x, y = tank.x + roll * sin(tank.heading_radians), tank.y + roll * cos(tank.heading_radians)
-                danger = odds[wave.bin_at(x, y)] / (1 + hypot(x - enemy.x, y - enemy.y)) ** 2
-                if danger < best:
-                    best, steps = danger, len(orders)
-            order = order_for(self.course(tank.x, tank.y, enemy, side), tank.heading_radians)
-            orders.append(order)
-            if ticks_left < 1:
-                if steps == len(orders) - 1:  # the best is not to stop at all, so drive on while the wave goes by
-                    return best, [order] * 3 + orders[::-1], side
-                return best, orders[:steps][::-1], side
+            x, y, heading = tank.x, tank.y, tank.heading_radians
+            order = order_for(self.course(x, y, enemy, side), heading)
+            arrived = wave.gap_to(x, y, enemy.time + len(orders)) < HALF_TANK + wave.speed
+            if not arrived:  # where it would come to rest, if it braked now
+                roll = math.copysign(rules.braking_distance(tank.velocity), tank.velocity)
+                x, y = x + roll * sin(heading), y + roll * cos(heading)
+            danger = odds[wave.bin_at(x, y)] / (1 + hypot(x - enemy.x, y - enemy.y)) ** 2
+            if arrived and danger < least:  # the best is not to stop at all, but to drive on while the wave goes by
+                return danger, [order] * 4 + orders[::-1], side
+            if arrived:
+                return least, orders[:stop_after][::-1], side
+            if danger < least:
+                least, stop_after = danger, len(orders)
             tank.turn_remaining_radians, tank.distance_remaining = order
-            tank.step()
-            time += 1
+            for _ in range(STRIDE):
+                orders.append((tank.turn_remaining_radians, tank.distance_remaining))
+                tank.step()
 
     def course(self, x: float, y: float, enemy: ScannedRobotEvent, side: int) -> float:
         """The direction that circles the enemy, slants toward the distance that it likes, and bends along walls."""
@@ -249,8 +251,8 @@ class Surfer(AdvancedRobot):
         power = rules.bullet_power(min(power, enemy.energy / 4), 3)  # no more than the kill takes
         wave = self.aimed
         if wave and heat == 0 and abs(self.gun_turn_remaining) < 1 and self.energy > power:
-            self.set_fire((20 - wave.speed) / 3)
-            wave.x, wave.y, wave.time = self.x, self.y, enemy.time
+            self.set_fire(power)
+            wave.x, wave.y, wave.time, wave.speed = self.x, self.y, enemy.time, rules.bullet_speed(power)
             self.outgoing.append(wave)
             self.aimed = None
             self.count("shots")
