@@ -21,6 +21,6 @@ def side_tints(body_colors: Sequence[str | None]) -> list[str]:
                 hues[side] = hue * 360
     for side in range(len(body_colors)):
         if side not in hues:
-            hues[side] = max([*_HUES, side * 137.5 % 360], key=room_around)
+            hues[side] = max(_HUES, key=room_around) if len(hues) < len(_HUES) else side * 137.5 % 360
     brightened = (colorsys.hls_to_rgb(hues[side] / 360, 0.66, 0.85) for side in range(len(body_colors)))
     return ["#" + bytes(round(part * 255) for part in color).hex() for color in brightened]

@@ -28,11 +28,14 @@ export class Lobby {
 
   constructor(link) {
     this.link = link;
-    const field = (name, label, options) => element("label", element("span", label), (this.#inputs[name] = element("input", { name, ...options })));
+    const field = (name, label, options) =>
+      element("label", element("span", label), (this.#inputs[name] = element("input", { name, ...options })));
     const form = element(
       "form.panel.rules",
       element("h2", "Rules"),
-      Object.entries(NUMBERS).map(([name, { label, ...range }]) => field(name, label, { type: "number", required: true, ...range })),
+      Object.entries(NUMBERS).map(([name, { label, ...range }]) =>
+        field(name, label, { type: "number", required: true, ...range }),
+      ),
       field("seed", "Seed", { type: "text", inputMode: "numeric", placeholder: "random", autocomplete: "off" }),
       field("hide_names", "Hide enemies' names", { type: "checkbox" }),
       this.#lineUp,
@@ -60,7 +63,10 @@ export class Lobby {
     this.#result.hidden = !state.result;
     if (state.result) {
       const { scores, rounds, seed } = state.result;
-      this.#result.replaceChildren(element("h2", `Last battle · ${rounds} round${rounds === 1 ? "" : "s"} · seed ${seed}`), resultTable(scores));
+      this.#result.replaceChildren(
+        element("h2", `Last battle · ${rounds} round${rounds === 1 ? "" : "s"} · seed ${seed}`),
+        resultTable(scores),
+      );
     }
     this.#showLineUp();
   }
@@ -69,7 +75,12 @@ export class Lobby {
     const rules = Object.fromEntries(Object.keys(NUMBERS).map((name) => [name, this.#inputs[name].valueAsNumber]));
     const { rounds, ...rest } = { ...rules, hide_names: this.#inputs.hide_names.checked };
     this.#asked = true;
-    this.link.tell("fight", { robots: this.#entered().map(({ id }) => id), rounds, rules: rest, seed: this.#inputs.seed.value.trim() });
+    this.link.tell("fight", {
+      robots: this.#entered().map(({ id }) => id),
+      rounds,
+      rules: rest,
+      seed: this.#inputs.seed.value.trim(),
+    });
     this.#showLineUp();
   }
 
@@ -88,7 +99,14 @@ export class Lobby {
   #showLineUp() {
     const names = this.#entered().map(({ name }) => name);
     const ready = names.length > 1;
-    setText(this.#lineUp, !ready ? "Tick two or more robots, or enter one twice." : names.length > 6 ? `${names.length} robots` : names.join(" vs "));
+    setText(
+      this.#lineUp,
+      !ready
+        ? "Tick two or more robots, or enter one twice."
+        : names.length > 6
+          ? `${names.length} robots`
+          : names.join(" vs "),
+    );
     setText(this.#fight, this.#asked ? "Starting…" : "Fight");
     this.#fight.disabled = !ready;
   }
@@ -102,13 +120,26 @@ export class Lobby {
     const advice = robots.some(({ bundled }) => !bundled)
       ? "Save a robot's file while it fights, and the battle starts again on the same seed."
       : "There are no robots here yet. Run “tankyard new MyRobot” in that folder, and it will appear.";
-    this.#list.replaceChildren(element("h3", "In ", element("span", folder)), element("p.note", advice), ...cards(false), element("h3", "Bundled"), ...cards(true));
+    this.#list.replaceChildren(
+      element("h3", "In ", element("span", folder)),
+      element("p.note", advice),
+      ...cards(false),
+      element("h3", "Bundled"),
+      ...cards(true),
+    );
   }
 
   #card({ id, name, file, kind, about, error }) {
     const checked = !error && this.#copies.has(id);
     const tick = element("input", { type: "checkbox", checked, disabled: Boolean(error), ariaLabel: name });
-    const copies = element("input.copies", { type: "number", min: 1, max: 256, value: this.#copies.get(id) ?? 1, ariaLabel: "Copies", title: "Copies" });
+    const copies = element("input.copies", {
+      type: "number",
+      min: 1,
+      max: 256,
+      value: this.#copies.get(id) ?? 1,
+      ariaLabel: "Copies",
+      title: "Copies",
+    });
     tick.onchange = copies.oninput = () => {
       if (tick.checked) this.#copies.set(id, Math.max(1, Math.min(256, Math.floor(copies.valueAsNumber) || 1)));
       else this.#copies.delete(id);

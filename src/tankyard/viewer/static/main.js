@@ -69,11 +69,13 @@ function arrange() {
 
 function onKey(event) {
   const typing = event.target.matches("input:not([type=range], [type=checkbox]), select, textarea");
-  const pressing = event.target.matches("button:focus-visible, input:focus-visible") && [" ", "Enter"].includes(event.key);
+  const pressing =
+    event.target.matches("button:focus-visible, input:focus-visible") && [" ", "Enter"].includes(event.key);
   const shortcut = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
   if (typing || pressing || (shortcut && event.type === "keydown") || byId("help").open) return;
   if (!lobby?.open && theatre?.key(event)) event.preventDefault();
-  else if (event.type === "keydown") document.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key)}" i]:not([hidden])`)?.click();
+  else if (event.type === "keydown")
+    document.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key)}" i]:not([hidden])`)?.click();
 }
 
 addEventListener("keydown", onKey);

@@ -18,6 +18,7 @@ export class Player {
 
   #told = { speed: 0, until_round: null };
   #stepsOwed = 0;
+  #loading = false; // the playhead waits for its frame, or at speed it would outrun every picture
 
   constructor(reel, { playing, speed }) {
     Object.assign(this, { reel, playing, speed });
@@ -37,7 +38,9 @@ export class Player {
   }
 
   get roundCount() {
-    return this.reel.growing ? Math.max(this.reel.header.rounds ?? 1, this.reel.rounds.length) : this.reel.rounds.length;
+    return this.reel.growing
+      ? Math.max(this.reel.header.rounds ?? 1, this.reel.rounds.length)
+      : this.reel.rounds.length;
   }
 
   /** Whether what is on screen is happening now. */
@@ -56,7 +59,8 @@ export class Player {
     const ahead = this.playing ? 60 * Math.min(this.speed, 8) : 1;
     reel.want(round, tick - (reel.stage.lookBack ?? 0), tick + ahead);
     const frame = reel.frame(round, tick);
-    if (frame === undefined) return null;
+    this.#loading = frame === undefined;
+    if (this.#loading) return null;
     const next = reel.frame(round, tick + 1);
     const fraction = next === undefined ? 0 : this.position % 1;
     return { round, tick, fraction, frame, next: next ?? frame, frameAt: (other) => reel.frame(round, other) };
@@ -115,7 +119,7 @@ export class Player {
 
   /** Move on by so many real seconds. */
   advance(seconds) {
-    if (!this.playing || !this.reel.length || this.awaitedRound) return;
+    if (!this.playing || !this.reel.length || this.awaitedRound || this.#loading) return;
     const rate = this.reel.header.ticks_per_second * (this.speed === Infinity ? FLAT_OUT_REPLAY_SPEED : this.speed);
     // Staying a little behind the newest frame leaves always a next one to glide toward.
     const lag = 1 + rate * 0.03;
@@ -125,7 +129,7 @@ export class Player {
     if (this.reel.growing && this.following) {
       if (this.speed === Infinity || behind > lag + 4 + rate / 2) this.position = this.end;
       else this.position += rate * seconds * clamp(1 + (0.3 * (behind - lag)) / lag, 0.5, 2);
-    } else if (this.reel.frame(this.round, this.tick) !== undefined) {
+    } else {
       this.position += rate * Math.min(seconds, 0.25);
     }
     this.position = Math.min(this.position, this.end);

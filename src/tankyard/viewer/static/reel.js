@@ -118,7 +118,7 @@ export class Reel {
     if (!this.#decoded.has(chunk)) this.#decodedFrames += chunk.meta.count;
     this.#decoded.add(chunk);
     for (const old of this.#decoded) {
-      if (this.#decodedFrames <= KEPT_FRAMES) break;
+      if (this.#decodedFrames <= (this.stage.keptFrames ?? KEPT_FRAMES)) break;
       if (this.#wanted.has(old)) continue;
       this.#decoded.delete(old);
       this.#decodedFrames -= old.meta.count;
@@ -153,7 +153,10 @@ async function unpack(base64, inflatedSize) {
   if (!inflatedSize) return stored;
   const inflater = new DecompressionStream("deflate");
   const writer = inflater.writable.getWriter();
-  writer.write(stored).then(() => writer.close()).catch(() => {}); // the reader reports any failure
+  writer
+    .write(stored)
+    .then(() => writer.close())
+    .catch(() => {}); // the reader reports any failure
   const reader = inflater.readable.getReader();
   const bytes = new Uint8Array(inflatedSize);
   for (let at = 0, piece; !(piece = await reader.read()).done; at += piece.value.length) {

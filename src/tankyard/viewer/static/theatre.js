@@ -32,7 +32,9 @@ export class Theatre {
     this.#wireField();
     this.keys = [...this.#transportKeys(), ...(this.stage.keys ?? [])];
     const rows = this.keys.flatMap(({ label, does }) => [element("dt", element("kbd", label)), element("dd", does)]);
-    byId("help").querySelector("dl").replaceChildren(...rows);
+    byId("help")
+      .querySelector("dl")
+      .replaceChildren(...rows);
   }
 
   animate(seconds) {
@@ -43,8 +45,7 @@ export class Theatre {
     const moment = player.moment;
     this.#showTransport();
     this.timeline.draw();
-    // While a seek loads, the last picture stays up. At flat out the playhead may never rest, so show what has come.
-    if (!moment) return;
+    if (!moment) return; // while a seek loads, the last picture stays up
     const { context, width, height } = fitted(byId("field"));
     view.fit(width, height);
     context.save();
@@ -60,7 +61,9 @@ export class Theatre {
   key(event) {
     if (this.stage.key?.(event)) return true;
     if (event.type !== "keydown" || !this.reel.length) return false;
-    const binding = this.keys.find(({ keys }) => keys.includes(event.key.length > 1 ? event.key : event.key.toLowerCase()));
+    const binding = this.keys.find(({ keys }) =>
+      keys.includes(event.key.length > 1 ? event.key : event.key.toLowerCase()),
+    );
     binding?.act(event);
     return binding !== undefined;
   }
@@ -92,11 +95,17 @@ export class Theatre {
         keys: [..."0123456789"],
         label: "0 … 9",
         does: "Scrub to that tenth of the round",
-        act: ({ key }) => player.seekTick(player.round.first + Math.round(((player.round.last - player.round.first) * key) / 10)),
+        act: ({ key }) =>
+          player.seekTick(player.round.first + Math.round(((player.round.last - player.round.first) * key) / 10)),
       },
       { keys: ["Home"], label: "Home", does: "The start of the round", act: () => player.seek(player.round.offset) },
       { keys: ["End"], label: "End", does: "The newest tick", act: () => player.seek(player.end) },
-      { keys: ["z"], label: "Z", does: "The whole field (the wheel zooms, dragging pans)", act: () => this.#resetView() },
+      {
+        keys: ["z"],
+        label: "Z",
+        does: "The whole field (the wheel zooms, dragging pans)",
+        act: () => this.#resetView(),
+      },
       { keys: ["i"], label: "I", does: "Show or hide the side panel", act: () => byId("toggle-panel").click() },
       { keys: ["f"], label: "F", does: "Full screen", act: () => byId("fullscreen").click() },
       { keys: ["?"], label: "?", does: "This list", act: () => byId("show-help").click() },
@@ -130,7 +139,8 @@ export class Theatre {
   #wireField() {
     const canvas = byId("field");
     const toStage = (event) =>
-      this.#shown && this.stage.pointer?.(event, ...this.view.toField(event.offsetX, event.offsetY), this.#shown, this.view);
+      this.#shown &&
+      this.stage.pointer?.(event, ...this.view.toField(event.offsetX, event.offsetY), this.#shown, this.view);
     let dragged = 0;
     canvas.onpointerdown = (event) => {
       dragged = 0;
@@ -150,7 +160,8 @@ export class Theatre {
       // Inside a notebook, the plain wheel belongs to the notebook.
       if (window !== window.top && !event.ctrlKey) return;
       event.preventDefault();
-      if (!toStage(event)) this.view.zoomAt(event.offsetX, event.offsetY, Math.exp(-clamp(event.deltaY, -60, 60) / 300));
+      if (!toStage(event))
+        this.view.zoomAt(event.offsetX, event.offsetY, Math.exp(-clamp(event.deltaY, -60, 60) / 300));
       this.player.redraw();
     };
   }

@@ -35,7 +35,8 @@ export class Timeline {
       this.#hover = null;
       player.redraw();
     };
-    strip.onclick = (event) => player.pickRound(1 + Math.floor((event.offsetX / strip.clientWidth) * player.roundCount));
+    strip.onclick = (event) =>
+      player.pickRound(1 + Math.floor((event.offsetX / strip.clientWidth) * player.roundCount));
   }
 
   /** How many ticks the width stands for. A growing round gets room ahead of it. */
@@ -84,7 +85,11 @@ export class Timeline {
       context.fillStyle = "#ffffff50";
       context.fillRect(left - 0.5, 0, 1, height);
       const flip = left > width - 8 * rem();
-      Object.assign(context, { font: `${0.8 * rem()}px ${FONT}`, textAlign: flip ? "right" : "left", fillStyle: "#e8edf5" });
+      Object.assign(context, {
+        font: `${0.8 * rem()}px ${FONT}`,
+        textAlign: flip ? "right" : "left",
+        fillStyle: "#e8edf5",
+      });
       context.fillText(timeLabel(this.stage, hovered), left + (flip ? -8 : 8), 1.1 * rem());
     }
     context.fillStyle = "#ffb638";

@@ -39,7 +39,10 @@ export class View {
   }
 
   toField(left, top) {
-    return [this.centre[0] + (left - this.width / 2) / this.scale, this.centre[1] - (top - this.height / 2) / this.scale];
+    return [
+      this.centre[0] + (left - this.width / 2) / this.scale,
+      this.centre[1] - (top - this.height / 2) / this.scale,
+    ];
   }
 
   zoomAt(left, top, factor) {

@@ -17,7 +17,12 @@ export function shade(colour, lighten = 0, opacity = 1) {
   return `rgba(${mix(1)},${mix(3)},${mix(5)},${opacity})`;
 }
 
-export const darker = (colour) => colour.replace(/\w\w/g, (part) => Math.round(parseInt(part, 16) * 0.62).toString(16).padStart(2, "0"));
+export const darker = (colour) =>
+  colour.replace(/\w\w/g, (part) =>
+    Math.round(parseInt(part, 16) * 0.62)
+      .toString(16)
+      .padStart(2, "0"),
+  );
 
 export function disc(context, x, y, radius, fill) {
   context.beginPath();
@@ -55,10 +60,15 @@ export function drawGround(context, view, { width, height }, sentryBorder) {
   const pixel = 1 / view.scale;
   const reach = Math.hypot(width, height) / 2;
   context.fillStyle = stops(context.createRadialGradient(width / 2, height / 2, 0, width / 2, height / 2, reach), [
-    "#1b2536", "#161f2e", "#0f1621",
+    "#1b2536",
+    "#161f2e",
+    "#0f1621",
   ]);
   context.fillRect(0, 0, width, height);
-  for (const [spacing, colour] of [[25, "#9db8ff07"], [100, "#9db8ff12"]]) {
+  for (const [spacing, colour] of [
+    [25, "#9db8ff07"],
+    [100, "#9db8ff12"],
+  ]) {
     if (spacing * view.scale < 12) continue;
     context.fillStyle = colour;
     for (let x = spacing; x < width; x += spacing) context.fillRect(x - pixel / 2, 0, pixel, height);
@@ -71,14 +81,23 @@ export function drawGround(context, view, { width, height }, sentryBorder) {
     context.fillStyle = "#ff5a4a14";
     context.fill(strip, "evenodd");
   }
-  for (const [out, thickness, colour] of [[4, 8, "#5b7bbd14"], [1, 2, "#40537a"]]) {
+  for (const [out, thickness, colour] of [
+    [4, 8, "#5b7bbd14"],
+    [1, 2, "#40537a"],
+  ]) {
     Object.assign(context, { strokeStyle: colour, lineWidth: thickness * pixel });
     context.strokeRect(-out * pixel, -out * pixel, width + 2 * out * pixel, height + 2 * out * pixel);
   }
   context.beginPath();
   const [arm, out] = [22 * pixel, 1.5 * pixel];
-  for (const [x, inX] of [[-out, arm], [width + out, -arm]]) {
-    for (const [y, inY] of [[-out, arm], [height + out, -arm]]) {
+  for (const [x, inX] of [
+    [-out, arm],
+    [width + out, -arm],
+  ]) {
+    for (const [y, inY] of [
+      [-out, arm],
+      [height + out, -arm],
+    ]) {
       context.moveTo(x + inX, y);
       context.lineTo(x, y);
       context.lineTo(x, y + inY);
@@ -109,7 +128,10 @@ export function drawTracks(context, path) {
 /** The radar's beam, which ends on its present heading after a sweep of so many degrees. */
 export function drawBeam(context, { x, y, radarHeading }, sweep, colour, strength) {
   const fading = (opacity) =>
-    stops(context.createRadialGradient(x, y, 0, x, y, RADAR_RANGE), [1, 0.45, 0.22, 0.1, 0.05].map((left) => shade(colour, 0.1, opacity * left * strength)));
+    stops(
+      context.createRadialGradient(x, y, 0, x, y, RADAR_RANGE),
+      [1, 0.45, 0.22, 0.1, 0.05].map((left) => shade(colour, 0.1, opacity * left * strength)),
+    );
   const edge = radians(90 - radarHeading);
   context.beginPath();
   context.moveTo(x, y);
@@ -132,7 +154,10 @@ const DISH = new Path2D("M-8.5 5Q0-7 8.5 5Q0-0.5-8.5 5Z");
 const STAR = new Path2D("M0 2.6L2.6 0L0-2.6L-2.6 0Z");
 
 function plate(context, shape, colour, half, lighten = 0) {
-  context.fillStyle = stops(context.createLinearGradient(-half, 0, half, 0), [-0.3, 0.06, 0.06, -0.3].map((edge) => shade(colour, edge + lighten)));
+  context.fillStyle = stops(
+    context.createLinearGradient(-half, 0, half, 0),
+    [-0.3, 0.06, 0.06, -0.3].map((edge) => shade(colour, edge + lighten)),
+  );
   // A dark edge parts it from what lies beneath, and a light one keeps even a black tank visible.
   Object.assign(context, { strokeStyle: INK, lineWidth: 2.2 });
   context.stroke(shape);
@@ -191,7 +216,16 @@ export function drawTank(context, pose, look) {
       disc(context, 0, 6, 1.2, "#ffffff");
     });
   }
-  if (look.flash > 0) glow(context, 0, 0, 28, `rgba(255,255,255,${0.75 * look.flash})`, `rgba(255,230,200,${0.4 * look.flash})`, "#ffe6c800");
+  if (look.flash > 0)
+    glow(
+      context,
+      0,
+      0,
+      28,
+      `rgba(255,255,255,${0.75 * look.flash})`,
+      `rgba(255,230,200,${0.4 * look.flash})`,
+      "#ffe6c800",
+    );
   context.restore();
 }
 
@@ -220,7 +254,10 @@ export function drawBullet(context, { x, y, stepX, stepY, power }, colour, room)
   context.translate(x, y);
   context.rotate(-Math.atan2(stepX, stepY));
   if (tail > 0) {
-    context.fillStyle = stops(context.createLinearGradient(0, 0, 0, -tail), [shade(colour, 0.3, 0.75), shade(colour, 0.2, 0)]);
+    context.fillStyle = stops(context.createLinearGradient(0, 0, 0, -tail), [
+      shade(colour, 0.3, 0.75),
+      shade(colour, 0.2, 0),
+    ]);
     context.beginPath();
     context.moveTo(-radius, 0);
     context.lineTo(0, -tail);

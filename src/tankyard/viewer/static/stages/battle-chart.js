@@ -9,9 +9,13 @@ const DEAD = -1;
 export function digestFrames(frames) {
   return {
     start: frames[0].tick,
-    energies: frames[0].tanks.map(({ index }) => Float32Array.from(frames, ({ tanks }) => (tanks[index].alive ? tanks[index].energy : DEAD))),
+    energies: frames[0].tanks.map(({ index }) =>
+      Float32Array.from(frames, ({ tanks }) => (tanks[index].alive ? tanks[index].energy : DEAD)),
+    ),
     hits: frames.flatMap(({ tick, tanks, events }) =>
-      events.filter(({ kind }) => kind === "HitByBullet").map(({ tank, power }) => ({ tick, tank, power, energy: tanks[tank].energy })),
+      events
+        .filter(({ kind }) => kind === "HitByBullet")
+        .map(({ tank, power }) => ({ tick, tank, power, energy: tanks[tank].energy })),
     ),
     printed: frames.flatMap(({ printed }) => printed),
   };
@@ -28,7 +32,10 @@ export function drawChart(context, { height, x, digests }, stage) {
   context.fillStyle = "#ffffff10";
   for (const level of [0, 50, 100]) context.fillRect(0, y(level), context.canvas.width, 1);
   const selectedLast = [...robots.keys()].sort((a, b) => (a === stage.selected) - (b === stage.selected));
-  const hits = Map.groupBy(digests.flatMap(({ hits }) => hits), ({ tank }) => tank);
+  const hits = Map.groupBy(
+    digests.flatMap(({ hits }) => hits),
+    ({ tank }) => tank,
+  );
   for (const index of selectedLast) {
     const { points, death } = lives[index];
     if (!points.length) continue;
@@ -49,7 +56,9 @@ export function drawChart(context, { height, x, digests }, stage) {
     }
     if (death !== null) {
       const [left, arm] = [x(death), 4 * unit];
-      const cross = new Path2D(`M${left - arm} ${y(0) - arm}l${2 * arm} ${2 * arm}m0 ${-2 * arm}l${-2 * arm} ${2 * arm}`);
+      const cross = new Path2D(
+        `M${left - arm} ${y(0) - arm}l${2 * arm} ${2 * arm}m0 ${-2 * arm}l${-2 * arm} ${2 * arm}`,
+      );
       Object.assign(context, { strokeStyle: shade(tint, 0.3), lineWidth: 2.2 * unit, lineCap: "round" });
       context.stroke(cross);
     }

@@ -10,7 +10,11 @@ const easeOut = (progress) => 1 - (1 - progress) ** 3;
 function fireball(context, x, y, radius, progress) {
   if (progress <= 0 || progress >= 1) return;
   const left = 1 - progress;
-  const colours = [`rgba(255,250,225,${left ** 2})`, `rgba(255,190,70,${0.85 * left ** 1.5})`, `rgba(255,80,30,${0.45 * left})`];
+  const colours = [
+    `rgba(255,250,225,${left ** 2})`,
+    `rgba(255,190,70,${0.85 * left ** 1.5})`,
+    `rgba(255,80,30,${0.45 * left})`,
+  ];
   glow(context, x, y, radius * (0.35 + 0.65 * easeOut(progress)), ...colours, "rgba(200,30,10,0)");
 }
 
@@ -45,7 +49,12 @@ export function drawEvent(context, event, frame, age) {
   } else if (event.kind === "BulletMissed") {
     sparks(context, x, y, { count: 7, reach: 24, progress: age / 10, seed, colour: "160,185,230" });
   } else if (event.kind === "HitWall" || (event.kind === "HitRobot" && event.is_my_fault)) {
-    sparks(context, ...beside(frame.tanks[event.tank], event.bearing, 18), { count: 5, reach: 24, progress: age / 9, seed });
+    sparks(context, ...beside(frame.tanks[event.tank], event.bearing, 18), {
+      count: 5,
+      reach: 24,
+      progress: age / 9,
+      seed,
+    });
   }
 }
 
@@ -61,13 +70,21 @@ export function drawSmoke(context, { x, y, index }, age) {
     const angle = TAU * noise(index + 3, puff);
     const far = 42 * noise(index + 4, puff) * easeOut(progress);
     const smoke = `rgba(105,110,125,${0.3 * Math.sin(Math.PI * progress ** 0.7)})`;
-    glow(context, x + far * Math.cos(angle), y + far * Math.sin(angle) + 14 * progress, 18 + 28 * progress, smoke, "rgba(70,75,90,0)");
+    glow(
+      context,
+      x + far * Math.cos(angle),
+      y + far * Math.sin(angle) + 14 * progress,
+      18 + 28 * progress,
+      smoke,
+      "rgba(70,75,90,0)",
+    );
   }
 }
 
 export function drawDeath(context, { x, y, index }, age) {
   if (age < 8) glow(context, x, y, 190, `rgba(255,200,130,${0.4 * (1 - age / 8)})`, "rgba(255,160,80,0)");
-  if (age < 24) ring(context, x, y, 150 * easeOut(age / 24), `rgba(255,185,110,${0.7 * (1 - age / 24) ** 2})`, 4 - age / 8);
+  if (age < 24)
+    ring(context, x, y, 150 * easeOut(age / 24), `rgba(255,185,110,${0.7 * (1 - age / 24) ** 2})`, 4 - age / 8);
   fireball(context, x, y, 72, (age + 0.5) / 30);
   for (let burst = 0; burst < 7; burst++) {
     const [angle, far] = [TAU * noise(index, burst), 12 + 26 * noise(index + 1, burst)];
@@ -76,6 +93,12 @@ export function drawDeath(context, { x, y, index }, age) {
   sparks(context, x, y, { count: 36, reach: 150, progress: age / 36, seed: index });
   for (let ember = 0; ember < 14 && age < DEATH_TICKS; ember++) {
     const [angle, far] = [TAU * noise(index + 5, ember), 85 * noise(index + 6, ember) * easeOut(Math.min(1, age / 30))];
-    disc(context, x + far * Math.cos(angle), y + far * Math.sin(angle), 1.3, `rgba(255,140,50,${1 - age / DEATH_TICKS})`);
+    disc(
+      context,
+      x + far * Math.cos(angle),
+      y + far * Math.sin(angle),
+      1.3,
+      `rgba(255,140,50,${1 - age / DEATH_TICKS})`,
+    );
   }
 }

@@ -45,10 +45,13 @@ export class Inspector {
   constructor(stage, panel) {
     this.stage = stage;
     const grid = (readers) =>
-      element("dl.values", Object.entries(readers).flatMap(([label, read]) => {
-        this.#values.push({ read, node: element("dd") });
-        return [element("dt", label), this.#values.at(-1).node];
-      }));
+      element(
+        "dl.values",
+        Object.entries(readers).flatMap(([label, read]) => {
+          this.#values.push({ read, node: element("dd") });
+          return [element("dt", label), this.#values.at(-1).node];
+        }),
+      );
     const close = element("button.icon", { ariaLabel: "Deselect", onclick: () => stage.select(null) }, "×");
     this.debugPart = element("div", element("h3", "Debug properties"), this.#debug);
     this.tankPart = element(
@@ -74,9 +77,16 @@ export class Inspector {
     const tank = moment.frame.tanks[selected];
     tinted(this.tankPart, this.stage.tint(selected));
     setText(this.#name, header.robots[selected].name);
-    setText(this.#kind, [header.robots[selected].kind, !tank.alive ? "dead" : tank.energy ? null : "disabled"].filter(Boolean).join(" · "));
+    setText(
+      this.#kind,
+      [header.robots[selected].kind, !tank.alive ? "dead" : tank.energy ? null : "disabled"]
+        .filter(Boolean)
+        .join(" · "),
+    );
     for (const { read, node } of this.#values) setText(node, read(tank));
-    const adjusted = Object.keys(COMPENSATIONS).filter((name) => flag(tank, name)).map((name) => COMPENSATIONS[name]);
+    const adjusted = Object.keys(COMPENSATIONS)
+      .filter((name) => flag(tank, name))
+      .map((name) => COMPENSATIONS[name]);
     setText(this.#compensation, `Adjusts ${adjusted.join(", ") || "nothing"}`);
     const events = describeEvents(moment.frame, tank, header.robots);
     this.#fill(this.#events, "events", events, ([kind, facts]) => element("li", element("b", kind), ` ${facts}`));
@@ -104,14 +114,20 @@ export class Inspector {
     const key = [selected, round.number, entries.length, entries.at(-1)?.tick].join();
     if (key === this.#shown.console) return;
     this.#shown.console = key;
-    const lines = entries.slice(-CONSOLE_ENTRIES).flatMap(({ round: earlier, tick: at, robot, text }) => [
-      element("span.when", { title: "Go to this tick", onclick: () => this.#goTo(earlier ?? round.number, at) }, earlier ? `R${earlier} ${at}` : at),
-      element(
-        "span.text",
-        selected === null && tinted(element("b", `${header.robots[robot].name} `), this.stage.tint(robot)),
-        text.replace(/\n$/, ""),
-      ),
-    ]);
+    const lines = entries
+      .slice(-CONSOLE_ENTRIES)
+      .flatMap(({ round: earlier, tick: at, robot, text }) => [
+        element(
+          "span.when",
+          { title: "Go to this tick", onclick: () => this.#goTo(earlier ?? round.number, at) },
+          earlier ? `R${earlier} ${at}` : at,
+        ),
+        element(
+          "span.text",
+          selected === null && tinted(element("b", `${header.robots[robot].name} `), this.stage.tint(robot)),
+          text.replace(/\n$/, ""),
+        ),
+      ]);
     this.#console.replaceChildren(...lines);
     this.#console.scrollTop = this.#console.scrollHeight;
   }
@@ -135,12 +151,17 @@ export class Inspector {
   async #loadEarlier(round, wanted, earlier) {
     const { reel, player } = this.stage;
     const chunks = reel.rounds.slice(0, round.number - 1).flatMap(({ chunks }) => chunks);
-    for (const chunk of chunks.filter(({ meta }) => meta.printers?.some((robot) => wanted({ robot }))).slice(-EARLIER_CHUNKS).reverse()) {
+    for (const chunk of chunks
+      .filter(({ meta }) => meta.printers?.some((robot) => wanted({ robot })))
+      .slice(-EARLIER_CHUNKS)
+      .reverse()) {
       // The field comes first, and a playhead that is passing through needs none of this.
       await new Promise((resume) => setTimeout(resume, earlier.entries.length ? 0 : 150));
       if (earlier !== this.#earlier || earlier.entries.length >= CONSOLE_ENTRIES) return;
       const printed = (await reel.framesOf(chunk)).flatMap((frame) => frame.printed).filter(wanted);
-      earlier.entries.unshift(...printed.slice(-CONSOLE_ENTRIES).map((entry) => ({ ...entry, round: chunk.meta.round })));
+      earlier.entries.unshift(
+        ...printed.slice(-CONSOLE_ENTRIES).map((entry) => ({ ...entry, round: chunk.meta.round })),
+      );
       player.redraw();
     }
   }
@@ -148,24 +169,35 @@ export class Inspector {
 
 /** The tank's events, as [kind, facts]. */
 function describeEvents(frame, tank, robots) {
-  const events = frame.events.filter((event) => event.tank === tank.index).map((event) => {
-    const other = robots[event.other]?.name;
-    const [bearing, energy, place] = [`bearing ${angle(event.bearing)}`, `energy ${fixed(event.energy)}`, `at ${fixed(event.x, 0)}, ${fixed(event.y, 0)}`];
-    const facts = {
-      HitByBullet: [other, `power ${fixed(event.power)}`, bearing],
-      HitWall: [bearing],
-      HitRobot: [other, bearing, energy, event.is_my_fault ? "my fault" : "its fault"],
-      RobotDeath: [other],
-      BulletHit: [other, energy],
-      BulletMissed: [place],
-      BulletHitBullet: [other, place],
-    };
-    return [event.kind, facts[event.kind]?.join(", ") ?? ""];
-  });
-  const scans = frame.scans.filter((scan) => scan.tank === tank.index).map(({ other }) => {
-    const [x, y] = [frame.tanks[other].x - tank.x, frame.tanks[other].y - tank.y];
-    const bearing = turnBetween(tank.heading, (Math.atan2(x, y) * 180) / Math.PI);
-    return ["ScannedRobot", `${robots[other].name}, bearing ${fixed(bearing, 1)}°, distance ${fixed(Math.hypot(x, y), 1)}`];
-  });
+  const events = frame.events
+    .filter((event) => event.tank === tank.index)
+    .map((event) => {
+      const other = robots[event.other]?.name;
+      const [bearing, energy, place] = [
+        `bearing ${angle(event.bearing)}`,
+        `energy ${fixed(event.energy)}`,
+        `at ${fixed(event.x, 0)}, ${fixed(event.y, 0)}`,
+      ];
+      const facts = {
+        HitByBullet: [other, `power ${fixed(event.power)}`, bearing],
+        HitWall: [bearing],
+        HitRobot: [other, bearing, energy, event.is_my_fault ? "my fault" : "its fault"],
+        RobotDeath: [other],
+        BulletHit: [other, energy],
+        BulletMissed: [place],
+        BulletHitBullet: [other, place],
+      };
+      return [event.kind, facts[event.kind]?.join(", ") ?? ""];
+    });
+  const scans = frame.scans
+    .filter((scan) => scan.tank === tank.index)
+    .map(({ other }) => {
+      const [x, y] = [frame.tanks[other].x - tank.x, frame.tanks[other].y - tank.y];
+      const bearing = turnBetween(tank.heading, (Math.atan2(x, y) * 180) / Math.PI);
+      return [
+        "ScannedRobot",
+        `${robots[other].name}, bearing ${fixed(bearing, 1)}°, distance ${fixed(Math.hypot(x, y), 1)}`,
+      ];
+    });
   return [...events, ...scans];
 }

@@ -22,7 +22,7 @@ export class Scene {
   draw(context, view, moment) {
     const { field, selected } = this.stage;
     const past = []; // newest first; the frame at index i is i + fraction ticks old
-    for (let frame; past.length < LOOK_BACK && (frame = moment.frameAt(moment.tick - past.length)); ) past.push(frame);
+    for (let frame; past.length < LOOK_BACK && (frame = moment.frameAt(moment.tick - past.length));) past.push(frame);
     const poses = moment.frame.tanks.map((tank) => between(tank, moment.next.tanks[tank.index], moment.fraction));
     const alive = poses.filter((pose) => pose.alive);
     const dead = poses.filter((pose) => !pose.alive);
@@ -71,7 +71,9 @@ export class Scene {
   #look({ index, colors, energy }, past, fraction) {
     const robot = this.stage.header.robots[index];
     const tint = this.stage.tint(index);
-    const hit = past.slice(0, 4).findIndex(({ events }) => events.some((e) => e.kind === "HitByBullet" && e.tank === index));
+    const hit = past
+      .slice(0, 4)
+      .findIndex(({ events }) => events.some((e) => e.kind === "HitByBullet" && e.tank === index));
     const part = (name, otherwise) => (energy > 0 ? (colors[name] ?? otherwise) : "#5a6272");
     return {
       tint,
@@ -164,7 +166,12 @@ function ageOfShot({ index }, past) {
 function drawSelection(context, view, { x, y, index }, { frame }, poses) {
   const corner = 27;
   context.beginPath();
-  for (const [right, up] of [[1, 1], [1, -1], [-1, 1], [-1, -1]]) {
+  for (const [right, up] of [
+    [1, 1],
+    [1, -1],
+    [-1, 1],
+    [-1, -1],
+  ]) {
     context.moveTo(x + right * (corner - 9), y + up * corner);
     context.lineTo(x + right * corner, y + up * corner);
     context.lineTo(x + right * corner, y + up * (corner - 9));

@@ -18,13 +18,31 @@ export class Scoreboard {
       const [wins, score] = [element("span.wins"), element("span.score")];
       const rows = members.map((index) => this.#row(index));
       const alone = members.length === 1 && robots[members[0]].name === name;
-      const head = alone ? rows.shift() : element("div.row.team", element("span.swatch"), element("span.name", String(name)));
+      const head = alone
+        ? rows.shift()
+        : element("div.row.team", element("span.swatch"), element("span.name", String(name)));
       if (members.some((index) => robots[index].kind !== "Sentry")) head.append(wins, score);
       return { name, members, wins, score, node: tinted(element("div.side", head, rows), tint) };
     });
-    const heading = element("div.row.heading", element("h2.name", "Scoreboard"), element("h2.gauge", "Energy"), element("h2.wins", "Won"), element("h2.score", "Score"));
+    const heading = element(
+      "div.row.heading",
+      element("h2.name", "Scoreboard"),
+      element("h2.gauge", "Energy"),
+      element("h2.wins", "Won"),
+      element("h2.score", "Score"),
+    );
     const facts = element("p.facts", `${rules.width} × ${rules.height} · seed ${seed}`);
-    panel.append(element("section.scoreboard", heading, element("div.sides", this.#sides.map(({ node }) => node)), facts));
+    panel.append(
+      element(
+        "section.scoreboard",
+        heading,
+        element(
+          "div.sides",
+          this.#sides.map(({ node }) => node),
+        ),
+        facts,
+      ),
+    );
     overlay.append(this.#banner);
   }
 
@@ -79,13 +97,21 @@ export class Scoreboard {
     if (showResult && !this.#card) {
       const tintOf = (name) => stage.header.sides.find((side) => side.name === name)?.tint;
       const close = element("button.icon", { ariaLabel: "Close", onclick: () => (this.#card.hidden = true) }, "×");
-      this.#card = element("div.card", element("header", element("h2", "Result"), close), resultTable(result.scores, tintOf));
+      this.#card = element(
+        "div.card",
+        element("header", element("h2", "Result"), close),
+        resultTable(result.scores, tintOf),
+      );
       this.overlay.append(this.#card);
     } else if (!showResult) {
       this.#card?.remove();
       this.#card = null;
     }
-    const text = winner ? `${winner.name} wins round ${round.number}` : stage.driving ? "Your keys and mouse drive. Esc pauses." : "";
+    const text = winner
+      ? `${winner.name} wins round ${round.number}`
+      : stage.driving
+        ? "Your keys and mouse drive. Esc pauses."
+        : "";
     this.#banner.hidden = !text || showResult;
     this.#banner.classList.toggle("hint", !winner);
     setText(tinted(this.#banner, winner ? stage.tint(winner.members[0]) : "#ffb638"), text);

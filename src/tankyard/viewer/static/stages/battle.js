@@ -20,9 +20,24 @@ const MOUSE_KINDS = {
 export default class Battle {
   lookBack = LOOK_BACK;
   keys = [
-    { keys: [",", "."], label: ", .", does: "Previous or next hit, on the selected tank if there is one", act: ({ key }) => this.#toHit(key === ".") },
-    { keys: ["t"], label: "T", does: "Select the next tank; with Shift, the one before", act: ({ shiftKey }) => this.#selectNext(shiftKey ? -1 : 1) },
-    { keys: ["p"], label: "P", does: "Show or hide drawings: the selected robot's, or everyone's", act: () => this.togglePainting() },
+    {
+      keys: [",", "."],
+      label: ", .",
+      does: "Previous or next hit, on the selected tank if there is one",
+      act: ({ key }) => this.#toHit(key === "."),
+    },
+    {
+      keys: ["t"],
+      label: "T",
+      does: "Select the next tank; with Shift, the one before",
+      act: ({ shiftKey }) => this.#selectNext(shiftKey ? -1 : 1),
+    },
+    {
+      keys: ["p"],
+      label: "P",
+      does: "Show or hide drawings: the selected robot's, or everyone's",
+      act: () => this.togglePainting(),
+    },
     { keys: ["Escape"], label: "Esc", does: "Stop driving a robot, or deselect", act: () => this.select(null) },
   ];
 
@@ -35,12 +50,17 @@ export default class Battle {
     Object.assign(this, { header, reel, player, redraw, tell, kept });
     const { robots, sides, rules } = header;
     this.field = { width: rules.width, height: rules.height };
-    if (![rules.width, rules.height].every((side) => side > 0 && side <= 5000)) throw new Error("its field has no proper size");
-    if (robots.length > 256 || !robots.every(({ side }) => isColour(sides[side].tint))) throw new Error("its robots are not in order");
+    if (![rules.width, rules.height].every((side) => side > 0 && side <= 5000))
+      throw new Error("its field has no proper size");
+    if (robots.length > 256 || !robots.every(({ side }) => isColour(sides[side].tint)))
+      throw new Error("its robots are not in order");
+    this.keptFrames = Math.min(6000, 30_000 / robots.length);
     const indexOf = (name) => robots.findIndex((robot) => robot.name === name);
     const painters = [...robots.keys()].filter((index) => robots[index].paints);
     kept.painting ??= new Map();
-    this.painting = new Set(painters.filter((index) => kept.painting.get(robots[index].name) ?? painters.length <= MOST_PAINTERS_SHOWN));
+    this.painting = new Set(
+      painters.filter((index) => kept.painting.get(robots[index].name) ?? painters.length <= MOST_PAINTERS_SHOWN),
+    );
     this.selected = indexOf(kept.selected) < 0 ? null : indexOf(kept.selected);
     this.scene = new Scene(this);
     this.parts = [new Scoreboard(this, panel, overlay), new Inspector(this, panel)];
@@ -67,7 +87,10 @@ export default class Battle {
 
   /** Whether keys and mouse go to robots. */
   get driving() {
-    return this.player.live && this.header.robots.some((robot, index) => robot.takes_input && this.#frame?.tanks[index].alive);
+    return (
+      this.player.live &&
+      this.header.robots.some((robot, index) => robot.takes_input && this.#frame?.tanks[index].alive)
+    );
   }
 
   select(index) {
@@ -159,7 +182,9 @@ export default class Battle {
 
   #toHit(forward) {
     const { player } = this;
-    const hits = player.round.chunks.flatMap(({ digest }) => digest?.hits ?? []).filter(({ tank }) => (this.selected ?? tank) === tank);
+    const hits = player.round.chunks
+      .flatMap(({ digest }) => digest?.hits ?? [])
+      .filter(({ tank }) => (this.selected ?? tank) === tank);
     const hit = forward ? hits.find(({ tick }) => tick > player.tick) : hits.findLast(({ tick }) => tick < player.tick);
     if (!hit) return;
     player.pause();
