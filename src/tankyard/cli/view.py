@@ -8,13 +8,13 @@ import typer
 
 
 def view(
-    file: Annotated[Path, typer.Argument(help="A replay, as saved by --record.", show_default=False)],
+    file: Annotated[Path, typer.Argument(help="A replay, as saved by --record.")],
     html: Annotated[Path | None, typer.Option(metavar="OUT", help="Write one page that works offline.")] = None,
     gif: Annotated[Path | None, typer.Option(metavar="OUT", help="Write a clip of one round.")] = None,
-    round: Annotated[int | None, typer.Option(help="The clip's round, from 1.", show_default="1")] = None,
-    start: Annotated[int | None, typer.Option(help="The clip's first tick.", show_default="0")] = None,
-    end: Annotated[int | None, typer.Option(help="The clip's last tick.", show_default="the round's")] = None,
-    width: Annotated[int | None, typer.Option(help="The clip's width in pixels.", show_default="640")] = None,
+    round: Annotated[int | None, typer.Option(help="The clip's round, from 1.  [default: 1]")] = None,
+    start: Annotated[int | None, typer.Option(help="The clip's first tick.  [default: 0]")] = None,
+    end: Annotated[int | None, typer.Option(help="The clip's last tick.  [default: the round's]")] = None,
+    width: Annotated[int | None, typer.Option(help="The clip's width in pixels.  [default: 640]")] = None,
 ) -> None:
     """Play a replay in the browser, or export it."""
     from tankyard.errors import SettingError
