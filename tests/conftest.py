@@ -8,6 +8,8 @@ import textwrap
 import pytest
 from hypothesis import settings
 
+from tankyard.hosting.sandbox import confinement_problem
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -43,3 +45,10 @@ def command(tmp_path):
         return subprocess.run(line, capture_output=True, text=True, **options)
 
     return command
+
+
+@pytest.fixture(scope="session")
+def confinement():
+    """For tests that need the sandbox. A user's system may lack it; CI's may not."""
+    if problem := confinement_problem():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"this system cannot confine robots: {problem}")

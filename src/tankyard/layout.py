@@ -2,9 +2,9 @@
 
 import ctypes
 import inspect
-from typing import TypeVar
+from typing import Any, TypeVar
 
-_C_TYPES = {float: ctypes.c_double, int: ctypes.c_int64, bool: ctypes.c_bool}
+_C_TYPES: dict[type, Any] = {float: ctypes.c_double, int: ctypes.c_int64, bool: ctypes.c_bool}
 
 R = TypeVar("R", bound=ctypes.Structure)
 

@@ -1,7 +1,6 @@
 """A field with its robots seated, played round by round or tick by tick."""
 
 import ctypes
-import dataclasses
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -217,7 +216,7 @@ class Arena:
                 contestant.host.box.inbox_size = 0
                 if final:
                     score = final[self.info.robots[index].side]
-                    contestant.host.write_inbox({"score": dataclasses.asdict(score), "rank": rank_of(score, final)})
+                    contestant.host.write_inbox({"score": vars(score), "rank": rank_of(score, final)})
         slow = "it took too long after the round had ended"
         self._call(self.contestants, mailbox.END_ROUND, self._allowances.round_start_or_end, slow)
         self._run_until(field.time)
@@ -226,7 +225,7 @@ class Arena:
         for index in self.contestants:
             referee.take_console(index)
         for spectator in self._audience.spectators:
-            spectator.end_round([dataclasses.asdict(score) for score in self.scores()])
+            spectator.end_round([vars(score) for score in self.scores()])
 
     def scores(self) -> list[Score]:
         """Of the rounds that have ended."""

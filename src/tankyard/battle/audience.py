@@ -10,7 +10,7 @@ from typing import Any
 from tankyard.battle.seats import Table
 from tankyard.replay.spectator import NoteKind, Spectator
 
-_TAPE_BYTES = 2**19  # small enough to stay in the processor's cache
+_TAPE_BYTES = 2**18  # small enough to stay in the processor's cache
 _MAX_INPUTS = 256  # in a tick
 
 

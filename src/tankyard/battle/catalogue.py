@@ -46,7 +46,7 @@ def listings(places: Sequence[Path] | None, hosting: Hosting) -> list[Listing]:
         for member in [] if isinstance(side, RobotLoadError) else members_of(side):
             hosting.isolation_of(source_of(member))
     with ThreadPoolExecutor(1 if hosting.isolation == "none" else 2 * (os.cpu_count() or 1)) as pool:
-        return list(pool.map(lambda each: _listing(*each, hosting), found))
+        return list(pool.map(lambda each: _listing(each[0], each[1], hosting), found))
 
 
 def _listing(entry: str, side: Entrant | Team | RobotLoadError, hosting: Hosting) -> Listing:

@@ -64,13 +64,12 @@ class PipeBell:
         os.write(self.write_end, b".")
 
     def wait(self, seconds: float | None) -> bool:
-        box = self._box
-        box.engine_asleep = True
-        if box.turn and self._poll.poll(seconds and seconds * 1000) and not os.read(self.read_end, 64):
+        self._box.engine_asleep = True
+        if self._box.turn and self._poll.poll(seconds and seconds * 1000) and not os.read(self.read_end, 64):
             raise EOFError
-        if box.turn:
+        if self._box.turn:
             return False
-        box.engine_asleep = False
+        self._box.engine_asleep = False
         self._barrier()
         return True
 
@@ -80,7 +79,7 @@ class PipeBell:
         del self._box
 
 
-def _make_barrier() -> Callable[[], object]:
+def _make_barrier() -> Callable[[], None]:
     """Python has no memory barrier, but releasing a lock and taking it again is one, on x86 and on Arm."""
     lock = threading.Lock()
     release, acquire = lock.release, lock.acquire

@@ -97,9 +97,8 @@ class Confinement:
             resource.setrlimit(kind, (limit if inherited == resource.RLIM_INFINITY else min(limit, inherited),) * 2)
         rights = dict.fromkeys([*self._libraries, *readable], _READ) | {data_dir: _WRITE, os.devnull: _WRITE}
         self._restrict_files(rights)
-        program = ctypes.create_string_buffer(
-            self._filter.replace(*(struct.pack("I", n) for n in (_OWN_PID, os.getpid())))
-        )
+        own_filter = self._filter.replace(struct.pack("I", _OWN_PID), struct.pack("I", os.getpid()))
+        program = ctypes.create_string_buffer(own_filter)
         header = struct.pack("HP", len(self._filter) // 8, ctypes.addressof(program))
         _call("syscall", self._seccomp_call, _SET_MODE_FILTER, _FLAG_SPEC_ALLOW, header)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from tankyard.errors import RobotLoadError
 from tankyard.robot import mailbox, plain_data
@@ -43,7 +43,7 @@ class Career:
             if isinstance(make, type) and issubclass(make, Robot):
                 robot_class = make
             else:
-                self._first = _make_robot(make, Pilot(self._link, self._posting))
+                self._first = _make_robot(cast(RobotMaker, make), Pilot(self._link, self._posting))
                 robot_class = type(self._first)
             check_methods(robot_class)
             self._link.send("loaded", **describe(robot_class))

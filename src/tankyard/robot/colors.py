@@ -43,6 +43,6 @@ def to_hex(color: Color) -> str:
             return _BY_NAME[text]
         if re.fullmatch("#([0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8})", text):
             return text if len(text) > 5 else "#" + "".join(digit * 2 for digit in text[1:])
-    elif isinstance(color, Sequence) and len(color) in (3, 4) and all(0 <= part <= 255 for part in color):
+    elif hasattr(color, "__len__") and len(color) in (3, 4) and all(0 <= part <= 255 for part in color):
         return "#" + bytes(map(int, color)).hex()
     raise ValueError(f'{color!r} is not a colour. Use a name such as "orange", "#ff8800" or (255, 136, 0).')

@@ -26,7 +26,7 @@ def _tagged(value: object, depth: int) -> object:
         return ["dict", *(_tagged(part, depth + 1) for item in value.items() for part in item)]
     for tag, collection in _COLLECTIONS.items():
         if isinstance(value, collection):
-            return [tag, *(_tagged(item, depth + 1) for item in value)]  # type: ignore[attr-defined]
+            return [tag, *(_tagged(item, depth + 1) for item in value)]
     if isinstance(value, bytes):
         return ["bytes", value.decode("latin-1")]
     if isinstance(value, numbers.Real):  # such as NumPy's
