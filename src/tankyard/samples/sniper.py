@@ -11,7 +11,7 @@ class Sniper(AdvancedRobot):
     """Keeps its distance, and leads its shots at targets that drive straight or in circles."""
 
     def run(self) -> None:
-        self.set_colors("darkslategray", "silver", "cyan", bullet="cyan", scan="cyan")
+        self.set_colors("darkslategray", "silver", "tomato", bullet="tomato", scan="tomato")
         self.set_adjust_gun_for_robot_turn(True)
         self.set_adjust_radar_for_gun_turn(True)
         self.direction = 1

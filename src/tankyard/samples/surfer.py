@@ -122,7 +122,8 @@ class Surfer(AdvancedRobot):
         if event.velocity != last.velocity:
             self.steady_since = event.time
         self.enemy, self.enemy_energy = event, event.energy
-        self.past = [*self.past[-1:], (direction + PI, self.velocity * sin(event.bearing_radians), event.distance)]
+        across = self.velocity * sin(event.bearing_radians)  # the part of our velocity that crosses its line of fire
+        self.past = [*self.past[-1:], (direction + PI, across, event.distance)]
 
         self.move(event)
         self.shoot(event, direction)
@@ -247,7 +248,8 @@ class Surfer(AdvancedRobot):
         if heat > self.aiming_heat:
             return
         tuning = self.tuning
-        power = 3.0 if enemy.distance < tuning.close_range else min(tuning.power, self.energy / 10)
+        # Most long shots miss, so it spends less on them as its energy runs down.
+        power = 3.0 if enemy.distance < tuning.close_range else min(tuning.power, self.energy / 25)
         power = rules.bullet_power(min(power, enemy.energy / 4), 3)  # no more than the kill takes
         wave = self.aimed
         if wave and heat == 0 and abs(self.gun_turn_remaining) < 1 and self.energy > power:
