@@ -28,12 +28,14 @@ from tankyard.world.physics.state import (
     Build,
     State,
 )
+from tankyard.world.walls import Wall
 
 FEW = 32  # up to this many bodies and walls, trying every pair is quicker than a grid
 OFF_GRID = 8  # how many bodies may be too wide for the cells that suit the rest
 SHARE = 0.55  # bodies to a cell, if they are spread evenly: fewer mean more crossings, and more mean more pairs
 CROWD = 2.5  # the cells shrink while the average body finds more than this in its own
 MOST_CELLS_ACROSS = 1 << 16
+SLOW_CHECKS = 500  # placements that are checked against everything, after a change of walls
 
 Pose = tuple[complex, complex, float, float, float]  # position, course, speed, heading and rate of spin
 
@@ -123,9 +125,12 @@ class Space:
 
     def overlap(self, slot: int) -> tuple[Any, float]:
         """Something that this slot overlaps, or None, and by how much."""
-        if self._walls_changed and self._cell and self.bodies["kind"][slot] != WALL:
-            self._rebuild()
-        other, depth = find_overlap(self._state, slot, self.now)
+        if self._walls_changed:  # the grid does not know them yet, and is too dear to rebuild for each
+            self._slow_checks += 1
+            if self._slow_checks > SLOW_CHECKS:
+                self._rebuild()
+        use_grid = not self._walls_changed and not isinstance(self.owners[slot], Wall)
+        other, depth = find_overlap(self._state, slot, self.now, use_grid)
         return (None if other == NOBODY else self.owners[other]), depth
 
     def run_until(self, limit: float) -> int:
@@ -199,6 +204,7 @@ class Space:
             np.empty(capacity + 1, np.int32),
         )
         self._walls_changed = False
+        self._slow_checks = 0
         renew(self._state, 0, len(self.owners), self.now)
         self.next_event = self.now
 
@@ -208,14 +214,16 @@ class Space:
             return np.zeros(buckets + 1, np.int32), np.zeros(0, np.int32)
         around = np.add.outer([-stride, 0, stride], [-1, 0, 1]).ravel()
         capacity = len(self.bodies)
-        pairs = []
-        for slot in np.flatnonzero(self.bodies["kind"] == WALL):
-            length = self.bodies["length"][slot]
-            along = np.linspace(0, length, int(length / self._cell) + 2)
-            points = (self.bodies["origin"][slot] + self.bodies["course"][slot] * along) / self._cell
-            crossed = points.real.astype(int) + points.imag.astype(int) * stride
-            pairs.append(np.unique(np.add.outer(crossed, around) % buckets) * capacity + slot)
-        bucket_of, slots = np.divmod(np.sort(np.concatenate(pairs)), capacity)
+        walls = np.flatnonzero(self.bodies["kind"] == WALL)
+        # Points along each wall, at most a cell apart.
+        steps = (self.bodies["length"][walls] / self._cell).astype(int) + 1
+        slots = np.repeat(walls, steps + 1)
+        shares = (np.arange(len(slots)) - np.searchsorted(slots, slots)) / np.repeat(steps, steps + 1)
+        spans = self.bodies["course"][slots] * self.bodies["length"][slots]
+        points = (self.bodies["origin"][slots] + spans * shares) / self._cell
+        crossed = points.real.astype(int) + points.imag.astype(int) * stride
+        pairs = np.unique(np.add.outer(around, crossed) % buckets * capacity + slots)
+        bucket_of, slots = np.divmod(pairs, capacity)
         return np.searchsorted(bucket_of, np.arange(buckets + 1)).astype(np.int32), slots.astype(np.int32)
 
 

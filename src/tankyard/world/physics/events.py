@@ -25,6 +25,7 @@ from tankyard.world.physics.state import (
     REACHED,
     ROVER,
     TIRED,
+    VACANT,
     WALL,
     State,
 )
@@ -131,14 +132,14 @@ def roll(bodies: NDArray[Any], slot: int, time: float, at: complex, course: comp
 
 
 @entry_point
-def find_overlap(state: State, slot: int, now: float) -> tuple[int, float]:
+def find_overlap(state: State, slot: int, now: float, use_grid: bool) -> tuple[int, float]:
     """A slot that overlaps this one, or NOBODY, and by how much."""
     bodies = state.bodies
     is_wall = bodies[slot].kind == WALL
-    for index in range(state.header[0].slots if is_wall else gather(state, slot)):
-        other = index if is_wall else state.nearby[index]
+    for index in range(gather(state, slot) if use_grid else state.header[0].slots):
+        other = state.nearby[index] if use_grid else index
         disc, obstacle = (bodies[other], bodies[slot]) if is_wall else (bodies[slot], bodies[other])
-        if other != slot and (disc.kind == BALL or disc.kind == ROVER):
+        if other != slot and obstacle.kind != VACANT and (disc.kind == BALL or disc.kind == ROVER):
             offset = travel(disc, now)[0] - travel(obstacle, now)[0]
             overlap = disc.radius + obstacle.radius - separation(offset, obstacle.course, obstacle.length)[1]
             if overlap > TOUCHING:

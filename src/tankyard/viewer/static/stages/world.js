@@ -6,7 +6,7 @@ import { corner, decodeFrames, poseAt, poseIn } from "viewer/stages/world-frames
 
 const PALETTE = ["#4da3ff", "#ffb638", "#5fe0a0", "#ff7a76", "#c08cff", "#4fd8e8", "#f58ad0", "#c3e05f"];
 const TRAILS = [["Off", 0], ["2 s", 2], ["20 s", 20]];
-const TRAIL_POINTS = 24000; // in a picture; beyond it, only a sample and the selected element have trails
+const TRAIL_POINTS = 6000; // in a picture of a crowd, where only a sample and the selected element have trails
 const LISTED = 24;
 
 export default class WorldStage {
@@ -60,7 +60,7 @@ export default class WorldStage {
     const chosen = shown.find(({ identity }) => identity === this.selected);
     drawFloor(context, view);
     if (this.lookBack) {
-      const oneIn = Math.ceil((shown.length * this.lookBack) / TRAIL_POINTS);
+      const oneIn = shown.length <= LISTED ? 1 : Math.ceil((shown.length * this.lookBack) / TRAIL_POINTS);
       const trailed = shown.filter((each) => each === chosen || each.identity % oneIn === 0);
       const past = Array.from({ length: Math.min(this.lookBack, moment.tick + 1) }, (_, back) => moment.frameAt(moment.tick - back));
       for (const each of trailed) drawTrail(context, view, this.#trail(each, past), this.lookBack, each.colour);
