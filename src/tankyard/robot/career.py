@@ -82,7 +82,7 @@ class Career:
         loop = pilot.loop
         try:
             robot, self._first = self._first or _make_robot(make, pilot), None
-            pilot.has_fire_assist = not isinstance(robot, AdvancedRobot)
+            loop.is_plain = not isinstance(robot, AdvancedRobot)
             pilot.paint = robot.on_paint if overrides(robot, "on_paint") else None
             handled = (name for name in EVENT_CLASSES if overrides(robot, name))
             loop.set_handlers({EVENT_CLASSES[name]: getattr(robot, name) for name in handled})

@@ -86,6 +86,7 @@ class EventLoop:
         self.last_taken: Event | None = None
         self.conditions: list[CustomCondition] = []
         self.awaited: Condition | None = None
+        self.is_plain = False  # a plain `Robot` has fire assist, and cannot look at its queue
         self.restless = False  # it must see every tick and its status event
         self.guarded = False  # something must be checked before its turn ends
         self.forbidden_in = ""  # the place, such as a condition, where it is now and cannot block
@@ -204,16 +205,18 @@ class EventLoop:
         box = self.box
         self.time = box.time
         if not self.told_dead and box.call != mailbox.END_ROUND:
-            if box.alive:
+            if box.alive and (self.restless or not self.is_plain):
                 self.add(StatusEvent(events.RobotStatus(*_unpack_status(self.link.memory), self.roster.rounds)))  # type: ignore[call-arg]
             self._queue_engine_events(box.event_count)
         if box.call != TICK:
             self._queue_news()
-        stale = box.time - 2
-        self.queue[:] = [event for event in self.queue if event.time > stale or event.is_critical]
+        queue, stale = self.queue, self.time - 2
+        if queue and queue[0].time <= stale:  # the oldest is first
+            queue[:] = [event for event in queue if event.time > stale or event.is_critical]
         if self.conditions and not self.over:
             self._test_conditions()
-        self.queue.sort(key=_IN_ORDER)
+        if len(queue) > 1:
+            queue.sort(key=_IN_ORDER)
 
     def add(self, event: Event) -> None:
         event.time, event.priority = self.time, self.priorities[type(event)]
@@ -326,11 +329,11 @@ class EventLoop:
 
 def _compare(first: Event, second: Event) -> int:
     order = first.time - second.time or second.priority - first.priority
-    if order or type(first) is not type(second):
+    if order:
         return order
-    if isinstance(first, ScannedRobotEvent) and isinstance(second, ScannedRobotEvent):
+    if type(first) is ScannedRobotEvent and type(second) is ScannedRobotEvent:
         return int(first.distance - second.distance)
-    if isinstance(first, events.HitRobotEvent) and isinstance(second, events.HitRobotEvent):
+    if type(first) is events.HitRobotEvent and type(second) is events.HitRobotEvent:
         return second.is_my_fault - first.is_my_fault
     return 0
 

@@ -53,9 +53,11 @@ def set_fire(self: Piloted, power: float) -> Bullet | None:
 
     The bullet leaves before the gun turns, so along the gun's present heading.
     """
-    if self._mailbox.gun_heat and power == power:
-        return None
-    return self._pilot.set_fire(power)
+    if power != power:
+        ignore_nan(self, "a shot's power")
+    elif not self._mailbox.gun_heat and self._mailbox.energy:
+        return self._pilot.set_fire(power)
+    return None
 
 
 def set_stop(self: Piloted, overwrite: bool = False) -> None:

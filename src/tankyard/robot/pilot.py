@@ -41,18 +41,15 @@ class Pilot:
         self.show = Show(link.box)
         self.random = random.Random(posting.seed + link.box.round_num)
         self.paint: Callable[[Graphics], object] | None = None
-        self.has_fire_assist = False
         self.radar_for_body_chosen = False
         self._shots = (Shot * link.layout.shot_count).from_buffer(link.memory, SHOTS_AT)
         self._shots_ordered = 0
         self._radio_tick = self._radio_bytes = self._radio_count = 0
 
     def set_fire(self, power: float) -> Bullet | None:
-        """Order a shot from a gun that is cool."""
+        """Order a shot from a gun that can fire."""
         box, loop = self.box, self.loop
-        if power != power:
-            self.link.warn("a NaN was ignored as a shot's power.")
-        if power != power or box.energy == 0 or loop.over or self.link.paint_text is not None:
+        if loop.over or self.link.paint_text is not None:
             return None
         box.fire_power = power = rules.bullet_power(power, box.energy)
         box.energy -= power
@@ -65,7 +62,7 @@ class Pilot:
         shot.x, shot.y, shot.heading = box.x, box.y, box.gun_heading_radians
         shot.power, shot.victim, shot.active = power, -1, True
         scan = loop.last_taken
-        in_line = self.has_fire_assist and box.gun_heading_radians == box.radar_heading_radians
+        in_line = loop.is_plain and box.gun_heading_radians == box.radar_heading_radians
         if in_line and isinstance(scan, ScannedRobotEvent) and scan.time == box.time:
             box.assist_target = loop.roster.names.index(scan.name)
             shot.heading = rules.normal_absolute_angle(box.heading_radians + scan.bearing_radians)
