@@ -7,6 +7,8 @@ from pathlib import Path
 
 from tankyard.hosting.java.installation import BRIDGE, api_jar
 
+COMPILER = "compiler.txt"
+
 
 def contents():
     """The jar's files. It holds the sources too, so that any machine can tell whether it is current."""
@@ -14,7 +16,8 @@ def contents():
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run(["javac", "--release", "11", "-cp", api_jar(), "-d", folder, *sources], check=True)
         classes = {f"tankyard/{path.name}": path.read_bytes() for path in sorted(Path(folder).rglob("*.class"))}
-    return classes | {f"tankyard/{path.name}": path.read_text().encode() for path in sources}
+    version = subprocess.run(["javac", "-version"], check=True, capture_output=True).stdout
+    return classes | {f"tankyard/{path.name}": path.read_text().encode() for path in sources} | {COMPILER: version}
 
 
 if __name__ == "__main__":

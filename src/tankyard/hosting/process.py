@@ -26,7 +26,8 @@ ROBOT_ENVIRONMENT = {
 
 def python_command(module: str) -> list[str]:
     """Runs a module's `main` on this very copy of tankyard, without the working folder on the import path."""
-    start = f"import sys; sys.path.append(sys.argv.pop()); from {module} import main; main()"
+    find_this_copy = "sys.path.insert(0, sys.argv.pop()); import tankyard; sys.path.append(sys.path.pop(0))"
+    start = f"import sys; {find_this_copy}; from {module} import main; main()"
     return [sys.executable, "-P", "-c", start, str(Path(__file__).parents[2])]
 
 

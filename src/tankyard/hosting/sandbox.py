@@ -34,7 +34,7 @@ class _ForkServer:
         with theirs:
             self.process = subprocess.Popen(
                 python_command("tankyard.hosting.fork_server"),
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 cwd="/",
                 env=ROBOT_ENVIRONMENT | kept | {"PYTHONUSERBASE": site.getuserbase(), "PATH": os.defpath},
@@ -95,7 +95,7 @@ def _forget_server() -> None:
 
 if sys.platform == "linux":
     os.register_at_fork(after_in_child=_forget_server)
-    atexit.register(lambda: _server and _server.close())
+    atexit.register(lambda: _server.close() if _server else None)
 
 
 class SandboxHost(RemoteHost):

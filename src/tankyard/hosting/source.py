@@ -39,7 +39,7 @@ class RobotSource:
     @property
     def label(self) -> str:
         """What to call it before it has loaded."""
-        return str(self.path or getattr(self.maker, "__name__", "robot"))
+        return str(self.path) if self.path else getattr(self.maker, "__name__", "robot")
 
     def default_data_dir(self) -> Path:
         """It goes by where the robot is, so it outlasts edits, and no other robot can claim it by a name."""

@@ -12,7 +12,7 @@ from jpype import JClass, JProxy
 Bridge = JClass("tankyard.Bridge")
 HiddenAccess = JClass("net.sf.robocode.security.HiddenAccess")
 
-_PLUMBING = ("tankyard.", "org.jpype.", "jdk.", "com.sun.proxy.", "java.lang.reflect.", "net.sf.robocode.", "robocode.")
+_PLUMBING = ("tankyard.", "org.jpype.", "java.", "jdk.", "sun.", "com.sun.", "net.sf.robocode.", "robocode.")
 _MAX_FRAMES, _MAX_CAUSES = 10, 3
 _ADVICE = {
     "java.lang.OutOfMemoryError": "That would pass the robot's memory limit. Keep less, or raise --memory-limit.",

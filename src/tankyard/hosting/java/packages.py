@@ -22,7 +22,6 @@ MAX_JAR_BYTES = 64 * 2**20
 MAX_INNER_JARS = 20
 _MAX_INSPECTED_BYTES = 16 * 2**20  # of properties and classes, to learn what a jar holds
 _CLASS_NAME = re.compile(r"[\w$]+(\.[\w$]+)*")
-_NOT_FOR_THE_ROBOT = (".java", ".py", ".jar", ".zip")
 
 
 @dataclass(frozen=True)
@@ -224,20 +223,15 @@ def as_jar(source: RobotSource, scratch: Path) -> Path:
 
 
 def _loose_files(folder: Path, package: str, class_name: str) -> dict[str, Path]:
-    """Its classes, the rest of their packages (a message may be of any class there), and its data. No links."""
+    """Its classes, the others of their packages (a message may be of any class there), and its data."""
     own = class_name.replace(".", "/")
-    used = _classes_used(folder, package, own)
-    files = {f"{name}.class": path for name in used if (path := _in_package(folder, package, f"{name}.class"))}
-    for name in {name.rpartition("/")[0] for name in used} - {""}:
-        for path in place.iterdir() if (place := _in_package(folder, package, name)) else ():
-            if path.suffix.lower() not in _NOT_FOR_THE_ROBOT and not path.name.startswith("."):
-                files[f"{name}/{path.name}"] = path
-    if data := _in_package(folder, package, f"{own}.data"):
-        files |= {f"{own}.data/{path.relative_to(data).as_posix()}": path for path in data.rglob("*")}
-    inside = folder.resolve()
-    is_own = {name: name.removesuffix(".class") in used or _lies_in(path, inside) for name, path in files.items()}
-    return {name: path for name, path in sorted(files.items()) if is_own[name] and path.is_file()}
-
-
-def _lies_in(path: Path, folder: Path) -> bool:
-    return not path.is_symlink() and path.resolve().is_relative_to(folder)
+    names = _classes_used(folder, package, own)
+    for name in {name.rpartition("/")[0] for name in names} - {""}:
+        if place := _in_package(folder, package, name):
+            names |= {f"{name}/{path.stem}" for path in place.glob("*.class")}
+    classes = (f"{name}.class" for name in names if _loose_class(folder, package, name))
+    files = {name: path for name in classes if (path := _in_package(folder, package, name))}
+    if data := _in_package(folder.resolve(), package, f"{own}.data"):
+        not_linked = (path for path in data.rglob("*") if path.is_file() and path.resolve() == path)
+        files |= {f"{own}.data/{path.relative_to(data).as_posix()}": path for path in not_linked}
+    return dict(sorted(files.items()))

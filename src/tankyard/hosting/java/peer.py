@@ -16,7 +16,7 @@ from tankyard.robot.advanced import AdvancedRobot
 from tankyard.robot.event_loop import HandlerInterrupted
 from tankyard.robot.link import RoundOver
 
-READINGS = {
+SHORT_CUTS = {
     **{"getX": "x", "getY": "y", "getVelocity": "velocity", "getEnergy": "energy", "getGunHeat": "gun_heat"},
     **{"getTime": "time", "getOthers": "others", "getNumSentries": "num_sentries", "getRoundNum": "round_num"},
     "getBodyHeading": "heading_radians",
@@ -26,8 +26,12 @@ READINGS = {
     "getBodyTurnRemaining": "turn_remaining_radians",
     "getGunTurnRemaining": "gun_turn_remaining_radians",
     "getRadarTurnRemaining": "radar_turn_remaining_radians",
+    "setMove": "distance_remaining",
+    "setTurnBody": "turn_remaining_radians",
+    "setTurnGun": "gun_turn_remaining_radians",
+    "setTurnRadar": "radar_turn_remaining_radians",
 }
-"""The getters that Java answers by itself, each with its field of the mailbox."""
+"""The calls that ShortCuts.java answers, each with the field of the mailbox that it reads or writes."""
 
 _EVENT_NAMED = {event.__name__: event for event in events.EVENT_CLASSES.values()}
 _MAIN_THREAD = threading.get_ident()
@@ -169,8 +173,8 @@ class Peer:
     def setMaxVelocity(self, velocity: float) -> None:
         self.robot.set_max_velocity(velocity)
 
-    def setMaxTurnRate(self, degrees: float) -> None:
-        self.robot.set_max_turn_rate(degrees)
+    def setMaxTurnRate(self, radians: float) -> None:
+        self.robot.set_max_turn_rate_radians(radians)
 
     def setAdjustGunForBodyTurn(self, independent: bool) -> None:
         self.robot.set_adjust_gun_for_robot_turn(bool(independent))

@@ -9,7 +9,7 @@ from jpype import JClass, JProxy
 
 from tankyard.errors import RobotLoadError
 from tankyard.hosting.java import jvm
-from tankyard.hosting.java.peer import READINGS, Peer
+from tankyard.hosting.java.peer import SHORT_CUTS, Peer
 from tankyard.hosting.java.translation import Translator
 from tankyard.robot import events
 from tankyard.robot.advanced import AdvancedRobot, Sentry
@@ -101,7 +101,7 @@ class JavaRobot:
         easel = JProxy("tankyard.Canvas.Easel", inst=Easel(self._peer))
         self._canvas = JClass("tankyard.Canvas")(easel, mailbox, Mailbox.painting.offset)  # type: ignore[attr-defined]
         whole, real, table = JClass("java.lang.Integer"), JClass("java.lang.Double"), JClass("java.util.HashMap")
-        offsets = {getter: whole(getattr(Mailbox, field).offset) for getter, field in READINGS.items()}
+        offsets = {call: whole(getattr(Mailbox, field).offset) for call, field in SHORT_CUTS.items()}
         fixed = {
             "getName": robot.name,
             "getBattleFieldWidth": real(robot.battlefield_width),
@@ -115,7 +115,7 @@ class JavaRobot:
         }
         kind = next((peer for each, peer in _PEERS.items() if self.is_a(f"robotinterfaces.{each}")), None)
         peer = JProxy(f"robocode.robotinterfaces.peer.{kind or 'IStandardRobotPeer'}", inst=self._peer)
-        return jvm.Bridge.shortCut(peer, mailbox, table(offsets), table(fixed))
+        return JClass("tankyard.ShortCuts").before(peer, mailbox, table(offsets), table(fixed))
 
     def run(self) -> None:
         self._check(self._bridge.run())
@@ -126,12 +126,21 @@ class JavaRobot:
 
     def handler(self, event_class: type[events.Event]) -> Callable[[Robot, Any], None]:
         translate, deliver, blame = self._peer.translator.maker(event_class), self._bridge.deliver, self._peer.blame
+        deliver_scan = self._bridge.deliverScan
 
         def handle(robot: Robot, event: events.Event) -> None:
             if (thrown := deliver(translate(event), event.time, event.priority)) is not None:
                 raise blame(thrown)
 
-        return handle
+        def handle_scan(robot: Robot, e: events.ScannedRobotEvent) -> None:
+            thrown = deliver_scan(
+                e.name, e.energy, e.bearing_radians, e.distance, e.heading_radians, e.velocity, e.is_sentry_robot,
+                e.time, e.priority,
+            )  # fmt: skip
+            if thrown is not None:
+                raise blame(thrown)
+
+        return handle_scan if event_class is events.ScannedRobotEvent else handle
 
     def _check(self, thrown: Any) -> None:
         if thrown is not None:

@@ -2,10 +2,8 @@ package tankyard;
 
 import java.awt.Graphics2D;
 import java.io.*;
-import java.lang.reflect.*;
-import java.nio.ByteBuffer;
+import java.lang.reflect.InvocationTargetException;
 import java.nio.charset.StandardCharsets;
-import java.util.Map;
 import java.util.function.Consumer;
 import net.sf.robocode.core.ContainerBase;
 import net.sf.robocode.peer.IRobotStatics;
@@ -50,6 +48,14 @@ public final class Bridge extends ContainerBase implements IThreadManagerBase, I
         }
     }
 
+    /** The commonest event by far, in one call from Python. */
+    public Throwable deliverScan(
+        String name, double energy, double bearing, double distance, double heading, double velocity, boolean isSentry,
+        long time, int priority
+    ) {
+        return deliver(new ScannedRobotEvent(name, energy, bearing, distance, heading, velocity, isSentry), time, priority);
+    }
+
     public Throwable paint(Graphics2D graphics) {
         try {
             HiddenAccess.dispatch(new PaintEvent(), robot, this, graphics);
@@ -63,20 +69,6 @@ public final class Bridge extends ContainerBase implements IThreadManagerBase, I
         if (!HiddenAccess.isCriticalEvent(event)) HiddenAccess.setEventPriority(event, priority);
         HiddenAccess.setEventTime(event, time);
         return event;
-    }
-
-    /** The Python peer, but for the getters: those only look up a value, which is far quicker without leaving Java. */
-    public static Object shortCut(Object peer, ByteBuffer mailbox, Map<String, Integer> offsets, Map<String, ?> fixed) {
-        InvocationHandler python = Proxy.getInvocationHandler(peer);
-        InvocationHandler handler = (self, method, arguments) -> {
-            String name = method.getName();
-            Integer at = offsets.get(name);
-            if (at == null) return fixed.containsKey(name) ? fixed.get(name) : python.invoke(peer, method, arguments);
-            if (method.getReturnType() == double.class) return mailbox.getDouble(at);
-            if (method.getReturnType() == long.class) return mailbox.getLong(at);
-            return (int) mailbox.getLong(at);
-        };
-        return Proxy.newProxyInstance(Bridge.class.getClassLoader(), peer.getClass().getInterfaces(), handler);
     }
 
     public static PrintStream console(Consumer<String> sink) {
