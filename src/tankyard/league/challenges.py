@@ -165,7 +165,7 @@ def _enter(
                 found[_key(entrant)] = []
                 faults.append(str(error))
     everyone = list(itertools.chain(*found.values()))
-    if faults := faults or [each.error for each in league.try_loading(everyone, terms)[1]]:
+    if faults := faults or [each.error for each in league.try_out(everyone, terms)[1]]:
         raise RobotLoadError("\n".join(dict.fromkeys(faults)))
     return [[player for entrant in line for player in found[_key(entrant)]] for line in lines]
 

@@ -10,7 +10,7 @@ from tankyard.league.fixtures import Outcome, Seating, Terms
 
 @dataclass(frozen=True)
 class Job:
-    """A battle, or with one side only, a trial of whether that side loads."""
+    """A battle, or with one side only, a trial of whether that side can play."""
 
     terms: Terms
     isolation: Isolation
@@ -19,14 +19,14 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Unloadable:
+class Unfit:
     side: int
     member: int
     error: str
 
 
-Answer: TypeAlias = Outcome | Unloadable | None
-"""None for a side that loads."""
+Answer: TypeAlias = Outcome | Unfit | None
+"""None for a side that passes its trial."""
 
 Blobs: TypeAlias = Mapping[str, bytes]
 """Packages by their fingerprints."""

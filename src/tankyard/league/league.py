@@ -14,7 +14,7 @@ from tankyard.errors import RobotLoadError, SettingError
 from tankyard.hosting.launching import Hosting, Isolation, TimeLimit
 from tankyard.league.crew import LocalCrew
 from tankyard.league.fixtures import Fixture, Outcome, Terms, seating
-from tankyard.league.jobs import Answer, Crew, Job, Pending, Unloadable
+from tankyard.league.jobs import Answer, Crew, Job, Pending, Unfit
 from tankyard.league.players import Broken, Player, gather
 from tankyard.league.store import Store
 
@@ -121,17 +121,17 @@ class League:
         players, broken = self.gather([entrant])
         if len(players) + len(broken) != 1:
             raise RobotLoadError(f"{entrant} holds {len(players) + len(broken)} robots. Name one of them.")
-        if broken := broken or self.try_loading(players, terms)[1]:
+        if broken := broken or self.try_out(players, terms)[1]:
             raise RobotLoadError(broken[0].error)
         return players[0]
 
-    def try_loading(self, players: Sequence[Player], terms: Terms) -> tuple[list[Player], list[Broken]]:
-        """Those that load, and those that do not. A stored robot has loaded before."""
+    def try_out(self, players: Sequence[Player], terms: Terms) -> tuple[list[Player], list[Broken]]:
+        """Those that can play, and those that cannot. A stored robot has passed this trial before."""
         untried = [player for player in players if not all(map(self.store.has_robot, player.members))]
         broken = {}
         with closing(self._run((player, terms, (player,), 0) for player in untried)) as answers:
             for player, answer in answers:
-                if isinstance(answer, Unloadable):
+                if isinstance(answer, Unfit):
                     broken[player] = Broken(player.name, player.entry, player.as_entered(answer.member, answer.error))
                 else:
                     self.store.add_robots(player.members)
@@ -148,7 +148,7 @@ class League:
     ) -> tuple[T, list[Broken]]:
         """Call `play` with the entrants that load. If one stops loading midway, begin again without it."""
         players, unreadable = self.gather(entrants, teams_only=teams_only)
-        players, broken = self.try_loading(players, terms)
+        players, broken = self.try_out(players, terms)
         broken += unreadable
         while len(players) >= least:
             try:
@@ -172,7 +172,7 @@ class League:
             for wanted in fixtures:
                 while wanted.key not in outcomes:
                     ended, answer = next(answers)
-                    if isinstance(answer, Unloadable):
+                    if isinstance(answer, Unfit):
                         player = ended.players[answer.side]
                         raise _DroppedOutError(player, player.as_entered(answer.member, answer.error))
                     assert answer

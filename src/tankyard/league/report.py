@@ -18,7 +18,7 @@ _MEANINGS = {
     "APS": "A robot's share of a pair's points, averaged over the pair's battles and then over its opponents",
     "PWIN": "The percentage of pairings in which it scored above 50",
     "Survival": "The percentage of rounds that it won",
-    "Rating": "Bradley-Terry, from battles won and lost: 400 points more means odds of 10 to 1",
+    "Rating": "A Bradley-Terry fit to battles won and lost, in which 400 points more means odds of 10 to 1",
 }
 
 
@@ -57,7 +57,7 @@ def _ranking(result: TournamentResult) -> str:
     order = "the stage reached, and then by APS" if result.bracket else "APS"
     terms = " ".join(f"<b>{name}</b>: {escape(text[0].lower() + text[1:])}." for name, text in _MEANINGS.items())
     return f"""<section><h2>Ranking</h2>
-<p>By {order}. Each bar is a 95% interval: where two overlap a lot, more battles may swap them.</p>
+<p>By {order}. The amber stretch is a 95% interval: where two overlap a lot, more battles may swap them.</p>
 <div class="card"><table id="ranking"><thead><tr><th>Rank</th><th class="name">Robot</th>{heading["APS"]}
 <th class="scale"><div><span>0</span><span>50</span><span>100</span></div></th><th>95% interval</th>
 {heading["PWIN"]}{heading["Survival"]}{heading["Rating"]}<th>Battles</th><th>Missed ticks</th></tr></thead>
@@ -71,7 +71,7 @@ def _ranking_row(number: int, each: Standing) -> str:
     flag = f' <a class="flag" href="#trouble-{number}">errors</a>' * bool(each.errors)
     return (
         f'<tr><td>{each.rank}</td><td class="name">{escape(each.name)}{flag}</td><td class="aps">{each.aps:.2f}</td>'
-        f'<td class="scale"><div>{bar}<b style="left:{each.aps:.2f}%"></b></div></td>'
+        f'<td class="scale"><div><b style="width:{each.aps:.2f}%"></b>{bar}</div></td>'
         f'<td class="dim">{span(each.aps_low, each.aps_high, ".1f")}</td><td>{each.pwin:.1f}</td>'
         f"<td>{each.survival:.1f}</td><td>{each.rating:.0f}</td><td>{each.battles:,}</td>"
         f'<td class="{"bad" if each.missed_ticks else "dim"}">{each.missed_ticks:,}</td></tr>'

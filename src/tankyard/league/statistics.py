@@ -97,6 +97,8 @@ def measure(count: int, who: Ints, totals: Floats) -> Measures:
         strengths = bradley_terry(means / 100, prior=0.01)
         surprises = scores - 100 * _logistic(strengths[who[:, own]] - strengths[who[:, other]])
         variance, freedom = _spread_by_battle(count, who, (weights / divisor).ravel()[cells], surprises)
+        if size == 2 and len(who) < count:  # a bare knockout: the strengths explain every score, noise and all
+            freedom[:] = np.nan
     strengths = bradley_terry(by_pair(0.5 + 0.5 * np.sign(totals[:, own] - totals[:, other])))
     return Measures(
         pairs=np.where(met, means, np.nan),

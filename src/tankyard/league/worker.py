@@ -1,6 +1,7 @@
 """A worker's own process: it takes jobs on standard input until that closes, however that comes about."""
 
 import _thread
+import dataclasses
 import os
 import pickle
 import queue
@@ -17,15 +18,17 @@ from typing import Any, BinaryIO
 
 from tankyard.battle.battle import Battle
 from tankyard.battle.contestant import inspect_robot
-from tankyard.battle.entrants import Entrant, Team, members_of, source_of
+from tankyard.battle.entrants import Entrant, Team, bundled_side, members_of, source_of
+from tankyard.engine.settings import Rules
 from tankyard.errors import ConfinementError, RobotLoadError, TankyardError
 from tankyard.hosting import sandbox
 from tankyard.hosting.launching import Hosting
-from tankyard.league.jobs import Answer, Job, Unloadable
+from tankyard.league.jobs import Answer, Job, Unfit
 from tankyard.league.packages import Unpacked
 from tankyard.league.staging import outcome_of, stage, storable
 
 _GRACE_SECONDS = 2.0
+_TRIAL_ROUNDS = 3
 
 
 def main() -> None:
@@ -85,31 +88,48 @@ def _work(job: Job, robots: dict[str, Unpacked]) -> Answer:
             try:
                 sides.append(stage(side, robots, cleanup))
             except RobotLoadError as error:
-                return Unloadable(number, 0, str(error))
+                return Unfit(number, 0, str(error))
         if len(sides) == 1:
-            return _try_loading(sides[0], hosting)
-        battle = Battle(sides, rounds=terms.rounds, seed=job.seed, rules=terms.rules, **vars(hosting))
+            return _try_loading(sides[0], hosting) or _try_playing(sides[0], terms.rules, hosting)
+        battle = Battle(sides, rounds=terms.rounds, seed=job.seed, rules=terms.rules, **dataclasses.asdict(hosting))
         try:
             return outcome_of(battle.run(), sides)
         except RobotLoadError as error:
             return _blame(str(error), sides)
 
 
-def _try_loading(side: Entrant | Team, hosting: Hosting) -> Unloadable | None:
+def _try_loading(side: Entrant | Team, hosting: Hosting) -> Unfit | None:
     for number, member in enumerate(members_of(side)):
         try:
             kind = inspect_robot(member, hosting).robot_kind
         except RobotLoadError as error:
-            return Unloadable(0, number, storable(str(error), member))
+            return Unfit(0, number, storable(str(error), member))
         if kind == "Sentry" and isinstance(side, Entrant):
-            return Unloadable(0, number, "It is a sentry, and a sentry guards a battle but does not compete in it.")
+            return Unfit(0, number, "It is a sentry, and a sentry guards a battle but does not compete in it.")
     return None
 
 
-def _blame(error: str, sides: list[Entrant | Team]) -> Unloadable:
+def _try_playing(side: Entrant | Team, rules: Rules, hosting: Hosting) -> Unfit | None:
+    """A robot that always hangs would cost seconds in every round of every battle, and score nothing."""
+    if not (isinstance(side, Entrant) and source_of(side).path):
+        return None
+    for seed in range(_TRIAL_ROUNDS):
+        sides = [side, bundled_side("Duck")]
+        try:
+            result = Battle(sides, rounds=1, seed=seed, rules=rules, **dataclasses.asdict(hosting)).run()
+        except RobotLoadError as error:
+            return _blame(str(error), sides)
+        own = outcome_of(result, sides).sides[0]
+        if own.total or not (own.forfeits and own.missed_ticks):
+            return None
+    errors = [error for _, error in own.errors]
+    return Unfit(0, 0, "\n".join([f"It hung, without scoring, in all {_TRIAL_ROUNDS} trial rounds.", *errors]))
+
+
+def _blame(error: str, sides: list[Entrant | Team]) -> Unfit:
     """A load error names its robot. Paths come first: they are unguessable, so no robot can pass the blame."""
     robots = [(side, number, robot) for side, each in enumerate(sides) for number, robot in enumerate(members_of(each))]
     for side, number, robot in sorted(robots, key=lambda each: source_of(each[2]).path is None):
         if source_of(robot).label in error:
-            return Unloadable(side, number, storable(error, robot))
+            return Unfit(side, number, storable(error, robot))
     raise RobotLoadError(error)
