@@ -87,7 +87,8 @@ def _read_starts(text: str, rules: Rules) -> list[Start]:
     while at < len(text) and len(starts) < MAX_ROBOTS:
         match = _START.match(text, at)
         parts = [part.strip() for part in (match[1] or "").split(",")] if match else []
-        if not match or len(parts) > 3 or not all(part in ("", "?") or _NUMBER.fullmatch(part) for part in parts):
+        all_numbers = all(part in ("", "?") or _NUMBER.fullmatch(part) for part in parts)
+        if not (match and match[0] and len(parts) <= 3 and all_numbers):
             raise SettingError(f"{_STARTS} must list (x,y,degrees) or ? for each robot, not {text[at:]!r:.60}.")
         x, y, degrees = (None if part in ("", "?") else float(part) for part in [*parts, "", ""][:3])
         start = _inside(x, rules.width), _inside(y, rules.height), degrees and degrees % 360

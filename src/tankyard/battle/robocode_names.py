@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -32,16 +32,19 @@ class Found(NamedTuple):
 
 def parse_name(text: str) -> RobocodeName | None:
     """The `*` that marks a loose class is dropped, as those are preferred anyway."""
-    match = _NAME.fullmatch(text.strip()) if len(text) < 1000 else None
+    match = _NAME.fullmatch(text.strip()) if len(text) < 300 else None
     return RobocodeName(match[1], match[2] or "") if match else None
 
 
-def look_up(name: RobocodeName, folders: Iterable[Path]) -> Found | None:
-    """The first folder that has it decides. There, a loose class comes first, and then the latest version in a jar."""
+def look_up(name: RobocodeName, folders: Sequence[Path]) -> Found | None:
+    """The first folder that has it decides. There, a loose class comes first, and then the latest version in a jar.
+
+    Robocode calls a jar `package.Class_version.jar`. Other jars are opened last, as there may be thousands.
+    """
     for folder in folders:
-        if found := _loose(name, folder) or _packaged(name, folder):
+        if found := _loose(name, folder) or _well_named(name, folder):
             return found
-    return None
+    return next(filter(None, (_latest(name, _jars(folder, "")) for folder in folders)), None)
 
 
 def _loose(name: RobocodeName, folder: Path) -> Found | None:
@@ -59,23 +62,24 @@ def _loose(name: RobocodeName, folder: Path) -> Found | None:
     return None
 
 
-def _packaged(name: RobocodeName, folder: Path) -> Found | None:
-    """Robocode calls a jar `package.Class_version.jar`. Only if none is called so are the others opened."""
-    jars = [*folder.glob("*.jar"), *(folder.glob("*/*.jar") if folder != Path() else ())]
-    jars = sorted(jar for jar in jars if os.path.isfile(jar))[:_MAX_JARS]  # noqa: PTH113 (it never raises)
-    exact = [jar for jar in jars if jar.stem == file_stem(name)]
-    for jar in exact:
+def _well_named(name: RobocodeName, folder: Path) -> Found | None:
+    if "/" not in name.version and os.path.isfile(jar := folder / f"{file_stem(name)}.jar"):  # noqa: PTH113
         read_jar(jar)  # if it is damaged, say so
-    for group in exact, [jar for jar in jars if jar.name.startswith(f"{name.class_name}_")], jars:
-        if found := list(_entries(name, group)):
-            return max(found, key=lambda each: _in_order(each.entry.version if each.entry else ""))
-    return None
+        return _latest(name, [jar])
+    return _latest(name, _jars(folder, f"{name.class_name}_"))
 
 
-def _entries(name: RobocodeName, jars: list[Path]) -> Iterator[Found]:
+def _jars(folder: Path, start: str) -> list[Path]:
+    jars = [*folder.glob(f"{start}*.jar"), *(folder.glob(f"*/{start}*.jar") if folder != Path() else ())]
+    return sorted(filter(os.path.isfile, jars))[:_MAX_JARS]
+
+
+def _latest(name: RobocodeName, jars: list[Path]) -> Found | None:
+    found: list[Found] = []
     for jar in jars:
         with suppress(RobotLoadError):
-            yield from (Found(jar, entry) for entry in read_jar(jar) if name.fits(entry))
+            found += [Found(jar, entry) for entry in read_jar(jar) if name.fits(entry)]
+    return max(found, key=lambda each: _in_order(each.entry.version if each.entry else ""), default=None)
 
 
 def file_stem(entry: RobocodeName | JavaRobot | JavaTeam) -> str:

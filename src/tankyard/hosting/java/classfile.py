@@ -26,7 +26,7 @@ _CONSTANT_BYTES = {
 }
 _PUBLIC, _INTERFACE, _ABSTRACT = 0x1, 0x200, 0x400
 _NAME = re.compile(r"[\w$]{1,200}(/[\w$]{1,200}){0,20}")
-_IN_DESCRIPTOR = re.compile(r"L([\w$/]{1,500});")
+_IN_DESCRIPTOR = re.compile(r"L([\w$/]+)")
 _ROBOT_BASE = re.compile(r"robocode/(\w*Robot|robotinterfaces/I\w+Robot)")
 _MAX_ANCESTORS = 200
 

@@ -20,6 +20,7 @@ from tankyard.hosting.source import JAVA_LOADER, MAX_FILE_BYTES, MAX_UNPACKED_BY
 
 MAX_JAR_BYTES = 64 * 2**20
 MAX_INNER_JARS = 20
+MAX_ROBOTS_IN_JAR = 1000  # its teams' members included
 _MAX_INSPECTED_BYTES = 16 * 2**20  # of properties and classes, to learn what a jar holds
 _CLASS_NAME = re.compile(r"[\w$]+(\.[\w$]+)*")
 
@@ -108,6 +109,8 @@ def _read_jar(path: Path, _stamp: object) -> tuple[JavaRobot | JavaTeam, ...]:
             for name in [name for name in jar.namelist() if name.lower().endswith(".jar")][:MAX_INNER_JARS]:
                 with open_jar(io.BytesIO(_read(jar, name)), f"{name} in {path}") as inner:
                     found += _contents(inner, path, name)
+    if sum(len(entry.members) if isinstance(entry, JavaTeam) else 1 for entry in found) > MAX_ROBOTS_IN_JAR:
+        raise RobotLoadError(f"{path} has more than {MAX_ROBOTS_IN_JAR} robots. Package them one by one.")
     return tuple(dict.fromkeys(found))
 
 
