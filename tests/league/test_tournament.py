@@ -56,10 +56,10 @@ def test_a_teachers_folder(write, command, tmp_path):
     assert "Played 0 battles" in listed.stderr
     battle_id = listed.stdout.split()[0]
     (tmp_path / "class").rename(tmp_path / "gone")
-    again = command("tournament", "--replay", battle_id, "--record", "again.tyr")
+    again = command("tournament", "--replay", battle_id, "--record", "again.replay")
     assert "came out the same" in again.stderr
     assert "folder" in again.stdout
-    assert (tmp_path / "again.tyr").stat().st_size
+    assert (tmp_path / "again.replay").stat().st_size
 
 
 def test_standings_come_from_the_battles_that_battle_plays():

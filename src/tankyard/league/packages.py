@@ -40,7 +40,6 @@ class Contents(msgspec.Struct, frozen=True, omit_defaults=True):
     file_name: bytes = b""
     loader: str = PYTHON_LOADER
     options: dict[str, Any] = {}
-    readable: list[str] = []
 
 
 @dataclass(frozen=True)
@@ -70,13 +69,14 @@ def pack(robot: Entrant, leave_out: Collection[Path] = ()) -> Package:
         raise RobotLoadError(f"{error.filename or source.label} cannot be read: {error.strerror}.") from None
     contents = Contents(robot.name, robot.encoded_params(), data)
     if source.path:
+        if not files:
+            raise RobotLoadError(f"{source.path} holds only links that lead out of it. Copy the files in.")
         contents = msgspec.structs.replace(
             contents,
             files=files,
             file_name=os.fsencode(Path(os.path.abspath(source.path)).name),  # noqa: PTH100 (a link keeps its suffix)
             loader=source.loader,
             options=dict(source.options),
-            readable=[str(path) for path in source.readable],
         )
         code = version = digest(described, source.loader, contents.options)
     elif source.maker in _bundled_classes().values():
@@ -169,7 +169,7 @@ class Unpacked:
     def _source(self) -> RobotSource:
         contents = self.contents
         if self.path:
-            return RobotSource(None, self.path, contents.loader, contents.options, tuple(map(Path, contents.readable)))
+            return RobotSource(path=self.path, loader=contents.loader, options=contents.options)
         if contents.pickled:
             try:
                 return RobotSource(pickle.loads(contents.pickled))

@@ -160,11 +160,14 @@ def _in_collection(path: Path, collection: Path, folders: Sequence[Path]) -> Ite
 
 
 def _names(found: Sequence[_Found]) -> list[str]:
-    from tankyard.battle.arena import unique_names
-
     choices = [[_printable(name)[-(MAX_NAME_LENGTH - 8) :] for name in each.names()] for each in found]
     counts = Counter(short for short, _ in choices)
-    return unique_names([short if counts[short] == 1 else long for short, long in choices])
+    names = [short if counts[short] == 1 else long for short, long in choices]
+    if len(set(names)) == len(names):
+        return names
+    from tankyard.battle.arena import unique_names  # it loads the engine, which only workers need otherwise
+
+    return unique_names(names)
 
 
 def _printable(text: str) -> str:

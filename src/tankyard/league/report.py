@@ -144,7 +144,11 @@ def _battles(result: TournamentResult) -> str:
         "names": list(numbers),
         "db": result.db and shlex.quote(str(result.db).encode(errors="replace").decode()),
         "battles": [
-            (each.id, [numbers[player.name] for player in each.players], [round(one.total, 1) for one in outcome.sides])
+            (
+                each.id,
+                tuple([numbers[player.name] for player in each.players]),  # the collector soon stops scanning a tuple
+                tuple([round(side.total * 10) / 10 for side in outcome.sides]),
+            )
             for each, outcome in result.battles
         ],
     }

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import operator
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -26,6 +27,7 @@ DEFAULTS: dict[str, tuple[Rules, int]] = {
     "knockout": (Rules(), 35),
 }
 """Each format's rules and rounds."""
+_IDENTITY = operator.attrgetter("identity")
 
 
 def tournament(
@@ -95,7 +97,7 @@ class _Event:
     """How far each got in the knockout."""
 
     def _fixture(self, players: Sequence[Player], occasion: object) -> Fixture:
-        ordered = tuple(sorted(players, key=_identity))
+        ordered = tuple(sorted(players, key=_IDENTITY))
         return fixture(self.terms, ordered, battle_seed(self.league.seed, ordered, occasion))
 
     def _play(self, fixtures: Sequence[Fixture], to_follow: int = 0) -> list[tuple[Fixture, Outcome]]:
@@ -161,10 +163,6 @@ class _Event:
             self.stages[winner] += 1
         self.bracket.append(matches)
         return winners
-
-
-def _identity(player: Player) -> str:
-    return player.identity
 
 
 def _mean_score(player: Player, duels: Sequence[tuple[Fixture, Outcome]]) -> float:
