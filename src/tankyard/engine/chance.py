@@ -23,11 +23,16 @@ def uniform(field: Field) -> float:
 
 
 @kernel
-def shuffled(field: Field, count: int) -> Sequence[Turn]:
-    """0 to `count - 1` in a fresh random order, good until the next call."""
+def shuffled(field: Field, count: int, order_matters: bool) -> Sequence[Turn]:
+    """0 to `count - 1` in a fresh random order, good until the next call.
+
+    If the order cannot matter, the draws are passed over instead, which is quicker and leaves later ones the same.
+    """
     order = turns(field, count)
+    if field.shuffle and not order_matters:
+        field.random_state = (field.random_state + max(count - 1, 0)) & (2**62 - 1)
     for index in range(count):
-        place = int(uniform(field) * (index + 1)) if field.shuffle and index else index
+        place = int(uniform(field) * (index + 1)) if field.shuffle and order_matters and index else index
         order[index].index = order[place].index
         order[place].index = index
     return order

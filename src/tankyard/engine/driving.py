@@ -19,7 +19,7 @@ SENTRY_ROUND_TICKS = 50_000
 def move_tanks(field: Field) -> None:
     inactive = field.inactive_ticks > field.inactivity_time or (field.has_sentries and field.time > SENTRY_ROUND_TICKS)
     everyone = tanks(field)
-    for turn in shuffled(field, field.tank_count):
+    for turn in shuffled(field, field.tank_count, True):
         tank = everyone[turn.index]
         if tank.alive:
             _move(field, tank)
@@ -46,13 +46,14 @@ def _move(field: Field, tank: Tank) -> None:
     _ram(field, tank)
 
     tank.sweep_from_x, tank.sweep_from_y = tank.sweep_to_x, tank.sweep_to_y
-    if tank.radar_heading_radians != radar:
+    if not tank.is_droid and tank.radar_heading_radians != radar:
         tank.sweep_to_x, tank.sweep_to_y = math.sin(tank.radar_heading_radians), math.cos(tank.radar_heading_radians)
-    turned = tank.heading_radians != heading or tank.gun_heading_radians != gun or tank.radar_heading_radians != radar
-    tank.scanned = (tank.scan_ordered or turned or tank.x != x or tank.y != y) and not tank.is_droid
+    moved = (tank.x != x) | (tank.y != y) | (tank.heading_radians != heading)
+    turned = (tank.gun_heading_radians != gun) | (tank.radar_heading_radians != radar)
+    tank.scanned = (tank.scan_ordered | moved | turned) & (not tank.is_droid)
     tank.scan_ordered = False
-    as_one = gun == radar and tank.gun_heading_radians == tank.radar_heading_radians
-    tank.assist_ready = tank.scanned and as_one and not tank.is_advanced
+    as_one = (gun == radar) & (tank.gun_heading_radians == tank.radar_heading_radians)
+    tank.assist_ready = tank.scanned & as_one & (not tank.is_advanced)
 
 
 @kernel
@@ -109,7 +110,7 @@ def _ram(field: Field, tank: Tank) -> None:
     first, found = -1, 0
     if tank.velocity != 0:
         for other in tanks(field):
-            if boxes_overlap(tank, other) and other.alive and other.index != tank.index:
+            if boxes_overlap(tank, other) & (other.index != tank.index) and other.alive:
                 off_course = abs(rules.normal_relative_angle(_direction(tank, other) - tank.heading_radians))
                 if off_course < rules.HALF_PI if tank.velocity > 0 else off_course > rules.HALF_PI:
                     found += 1

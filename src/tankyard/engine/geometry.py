@@ -1,36 +1,44 @@
-"""Where tanks, bullets and beams touch."""
+"""Where tanks, bullets and beams touch.
+
+The tests that run on every tick join their parts with `&`, `|` or `max`. With `and`, each part would be a branch that
+the processor cannot predict, and a wrong guess costs more than the whole test.
+"""
 
 from tankyard.engine.jit import kernel
 from tankyard.engine.state import Bullet, Field, Tank
 from tankyard.rules import HALF_TANK, RADAR_SCAN_RADIUS, TANK_SIZE
 
+BULLET_REACH = 40.0  # more than two bullets' steps, and more than one step and half a tank
+_BOX_RADIUS = 26.0  # a little more than from a tank's centre to a corner
+
 
 @kernel
 def boxes_overlap(tank: Tank, other: Tank) -> bool:
-    return abs(tank.box_x - other.box_x) < TANK_SIZE and abs(tank.box_y - other.box_y) < TANK_SIZE
+    return max(abs(tank.box_x - other.box_x), abs(tank.box_y - other.box_y)) < TANK_SIZE
 
 
 @kernel
 def segment_touches_box(run_x: float, run_y: float, box_x: float, box_y: float) -> bool:
     """Whether the segment from the origin to `run` touches the tank's box centred on `box`."""
-    return (
-        min(run_x, 0.0) - HALF_TANK <= box_x <= max(run_x, 0.0) + HALF_TANK
-        and min(run_y, 0.0) - HALF_TANK <= box_y <= max(run_y, 0.0) + HALF_TANK
-        and abs(run_x * box_y - run_y * box_x) <= HALF_TANK * (abs(run_x) + abs(run_y))
-    )
+    along_x = (min(run_x, 0.0) - HALF_TANK <= box_x) & (box_x <= max(run_x, 0.0) + HALF_TANK)
+    along_y = (min(run_y, 0.0) - HALF_TANK <= box_y) & (box_y <= max(run_y, 0.0) + HALF_TANK)
+    return along_x & along_y & (abs(run_x * box_y - run_y * box_x) <= HALF_TANK * (abs(run_x) + abs(run_y)))
 
 
 @kernel
-def segments_cross(bullet: Bullet, other: Bullet) -> bool:
+def bullets_cross(bullet: Bullet, other: Bullet) -> bool:
+    """Whether a bullet's latest segment crosses that of another owner's live bullet."""
+    in_reach = max(abs(other.x - bullet.x), abs(other.y - bullet.y)) <= BULLET_REACH
+    if not (in_reach & (other.owner != bullet.owner) and other.active):
+        return False
     run_x, run_y = bullet.x - bullet.from_x, bullet.y - bullet.from_y
     other_run_x, other_run_y = other.x - other.from_x, other.y - other.from_y
     gap_x, gap_y = bullet.from_x - other.from_x, bullet.from_y - other.from_y
     cross = other_run_y * run_x - other_run_x * run_y
-    return (
-        cross != 0
-        and 0 <= (other_run_x * gap_y - other_run_y * gap_x) / cross <= 1
-        and 0 <= (run_x * gap_y - run_y * gap_x) / cross <= 1
-    )
+    if cross == 0:
+        return False
+    share, other_share = (other_run_x * gap_y - other_run_y * gap_x) / cross, (run_x * gap_y - run_y * gap_x) / cross
+    return (min(share, other_share) >= 0) & (max(share, other_share) <= 1)
 
 
 @kernel
@@ -38,15 +46,18 @@ def beam_touches(tank: Tank, other: Tank) -> bool:
     """Whether the sector that `tank`'s radar swept in this tick touches `other`."""
     x, y = other.x - tank.x, other.y - tank.y
     from_x, from_y, to_x, to_y = tank.sweep_from_x, tank.sweep_from_y, tank.sweep_to_x, tank.sweep_to_y
-    if segment_touches_box(from_x * RADAR_SCAN_RADIUS, from_y * RADAR_SCAN_RADIUS, x, y):
-        return True
-    if segment_touches_box(to_x * RADAR_SCAN_RADIUS, to_y * RADAR_SCAN_RADIUS, x, y):
-        return True
-    # Neither edge touches the box, so its part within range is wholly in or out, and its nearest point tells which.
+    from_side, to_side = from_x * y - from_y * x, to_x * y - to_y * x
+    ahead = max(from_x * x + from_y * y, to_x * x + to_y * y)
+    aside = max(min(from_side, to_side), -max(from_side, to_side))
+    if max(aside, -ahead) > _BOX_RADIUS:
+        return False  # the usual case: the box is well to one side of both edges, or behind them
+    on_edge = segment_touches_box(from_x * RADAR_SCAN_RADIUS, from_y * RADAR_SCAN_RADIUS, x, y)
+    on_edge |= segment_touches_box(to_x * RADAR_SCAN_RADIUS, to_y * RADAR_SCAN_RADIUS, x, y)
+    # If neither edge touches the box, its part within range is wholly in or out, and its nearest point tells which.
     x, y = x - max(-HALF_TANK, min(x, HALF_TANK)), y - max(-HALF_TANK, min(y, HALF_TANK))
     sweep = from_x * to_y - from_y * to_x
-    between = (from_x * y - from_y * x) * sweep > 0 and (x * to_y - y * to_x) * sweep > 0
-    return between and x * x + y * y <= RADAR_SCAN_RADIUS**2
+    between = min((from_x * y - from_y * x) * sweep, (x * to_y - y * to_x) * sweep) > 0
+    return on_edge | (between & (x * x + y * y <= RADAR_SCAN_RADIUS * RADAR_SCAN_RADIUS))
 
 
 @kernel

@@ -41,7 +41,7 @@ def clear_score(tank: Tank) -> None:
 @kernel
 def score_deaths(field: Field) -> None:
     if field.death_count:
-        for turn in shuffled(field, field.death_count):
+        for turn in shuffled(field, field.death_count, True):
             for tank in tanks(field):
                 if tank.death_rank == turn.index + 1:
                     _score_death(field, tank)

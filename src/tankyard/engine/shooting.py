@@ -3,16 +3,16 @@
 import math
 
 from tankyard import rules
+from tankyard.engine.bullet_grid import grid_of_bullets, next_crossed
 from tankyard.engine.chance import found_first, shuffled
 from tankyard.engine.energy import kill, lose_energy, set_energy
 from tankyard.engine.events import BULLET_HIT, BULLET_HIT_BULLET, BULLET_MISSED, HIT_BY_BULLET, Event
-from tankyard.engine.geometry import depth, segment_touches_box, segments_cross
+from tankyard.engine.geometry import BULLET_REACH, depth, segment_touches_box
 from tankyard.engine.jit import kernel
 from tankyard.engine.scoring import BULLET_KILL_SHARE, earns_points, note_damage
 from tankyard.engine.state import Bullet, Field, Tank, add_event, bullets, tanks
 
 _BULLET_RADIUS = 3.0
-_CROSSING_REACH = 40.0  # bullets further apart than two steps cannot have crossed
 
 
 @kernel
@@ -23,7 +23,7 @@ def can_fire(tank: Tank) -> bool:
 @kernel
 def fire_guns(field: Field) -> None:
     for tank in tanks(field):
-        if tank.fire_power != 0 and can_fire(tank):
+        if can_fire(tank) and tank.fire_power != 0:
             _fire(field, tank)
         tank.fire_power, tank.assisted_heading = 0.0, -1.0
 
@@ -48,21 +48,20 @@ def _fire(field: Field, tank: Tank) -> None:
 
 @kernel
 def fly_bullets(field: Field) -> None:
-    flying = bullets(field)
-    for turn in shuffled(field, field.bullet_count):
+    flying, grid = bullets(field), grid_of_bullets(field)
+    for turn in shuffled(field, field.bullet_count, True):
         if flying[turn.index].active:
-            _fly(field, flying[turn.index])
-    kept = 0
-    for index in range(field.bullet_count):
-        if flying[index].active:
-            if kept != index:
-                flying[kept] = flying[index]  # type: ignore[index]
-            kept += 1
-    field.bullet_count = kept
+            _fly(field, flying[turn.index], grid)
+    if field.event_count:  # some have ended
+        kept = 0
+        for bullet in flying:
+            flying[kept] = bullet  # type: ignore[index]
+            kept += flying[kept].active
+        field.bullet_count = kept
 
 
 @kernel
-def _fly(field: Field, bullet: Bullet) -> None:
+def _fly(field: Field, bullet: Bullet, grid: int) -> None:
     bullet.from_x, bullet.from_y = bullet.x, bullet.y
     bullet.x += bullet.step_x
     bullet.y += bullet.step_y
@@ -73,7 +72,7 @@ def _fly(field: Field, bullet: Bullet) -> None:
     if victim >= 0:
         _hit_tank(field, bullet, tanks(field)[victim])
         return
-    crossed = _bullet_in_path(field, bullet)
+    crossed = _bullet_in_path(field, bullet, grid)
     if crossed >= 0:
         other = bullets(field)[crossed]
         bullet.x, bullet.y, other.x, other.y = bullet.from_x, bullet.from_y, other.from_x, other.from_y
@@ -93,8 +92,9 @@ def _end(field: Field, bullet: Bullet, kind: int, other: int) -> Event:
 def _tank_in_path(field: Field, bullet: Bullet) -> int:
     first, found = -1, 0
     for tank in tanks(field):
-        touched = segment_touches_box(bullet.step_x, bullet.step_y, tank.x - bullet.from_x, tank.y - bullet.from_y)
-        if touched and tank.alive and tank.index != bullet.owner:
+        x, y = tank.x - bullet.from_x, tank.y - bullet.from_y
+        in_reach = (max(abs(x), abs(y)) <= BULLET_REACH) & (tank.index != bullet.owner)
+        if in_reach and tank.alive and segment_touches_box(bullet.step_x, bullet.step_y, x, y):
             found += 1
             if found_first(field, found):
                 first = tank.index
@@ -102,20 +102,17 @@ def _tank_in_path(field: Field, bullet: Bullet) -> int:
 
 
 @kernel
-def _bullet_in_path(field: Field, bullet: Bullet) -> int:
-    first, found = -1, 0
-    flying, everyone = bullets(field), tanks(field)
-    for index in range(field.bullet_count):
-        other = flying[index]
-        if max(abs(other.x - bullet.x), abs(other.y - bullet.y)) > _CROSSING_REACH:
-            continue
-        if other.active and other.owner != bullet.owner and segments_cross(bullet, other):
-            from_sentry = everyone[bullet.owner].is_sentry or everyone[other.owner].is_sentry
-            if not (from_sentry and _in_safe_zone(field, bullet)):
-                found += 1
-                if found_first(field, found):
-                    first = index
-    return first
+def _bullet_in_path(field: Field, bullet: Bullet, grid: int) -> int:
+    first, found, index, everyone = -1, 0, -1, tanks(field)
+    while True:
+        index = next_crossed(field, grid, bullet, index)
+        if index < 0:
+            return first
+        from_sentry = everyone[bullet.owner].is_sentry or everyone[bullets(field)[index].owner].is_sentry
+        if not (from_sentry and _in_safe_zone(field, bullet)):
+            found += 1
+            if found_first(field, found):
+                first = index
 
 
 @kernel

@@ -45,7 +45,7 @@ def remove_tanks(field: Field) -> None:
 @kernel
 def sweep_radars(field: Field) -> None:
     everyone = tanks(field)
-    order = shuffled(field, field.tank_count)
+    order = shuffled(field, field.tank_count, field.tank_count > 2)  # in a duel, a radar has one tank to find
     for tank in everyone:
         if not tank.scanned:
             continue
