@@ -85,3 +85,5 @@ def test_an_address_without_a_scheduler(monkeypatch):
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(WorkerError, match="There is no Dask scheduler at"):
             tournament(["Duck", "Spinner"], scheduler=f"tcp://127.0.0.1:{closed.getsockname()[1]}")
+    with pytest.raises(WorkerError, match="There is no Dask scheduler at"):
+        tournament(["Duck", "Spinner"], scheduler="127.0.0.1:port")

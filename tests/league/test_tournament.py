@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from isolation.test_lifetime import WITHOUT_LANDLOCK
 from league.stable import gunner, write_class
 
 from tankyard import Battle, Entrant, Robot, RobotLoadError, Rules, SettingError, Team
@@ -120,6 +121,21 @@ def test_robots_stay_confined_and_links_bring_nothing_in(write, tmp_path):
     standings = by_name(tournament([tmp_path / "class"], **QUICK))
     assert "PermissionError" in standings["reader"].errors[0]
     assert "FileNotFoundError" in standings["linker"].errors[0]
+
+
+def test_where_the_system_cannot_confine_only_allowed_robots_play(write, tmp_path):
+    robot = write("mine.py", gunner(first=f"open({str(tmp_path / 'mark')!r}, 'w')"))
+
+    def run():
+        line = [sys.executable, "-c", WITHOUT_LANDLOCK, "tournament", robot, "Duck", "--rounds", "1", "--workers", "1"]
+        environment = os.environ | {"XDG_CONFIG_HOME": str(tmp_path)}
+        return subprocess.run(line, cwd=tmp_path, env=environment, input="", capture_output=True, text=True)
+
+    assert f"If you trust {robot}, use --isolation process" in run().stderr
+    assert not (tmp_path / "mark").exists()
+    write("tankyard/unconfined.json", json.dumps({"version": 1, "answers": {str(robot): True}}))
+    assert run().returncode == 0
+    assert (tmp_path / "mark").exists()
 
 
 def test_a_robot_that_always_hangs_is_set_aside_and_one_that_is_slow_plays(write):

@@ -11,7 +11,7 @@ def compare(
     new: Annotated[str, Argument(metavar="NEW", help="The changed robot.")],
     old: Annotated[str, Argument(metavar="OLD", help="The robot as it was.")],
     against: Annotated[list[str], Option(metavar="ROBOT_OR_FOLDER...", help="The opponents.")],
-    more_opponents: Annotated[list[str] | None, Argument(metavar="", hidden=True)] = None,  # an option takes one word
+    more_opponents: Annotated[list[str] | None, Argument(metavar="OPPONENT", help="More, after --against.")] = None,
     margin: Annotated[float, Option(help="A difference in APS that is too small to matter.")] = 1.0,
     max_battles: Annotated[int, Option(help="Give up after this many battles.")] = 100_000,
     rounds: Annotated[int, Option(help="Rounds in a battle.")] = 35,

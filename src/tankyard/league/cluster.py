@@ -2,6 +2,7 @@
 
 import functools
 import importlib.metadata
+import socket
 import sys
 import threading
 import time
@@ -47,9 +48,11 @@ class DaskCrew:
     def __init__(self, address: str) -> None:
         try:
             from distributed import Client
+            from distributed.comm import get_address_host
         except ImportError:
             raise WorkerError("A cluster needs Dask. Install it with: pip install 'tankyard[cluster]'") from None
         try:
+            socket.getaddrinfo(get_address_host(address), None)  # a client that fails at this is slow and loud to close
             self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, AssertionError) as error:
             raise WorkerError(
