@@ -2,6 +2,7 @@
 
 import functools
 import importlib.metadata
+import logging
 import socket
 import sys
 import threading
@@ -48,7 +49,7 @@ class DaskCrew:
     def __init__(self, address: str) -> None:
         try:
             from distributed import Client
-            from distributed.comm import get_address_host
+            from distributed.comm.addressing import get_address_host
         except ImportError:
             raise WorkerError("A cluster needs Dask. Install it with: pip install 'tankyard[cluster]'") from None
         try:
@@ -111,10 +112,16 @@ class DaskCrew:
             raise self._lost(error) from None
 
     def _lost(self, error: BaseException) -> WorkerError:
+        cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
         return WorkerError(
-            f"The cluster at {self._address} failed: {str(error).strip().rstrip('.') or type(error).__name__}. "
-            f"{_INSTALL}, see that it is running, and run this again. Finished battles are kept in the database."
+            f"The cluster at {self._address} failed ({cause}). See that it is running, with tankyard installed on its "
+            "scheduler and workers, and run this again. Finished battles are kept in the database."
         )
 
     def close(self) -> None:
-        self._client.close()
+        log = logging.getLogger("distributed.client")  # it would print a traceback if it was trying to reconnect
+        was_disabled, log.disabled = log.disabled, True
+        try:
+            self._client.close()
+        finally:
+            log.disabled = was_disabled
