@@ -1,0 +1,57 @@
+"""The Gymnasium environments: one learner against opponents."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from numpy.typing import NDArray
+
+from tankyard.rl.batch import Batch
+from tankyard.rl.faces import Face, VectorFace
+from tankyard.rl.match import DISABLED
+from tankyard.rl.options import REWARD_PARTS, Setup
+
+DEFAULT_OPPONENT = "medium"
+
+
+class TankEnv(Face, gymnasium.Env[NDArray[np.float32], Any]):
+    """What `gymnasium.make` gives. An episode is one round, and ends early if the agent dies."""
+
+    def __init__(self, *, opponent: object = DEFAULT_OPPONENT, **options: Any) -> None:
+        self._attach(Batch(Setup.against(opponent, options), (), DISABLED, fresh_arrays=False))
+        self.observation_space, self.action_space = self._new_observation_space(), self._new_action_space()
+
+    def _observations(self) -> NDArray[np.float32]:
+        return self._batch.observations.copy()
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[NDArray[np.float32], dict[str, Any]]:
+        self._batch.reset(seed)
+        super().reset(seed=None if seed is None else int(seed))
+        return self._observations(), {}
+
+    def step(self, action: Any) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:
+        batch = self._batch
+        batch.step(self.interface.as_continuous(action))
+        info = dict(zip(REWARD_PARTS, batch.parts.tolist(), strict=True))
+        return self._observations(), batch.rewards.item(), batch.terminated.item(), batch.truncated.item(), info
+
+    def close(self) -> None:
+        self._batch.close()
+
+
+class TankVectorEnv(VectorFace):
+    """What `gymnasium.make_vec` gives."""
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        opponent: object = DEFAULT_OPPONENT,
+        threads: int = 1,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        **options: Any,
+    ) -> None:
+        super().__init__(Setup.against(opponent, options), (), num_envs, threads, autoreset_mode)
