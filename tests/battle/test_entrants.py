@@ -117,3 +117,12 @@ def test_files_that_are_no_robots_are_refused(write, tmp_path):
     for entrant, words in cases.items():
         with pytest.raises(RobotLoadError, match=words):
             Battle([entrant, "Duck"], isolation="none").run()
+
+
+def test_a_callable_plays_its_first_round_like_the_others():
+    def __init__(self):
+        self.memory["made"] = self.memory.get("made", 0) + 1
+        self.set_ahead(50)
+
+    made = robot(__init__=__init__, run=lambda self: print(self.memory["made"], self.distance_remaining))
+    assert Battle([lambda: made(), "Duck"], rounds=2).run().consoles["Subject"] == "1 50.0\n2 50.0\n"

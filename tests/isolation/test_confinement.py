@@ -65,7 +65,7 @@ def test_a_denied_action(subject, write, bystanders, action):
 
 def test_what_a_robot_may_do(subject):
     code = """
-        import concurrent.futures, json, random, sqlite3, tempfile, numpy
+        import concurrent.futures, shelve, shutil, sqlite3, tempfile, numpy
         with concurrent.futures.ThreadPoolExecutor(2) as pool:
             print(pool.submit(lambda: int(numpy.linalg.inv(numpy.eye(3)).sum())).result())
         (self.data_dir / "deep").mkdir()
@@ -74,6 +74,9 @@ def test_what_a_robot_may_do(subject):
         with sqlite3.connect(self.data_dir / "c.db") as db:
             db.execute("create table t (x)")
         tempfile.TemporaryFile().close()
+        shutil.copy2(__file__, self.data_dir / "deep")
+        with shelve.open(str(self.data_dir / "deep" / "shelf")) as shelf:
+            shelf["wins"] = 1
         print(open(__file__).read(9), sorted(os.listdir(self.data_dir)), file=sys.stderr)
         open(os.devnull, "w").write("nothing")
     """

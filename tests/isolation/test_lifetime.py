@@ -128,3 +128,34 @@ def test_where_the_system_cannot_confine_nothing_runs_unconfined_unasked(subject
     assert battle(no, answer=b"\n")[:2] == (1, False)
     code, ran, said = battle(no, answer=b"y\n")
     assert (code, ran) == (1, False) and "[y/N]" not in said
+
+
+def test_what_a_robot_pickles_opens_in_every_mode(write):
+    text = """
+        import pickle, tankyard, helpers
+        class Notes: pass
+        class Keeper(tankyard.Robot):
+            def run(self):
+                file = self.data_dir / "notes"
+                kept = pickle.loads(file.read_bytes()) if file.exists() else []
+                assert all(type(it) in (Notes, helpers.Stats) for it in kept)
+                file.write_bytes(pickle.dumps([*kept, Notes(), helpers.Stats()]))
+                print(len(kept))
+    """
+    for name in "ab":
+        write(f"{name}/helpers.py", "class Stats: pass")
+    robots = [write(f"{name}/robot.py", text).parent for name in "ab"]
+    for played, isolation in enumerate(["none", "sandbox", "none", "process"]):
+        assert set(Battle(robots, rounds=1, isolation=isolation).run().consoles.values()) == {f"{2 * played}\n"}
+    assert not {"robot", "helpers"} & set(sys.modules)
+
+
+def test_ctrl_c_stops_a_robot_in_this_process_that_catches_everything(subject, command):
+    code = """
+        while True:
+            try: os.kill(os.getpid(), 2); time.sleep(1)
+            except: pass
+            self.execute()
+    """
+    done = command("battle", subject(code), "Duck", "--isolation", "none")
+    assert done.returncode != 0 and "Survival" not in done.stdout and "Traceback" not in done.stderr

@@ -170,3 +170,11 @@ def test_a_damaged_outbox_is_refused_or_read_but_never_raises(start, length, fil
 )
 def test_an_outbox_of_nonsense_is_refused(outbox):
     assert read_parcels(VALID) and read_parcels(outbox) is None
+
+
+@pytest.mark.parametrize("handler", ["on_death", "on_round_ended", "on_battle_ended"])
+def test_there_is_time_to_save_at_the_close_of_a_round(subject, handler):
+    more = f"def {handler}(self, event):\n    until = time.process_time() + 0.4\n"
+    more += "    while time.process_time() < until: pass\n    print('saved')"
+    result = Battle([subject("pass", more=more), "Hunter"], rounds=1, time_limit=0.005).run()
+    assert (result.consoles["Subject"], result.missed_ticks["Subject"]) == ("saved\n", 0)

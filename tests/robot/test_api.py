@@ -248,3 +248,13 @@ def test_prints_go_to_the_console_and_the_streams_are_put_back(capsys):
 def test_every_public_member_has_a_docstring():
     for cls in RateControlRobot, tankyard.Bullet, tankyard.Graphics:
         assert [name for name in dir(cls) if name[0] != "_" and not getattr(cls, name).__doc__] == []
+
+
+def test_a_handler_can_be_swapped_during_the_round():
+    def run(self):
+        self.on_hit_wall = lambda event: print("first")
+        self.ahead(1000)
+        self.on_hit_wall = lambda event: print("second")
+        self.back(1000)
+
+    assert fight(robot(Robot, run=run)).consoles["Subject"] == "first\nsecond\n"

@@ -25,9 +25,12 @@ HEAD = "from tankyard import Robot\nclass Mine(Robot):\n"
         (HEAD + "  def run(self):\n  pass", 4, "IndentationError"),
         (HEAD + "  pass\nclass Other(Robot): pass", 4, "2 robots (Mine, Other). Keep one"),
         ("import math\nclass Mine:\n  def run(self): pass", 2, "class Mine(Robot):"),
+        (HEAD + "  speed = 1\n  energy: int = 100", 4, "such as my_energy"),
+        (HEAD + "  def onHitWall(self, event): print('onHitWall')", 3, "Rename it to on_hit_wall"),
         ("", 1, "has no robot"),
         ("class Mine(Robot): pass", 1, "from tankyard import Robot"),
         ("import sys\nsys.exit(3)", 2, "SystemExit"),
+        ("input('How far? ')", 1, "cannot ask for input"),
     ],
 )
 def test_a_robot_that_cannot_work_is_refused(write, text, line, fix):
@@ -76,11 +79,11 @@ def test_helpers_bases_and_an_init_without_super_are_fine(write):
 
 
 @pytest.mark.parametrize("isolation", ["none", "process"])
-@pytest.mark.parametrize("handling", ["pass", "print('oops')", "self.back(5)"])
+@pytest.mark.parametrize("handling", ["pass", "print('oops')", "self.back(5)", "self.dodge()"])
 def test_a_bare_except_does_not_outlive_the_round(write, isolation, handling):
     def living():
         gc.collect()
-        return sum(isinstance(thing, greenlet.greenlet) and bool(thing) for thing in gc.get_objects())
+        return sum(type(thing) is greenlet.greenlet and bool(thing) for thing in gc.get_objects())
 
     text = f"""
         from tankyard import Robot
@@ -89,10 +92,15 @@ def test_a_bare_except_does_not_outlive_the_round(write, isolation, handling):
                 self.memory["rounds"] = self.memory.get("rounds", 0) + 1
                 while True:
                     try:
-                        self.ahead(100)
+                        self.dodge()
                         self.turn_right(90)
                     except:
                         {handling}
+            def dodge(self):
+                try:
+                    self.ahead(100)
+                except:
+                    pass
             def on_battle_ended(self, event):
                 print("played", self.memory["rounds"])
     """
@@ -107,3 +115,9 @@ def test_a_file_as_editors_save_it(tmp_path, saved):
     file = tmp_path / "My Robot (1).PY"
     file.write_bytes(saved % (HEAD + "\tdef run(self): print('here')").encode().replace(b"\n", b"\r\n"))
     assert Battle([file, "Duck"], rounds=1, isolation="none").run().consoles["Mine"] == "here\n"
+
+
+def test_a_battle_at_the_foot_of_a_robots_file_needs_a_guard(write):
+    file = write("mine.py", f"{HEAD}  pass\nimport tankyard\ntankyard.Battle([__file__, 'Duck']).run()")
+    with pytest.raises(RobotLoadError, match="__main__"):
+        Battle([file, "Duck"], isolation="none").run()

@@ -267,7 +267,9 @@ class Arena:
                 return
             indexes = listed[:-count].tolist()
             if self._seats[indexes[0]].state == seats.CALLED:
-                referee.wait(indexes, self._allowances.tick)
+                closing = [index for index in indexes if self._seats[index].is_closing]
+                referee.wait([index for index in indexes if index not in closing], self._allowances.tick)
+                referee.wait(closing, self._allowances.round_start_or_end)
             else:
                 for index in indexes:
                     referee.attend(index)

@@ -10,8 +10,9 @@ from tankyard.battle.arena import Arena
 from tankyard.battle.entrants import Enterable, expand, members_of
 from tankyard.battle.results import BattleResult
 from tankyard.engine.settings import MAX_ROBOTS, Rules, Start, check_range, start_pose
-from tankyard.errors import SettingError
+from tankyard.errors import RobotLoadError, SettingError
 from tankyard.hosting.launching import Hosting, Isolation, TimeLimit
+from tankyard.hosting.loading import file_being_loaded
 from tankyard.replay.spectator import Spectator
 
 MAX_ROUNDS = 10_000_000
@@ -19,8 +20,8 @@ MAX_SEED = 2**64 - 1
 
 
 def draw_seed() -> int:
-    """Short enough to type."""
-    return random.SystemRandom().randrange(10**9)
+    """Short enough to type, and too long for a robot to find by trial."""
+    return random.SystemRandom().randrange(10**12)
 
 
 class Battle:
@@ -49,6 +50,10 @@ class Battle:
         memory_limit: float = Hosting.memory_limit,
         data_quota: float = Hosting.data_quota,
     ) -> None:
+        if file := file_being_loaded.get():
+            raise RobotLoadError(
+                f'{file} starts a battle as it is imported. Put that under `if __name__ == "__main__":`.'
+            )
         check_range("The number of rounds", rounds, 1, MAX_ROUNDS, whole=True)
         if seed is not None:
             check_range("The seed", seed, 0, MAX_SEED, whole=True)

@@ -45,7 +45,9 @@ def listings(places: Sequence[Path] | None, hosting: Hosting) -> list[Listing]:
     for _, side in found:  # any question for the user is asked now, one at a time
         for member in [] if isinstance(side, RobotLoadError) else members_of(side):
             hosting.isolation_of(source_of(member))
-    with ThreadPoolExecutor(1 if hosting.isolation == "none" else 2 * (os.cpu_count() or 1)) as pool:
+    if hosting.isolation == "none":  # on this thread, where Ctrl-C can reach them
+        return [_listing(entry, side, hosting) for entry, side in found]
+    with ThreadPoolExecutor(2 * (os.cpu_count() or 1)) as pool:
         return list(pool.map(lambda each: _listing(each[0], each[1], hosting), found))
 
 

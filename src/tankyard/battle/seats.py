@@ -66,6 +66,7 @@ class Seat(Structure):
     saved_turn: float
     roused: bool
     has_mail: bool
+    is_closing: bool  # this turn tells it of its death or of the round's end, and it may want to save
     told_dead: bool
     told_decided: bool
 
@@ -280,9 +281,13 @@ def _is_due(seat: Seat, tank: Tank) -> bool:
 
 
 @kernel
+def _has_ending(field: Field, seat: Seat, tank: Tank) -> bool:
+    return (not tank.alive and not seat.told_dead) or (field.decided_at > 0 and not seat.told_decided)
+
+
+@kernel
 def _has_news(field: Field, seat: Seat, tank: Tank) -> bool:
-    untold = (not tank.alive and not seat.told_dead) or (field.decided_at > 0 and not seat.told_decided)
-    return untold or seat.has_mail or seat.missed_ticks > 0
+    return _has_ending(field, seat, tank) or seat.has_mail or seat.missed_ticks > 0
 
 
 @kernel
@@ -349,4 +354,5 @@ def _post_status(table: Table, field: Field, seat: Seat, tank: Tank, call: int) 
     seat.roused, seat.event_count = False, 0
     if call != mailbox.SHOW:
         seat.state, seat.has_mail, seat.missed_ticks = CALLED if seat.is_remote else ANSWERED, False, 0
+        seat.is_closing = call == mailbox.TICK and _has_ending(field, seat, tank)
         seat.told_dead, seat.told_decided = not tank.alive, field.decided_at > 0

@@ -1,6 +1,7 @@
 """The entry point: it gathers the commands, and turns bad input into one message."""
 
 import importlib
+import io
 import sys
 
 import typer
@@ -21,6 +22,8 @@ def _print_version(wanted: bool) -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name must not cost the result
     app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
     @app.callback(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

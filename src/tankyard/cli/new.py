@@ -52,9 +52,9 @@ def new(
     class_name = "".join(word[:1].upper() + word[1:] for word in words)
     if not class_name.isidentifier() or keyword.iskeyword(class_name):
         raise SettingError(f"{name!r} cannot name a robot. Use letters and digits, starting with a letter: MyRobot.")
-    path = given if given.suffix.lower() == ".py" else given.with_name(f"{snake_case(class_name)}.py")
     if class_name in tankyard.__all__:
         class_name = f"My{class_name}"
+    path = given if given.suffix.lower() == ".py" else given.with_name(f"{snake_case(class_name)}.py")
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with path.open("x", encoding="utf-8") as file:

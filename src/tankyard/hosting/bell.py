@@ -5,7 +5,7 @@ import select
 import socket
 import threading
 from collections.abc import Callable
-from typing import Protocol
+from typing import Any, Protocol
 
 from tankyard.robot.mailbox import Mailbox
 
@@ -52,7 +52,7 @@ class PipeBell:
     def __init__(self, read_end: int, write_end: int, box: Mailbox, *, is_robot: bool = False) -> None:
         box.turn = True  # the robot starts to load at once
         self.read_end, self.write_end, self._box = read_end, write_end, box
-        self._barrier = _make_barrier()
+        self._barrier = _make_barrier(threading.Lock())
         self._poll = select.poll()
         self._poll.register(read_end, select.POLLIN)
         os.set_blocking(read_end, False)
@@ -79,9 +79,8 @@ class PipeBell:
         del self._box
 
 
-def _make_barrier() -> Callable[[], None]:
+def _make_barrier(lock: Any) -> Callable[[], None]:
     """Python has no memory barrier, but releasing a lock and taking it again is one, on x86 and on Arm."""
-    lock = threading.Lock()
     release, acquire = lock.release, lock.acquire
     acquire()
 
@@ -94,7 +93,8 @@ def _make_barrier() -> Callable[[], None]:
 
 def robots_end(read_end: int, write_end: int, box: Mailbox) -> Callable[[], None]:
     """The other end of a `PipeBell`: a function that ends the robot's turn and waits for the next."""
-    barrier, sched_yield = _make_barrier(), os.sched_yield
+    # Only its owner can release this kind of lock, which keeps the robot's other threads from ending its turn.
+    barrier, sched_yield = _make_barrier(threading.RLock()), os.sched_yield
 
     def end_turn() -> None:
         spins = box.sleepers_spins if box.wake_when else box.spins

@@ -15,8 +15,9 @@ import struct
 import sys
 import sysconfig
 import termios
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 from tankyard.errors import ConfinementError
 
@@ -45,7 +46,7 @@ _SYSTEM_PATHS = """
 _ALLOWED_CALLS = """
 read write readv writev pread64 pwrite64 close lseek dup dup2 dup3 pipe pipe2 getdents getdents64 getcwd chdir fchdir
 stat lstat fstat newfstatat statx statfs fstatfs access faccessat faccessat2 readlink readlinkat umask sendfile
-mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 ftruncate fsync fdatasync
+mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 ftruncate fsync fdatasync flock
 brk mmap munmap mremap mprotect madvise msync mincore membarrier
 futex set_robust_list set_tid_address rseq sched_yield sched_getaffinity getcpu exit exit_group restart_syscall
 rt_sigaction rt_sigprocmask rt_sigreturn rt_sigsuspend rt_sigtimedwait sigaltstack pause alarm setitimer getitimer
@@ -101,6 +102,8 @@ class Confinement:
         program = ctypes.create_string_buffer(own_filter)
         header = struct.pack("HP", len(self._filter) // 8, ctypes.addressof(program))
         _call("syscall", self._seccomp_call, _SET_MODE_FILTER, _FLAG_SPEC_ALLOW, header)
+        for name in "chmod", "utime":
+            setattr(os, name, _skipped_inside(Path(data_dir), getattr(os, name)))
 
     def _restrict_files(self, rights: dict[str, int]) -> None:
         ruleset = _call("syscall", _CREATE_RULESET, struct.pack("Q", self._known_rights), 8, 0)
@@ -116,6 +119,16 @@ class Confinement:
             os.close(opened)
         _call("syscall", _RESTRICT_SELF, ruleset, 0)
         os.close(ruleset)
+
+
+def _skipped_inside(folder: Path, change: Callable[..., None]) -> Callable[..., None]:
+    """The kernel cannot allow changes of mode or date in one folder only, and `shelve` and `shutil.copy` make them."""
+
+    def change_outside(path: Any, *args: Any, **kwargs: Any) -> None:
+        if isinstance(path, int) or not Path(os.fsdecode(path)).resolve().is_relative_to(folder):
+            change(path, *args, **kwargs)
+
+    return change_outside
 
 
 def _system_call_filter() -> tuple[int, bytes]:
@@ -140,6 +153,8 @@ def _system_call_filter() -> tuple[int, bytes]:
             allow(call, seccomp.Arg(flags, seccomp.MASKED_EQ, os.O_ACCMODE, mode))
     allow("clone", seccomp.Arg(0, seccomp.MASKED_EQ, _CLONE_THREAD, _CLONE_THREAD))
     rules.add_rule(seccomp.ERRNO(errno.ENOSYS), "clone3")  # its flags cannot be checked; libc then falls back on clone
+    for call in "listxattr", "llistxattr", "flistxattr":  # `shutil.copy2` asks
+        rules.add_rule(seccomp.ERRNO(errno.ENOTSUP), call)
     allow("tgkill", seccomp.Arg(0, seccomp.EQ, _OWN_PID))
     allow("kill", seccomp.Arg(0, seccomp.EQ, _OWN_PID))
     allow("prlimit64", seccomp.Arg(0, seccomp.EQ, 0), seccomp.Arg(2, seccomp.EQ, 0))

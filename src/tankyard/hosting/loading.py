@@ -1,81 +1,114 @@
 """Importing a Python robot from its file or folder."""
 
 import builtins
-import itertools
+import re
 import sys
+import threading
 from collections.abc import Sequence
+from contextvars import ContextVar
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any
+from typing import Any, ClassVar
 
+import tankyard
 from tankyard.errors import RobotLoadError
 from tankyard.robot.basic import Robot
 
-_numbers = itertools.count()
+file_being_loaded: ContextVar[str | None] = ContextVar("file_being_loaded", default=None)
 
 
-class _FreshLoader(SourceFileLoader):
+class _RobotLoader(SourceFileLoader):
     """Neither reads nor writes bytecode, which could hide an edit made within the same second."""
 
-    namespace: dict[str, Any] | None = None
+    def __init__(self, name: str, path: str, own_builtins: dict[str, Any]) -> None:
+        super().__init__(name, path)
+        self._builtins = own_builtins
 
     def get_code(self, fullname: str) -> CodeType:
         return self.source_to_code(self.get_data(self.path), self.path)
 
     def exec_module(self, module: ModuleType) -> None:
-        if self.namespace:
-            vars(module)["__builtins__"] = self.namespace
+        vars(module)["__builtins__"] = self._builtins
         super().exec_module(module)
 
 
-class PrivateModules:
-    """Keeps a robot's modules apart in a shared process, where two folders may each have a `helpers.py`."""
+class RobotModules:
+    """A robot's own modules, under their plain names in every isolation, so that what it pickles always opens.
 
-    def __init__(self, folder: Path | None) -> None:
-        self.package = f"tankyard_robot_{next(_numbers)}"
-        self._search_path = [str(folder)] if folder else []
-        self.namespace = vars(builtins) | {"__import__": self._import} if folder else None
-        sys.modules[self.package] = ModuleType(self.package)
-        sys.modules[self.package].__path__ = self._search_path
-        sys.meta_path.insert(0, self)
+    Two robots in one process may each have a `helpers.py`, so `sys.modules` holds those of whichever imported last.
+    """
+
+    _lock = threading.RLock()
+    _installed: ClassVar["RobotModules | None"] = None
+
+    def __init__(self, setup: dict[str, Any]) -> None:
+        self._file: str = setup["file"]
+        self._folder: str | None = setup["folder"]
+        self._main = "robot" if self._folder else "robot_" + re.sub(r"\W", "_", Path(self._file).stem)
+        entries = Path(self._folder).iterdir() if self._folder else ()
+        beside = {path.stem for path in entries if path.suffix == ".py" or any(path.glob("*.py"))}
+        self._names = beside - sys.stdlib_module_names - {"tankyard"} | {self._main}
+        self._builtins = vars(builtins) | {"__import__": self._import}
+        self._set_aside: dict[str, ModuleType] = {}  # its own while it is not installed; meanwhile, those it displaced
+
+    def load(self) -> type[Robot]:
+        """Run the robot's file, and return its one robot class."""
+        loader = _RobotLoader(self._main, self._file, self._builtins)
+        spec = spec_from_file_location(self._main, self._file, loader=loader)
+        assert spec
+        token = file_being_loaded.set(self._file)
+        with self._lock:
+            self._install()
+            sys.modules[self._main] = module = module_from_spec(spec)
+            try:
+                loader.exec_module(module)
+            finally:
+                file_being_loaded.reset(token)
+        return _robot_class(module, self._file)
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path) if name.startswith(f"{self.package}.") else None
+        if not self._folder or name.partition(".")[0] not in self._names:
+            return None
+        spec = PathFinder.find_spec(name, path or [self._folder])
         if spec and isinstance(spec.loader, SourceFileLoader):
-            spec.loader = _FreshLoader(name, spec.loader.path)
-            spec.loader.namespace = self.namespace
+            spec.loader = _RobotLoader(name, spec.loader.path, self._builtins)
         return spec
 
-    def _import(self, name: str, scope: Any = None, _: Any = None, fromlist: Any = (), level: int = 0) -> ModuleType:
-        top = name.partition(".")[0]
-        if level or top in sys.stdlib_module_names or not PathFinder.find_spec(top, self._search_path):
-            return builtins.__import__(name, scope, None, fromlist, level)
-        module = builtins.__import__(f"{self.package}.{name}", scope, None, fromlist)
-        return module if fromlist else sys.modules[f"{self.package}.{top}"]
+    def _import(self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
+        if not (level or name.partition(".")[0] in self._names):
+            return builtins.__import__(name, globals, locals, fromlist, level)
+        with self._lock:
+            self._install()
+            return builtins.__import__(name, globals, locals, fromlist, level)
 
-    def close(self) -> None:
-        sys.meta_path.remove(self)
-        for name in [name for name in list(sys.modules) if name.partition(".")[0] == self.package]:
-            del sys.modules[name]
-        for folder in self._search_path:
-            sys.path_importer_cache.pop(folder, None)
+    def _install(self) -> None:
+        if self._installed is not self:
+            if self._installed:
+                self._installed.uninstall()
+            self._swap()
+            sys.meta_path.insert(0, self)
+            RobotModules._installed = self
+
+    def uninstall(self) -> None:
+        with self._lock:
+            if self._installed is self:
+                self._swap()
+                sys.meta_path.remove(self)
+                sys.path_importer_cache.pop(self._folder or self._file, None)
+                RobotModules._installed = None
+
+    def _swap(self) -> None:
+        taken = {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] in self._names}
+        sys.modules.update(self._set_aside)
+        self._set_aside = taken
 
 
-def load(setup: dict[str, Any], private: PrivateModules | None = None) -> type[Robot]:
-    """Run the robot's file, and return its one robot class."""
-    file = setup["file"]
-    name = f"{private.package}.robot" if private else "robot"
-    if setup["folder"] and not private:
-        sys.path.append(setup["folder"])
-    loader = _FreshLoader(name, file)
-    loader.namespace = private.namespace if private else None
-    spec = spec_from_file_location(name, file, loader=loader)
-    assert spec
-    sys.modules[name] = module = module_from_spec(spec)
-    loader.exec_module(module)
-    return _robot_class(module, file)
+def load(setup: dict[str, Any]) -> type[Robot]:
+    """In a robot's own process, where `from tankyard import *` must not load the engine."""
+    tankyard.__all__[:] = [name for name in tankyard.__all__ if name in vars(tankyard)]
+    return RobotModules(setup).load()
 
 
 def _robot_class(module: ModuleType, file: str) -> type[Robot]:

@@ -1,5 +1,6 @@
 """A robot's whole battle, from its own side: it is loaded, and then made anew and run for each round."""
 
+import copy
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
@@ -10,7 +11,7 @@ from tankyard.robot.advanced import AdvancedRobot
 from tankyard.robot.basic import Robot
 from tankyard.robot.event_loop import Roster
 from tankyard.robot.events import EVENT_CLASSES
-from tankyard.robot.inspection import check_methods, describe, overrides
+from tankyard.robot.inspection import check_members, describe, overrides, swapped_handlers
 from tankyard.robot.link import MAX_ERROR_LENGTH, Link, RoundOver
 from tankyard.robot.mistakes import describe_error
 from tankyard.robot.pilot import Pilot, Posting, current_pilot
@@ -23,7 +24,7 @@ class Career:
         self._link = link
         params, data_dir = plain_data.decode(setup["params"]), Path(setup["data_dir"])
         self._posting = Posting(setup["rules"], setup["seed"], params, data_dir, setup["data_quota"])
-        self._first: Robot | None = None  # made early, to learn what a callable makes
+        self._swapped: set[str] = set()
 
     def play(self, load: Callable[[], RobotMaker]) -> None:
         """Answer the engine's calls until it says to quit."""
@@ -43,9 +44,10 @@ class Career:
             if isinstance(make, type) and issubclass(make, Robot):
                 robot_class = make
             else:
-                self._first = _make_robot(cast(RobotMaker, make), Pilot(self._link, self._posting))
-                robot_class = type(self._first)
-            check_methods(robot_class)
+                trial = copy.deepcopy(self._posting)  # one is made and dropped, to learn what this callable makes
+                robot_class = type(_make_robot(cast(RobotMaker, make), Pilot(self._link, trial)))
+            check_members(robot_class)
+            self._swapped = swapped_handlers(robot_class)
             self._link.send("loaded", **describe(robot_class))
         except (Exception, SystemExit) as error:
             text = str(error) if isinstance(error, RobotLoadError) else describe_error(error)
@@ -57,18 +59,18 @@ class Career:
         link, box = self._link, self._link.box
         if roster := link.read_inbox().get("roster"):
             self._posting.roster = Roster(**roster)
-        pilot = self._first._pilot if self._first else Pilot(link, self._posting)
+        pilot = Pilot(link, self._posting)
         loop = pilot.loop
         loop.set_roster(self._posting.roster)
         try:
-            loop.play_out(lambda: self._live(make, pilot))
+            loop.unwinder.play_out(lambda: self._live(make, pilot))
             while box.call != mailbox.QUIT and not box.resigned:  # it can no longer act, but still gets the news
                 if box.call == mailbox.SHOW:
                     pilot.present()
                 else:
                     loop.take_in_tick()
                     while loop.queue:
-                        loop.play_out(loop.run_handlers)
+                        loop.unwinder.play_out(loop.run_handlers)
                 if box.call == mailbox.END_ROUND:
                     break
                 link.end_turn()
@@ -81,11 +83,12 @@ class Career:
     def _live(self, make: RobotMaker, pilot: Pilot) -> None:
         loop = pilot.loop
         try:
-            robot, self._first = self._first or _make_robot(make, pilot), None
+            robot = _make_robot(make, pilot)
             loop.is_plain = not isinstance(robot, AdvancedRobot)
             pilot.paint = robot.on_paint if overrides(robot, "on_paint") else None
-            handled = (name for name in EVENT_CLASSES if overrides(robot, name))
-            loop.set_handlers({EVENT_CLASSES[name]: getattr(robot, name) for name in handled})
+            handlers = {name: getattr(robot, name) for name in EVENT_CLASSES if overrides(robot, name)}
+            handlers |= {name: lambda event: getattr(robot, event.handler)(event) for name in self._swapped}
+            loop.set_handlers({EVENT_CLASSES[name]: handler for name, handler in handlers.items()})
             loop.take_in_tick()
             loop.run_handlers()
             robot.run()

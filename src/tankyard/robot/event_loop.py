@@ -2,25 +2,22 @@
 
 import functools
 import struct
-import sys
 from collections.abc import Callable, Sequence
 from ctypes import sizeof
-from types import FrameType
 from typing import Any, NamedTuple, NoReturn
 
 from tankyard.engine import events as kinds
 from tankyard.robot import events, mailbox, plain_data
 from tankyard.robot.bullet import Bullet
 from tankyard.robot.events import EVENT_CLASSES, Condition, Event, ScannedRobotEvent, StatusEvent
-from tankyard.robot.link import Link, RoundOver
+from tankyard.robot.link import Link
 from tankyard.robot.mailbox import TICK, Shot
-from tankyard.robot.mistakes import is_authors
 from tankyard.robot.score import Score
+from tankyard.robot.unwinding import Unwinder
 from tankyard.rules import bullet_speed
 
 NO_HANDLER = -1000  # the running priority outside any handler
 STATUS_PRIORITY = StatusEvent.default_priority
-_MAX_SWALLOWED = 100
 
 _EVENT_SIZE = sizeof(kinds.Event)
 _unpack_scan = struct.Struct("2q7d").unpack_from
@@ -91,7 +88,7 @@ class EventLoop:
         self.guarded = False  # something must be checked before its turn ends
         self.forbidden_in = ""  # the place, such as a condition, where it is now and cannot block
         self.over = False
-        self.swallowed = 0
+        self.unwinder = Unwinder(link)
         self.told_decided = self.told_dead = False
 
     def set_roster(self, roster: Roster) -> None:
@@ -165,31 +162,8 @@ class EventLoop:
             self.review()
 
     def _unwind(self) -> NoReturn:
-        """Leave the robot's code, even if it catches everything."""
         self.over = self.guarded = True
-        self.swallowed += 1
-        if self.swallowed > _MAX_SWALLOWED:
-            self.link.resign(mailbox.KEPT_RUNNING)
-        if self.swallowed > 1:  # raise again on its next line, which is outside the `try` that caught this
-            frame: FrameType | None = sys._getframe()
-            while frame and frame.f_code is not EventLoop.play_out.__code__:
-                if is_authors(frame.f_code.co_filename):
-                    frame.f_trace = _raise_on_next_line
-                frame = frame.f_back
-            sys.settrace(lambda *_: None)
-        raise RoundOver
-
-    def play_out(self, code: Callable[[], object]) -> None:
-        """Run the robot's code until it returns or is unwound."""
-        tracer = sys.gettrace()
-        try:
-            code()
-        except RoundOver:
-            pass
-        finally:
-            if self.swallowed > 1:
-                sys.settrace(tracer)
-            self.swallowed = 0
+        self.unwinder.unwind()
 
     def _take_in_everything(self) -> None:
         box = self.box
@@ -336,12 +310,6 @@ def _compare(first: Event, second: Event) -> int:
     if type(first) is events.HitRobotEvent and type(second) is events.HitRobotEvent:
         return second.is_my_fault - first.is_my_fault
     return 0
-
-
-def _raise_on_next_line(frame: FrameType, event: str, argument: object) -> Any:
-    if event == "line":
-        raise RoundOver
-    return _raise_on_next_line
 
 
 _IN_ORDER = functools.cmp_to_key(_compare)

@@ -1,14 +1,16 @@
 """Looking a robot's class over before it fights: what kind it is, and whether its methods can ever be called."""
 
+import dis
 import inspect
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from types import CodeType, FunctionType
 from typing import Any
 
 from tankyard.errors import RobotLoadError
 from tankyard.robot.advanced import AdvancedRobot, Sentry
 from tankyard.robot.basic import Robot
-from tankyard.robot.events import EVENT_CLASSES, KeyEvent, MouseEvent
+from tankyard.robot.events import EVENT_CLASSES, KeyEvent, MouseEvent, RobotStatus
 from tankyard.robot.mistakes import nearest, snake_case
 from tankyard.robot.rate_control import RateControlRobot
 from tankyard.robot.team import Droid, TeamRobot
@@ -16,6 +18,7 @@ from tankyard.robot.team import Droid, TeamRobot
 KINDS = (Droid, Sentry, RateControlRobot, TeamRobot, AdvancedRobot, Robot)
 _ARGUMENTS = dict.fromkeys(EVENT_CLASSES, ("self", "event")) | {"on_paint": ("self", "graphics"), "run": ("self",)}
 _INPUT_HANDLERS = [name for name, event in EVENT_CLASSES.items() if issubclass(event, KeyEvent | MouseEvent)]
+_GAMES_VALUES = {*RobotStatus.__match_args__, "heading", "gun_heading", "radar_heading", "params"}
 _DEFAULTS = {name: getattr(TeamRobot, name) for name in _ARGUMENTS}
 
 
@@ -36,16 +39,42 @@ def describe(robot_class: type[Robot]) -> dict[str, Any]:
     }
 
 
-def check_methods(robot_class: type[Robot]) -> None:
-    """Refuse a handler that is misspelt, or that could not be called."""
+def _authors_members(robot_class: type[Robot]) -> dict[str, Any]:
     authors_classes = [cls for cls in robot_class.__mro__ if cls not in RateControlRobot.__mro__]
-    methods = {name: value for cls in reversed(authors_classes) for name, value in vars(cls).items()}
-    for name, method in methods.items():
-        if isinstance(method, FunctionType):
-            fault = _signature_fault(name, method) if name in _ARGUMENTS else _spelling_fault(name, method, methods)
+    return {name: value for cls in reversed(authors_classes) for name, value in vars(cls).items()}
+
+
+def swapped_handlers(robot_class: type[Robot]) -> set[str]:
+    """The handlers that the robot's code may assign to as it runs."""
+    codes = (code for code in _code_in(_authors_members(robot_class).values()) if EVENT_CLASSES.keys() & code.co_names)
+    stored = {step.argval for code in codes for step in dis.get_instructions(code) if step.opname == "STORE_ATTR"}
+    return stored & EVENT_CLASSES.keys()
+
+
+def check_members(robot_class: type[Robot]) -> None:
+    """Refuse a handler that is misspelt or could not be called, and a field that hides one of the game's values."""
+    members = _authors_members(robot_class)
+    for name, member in members.items():
+        if isinstance(member, FunctionType):
+            fault = _signature_fault(name, member) if name in _ARGUMENTS else _spelling_fault(name, member, members)
             if fault:
-                code = inspect.unwrap(method).__code__
+                code = inspect.unwrap(member).__code__
                 raise RobotLoadError(f"{code.co_filename}, line {code.co_firstlineno}: {fault}")
+        elif name in _GAMES_VALUES and not isinstance(member, property):
+            raise RobotLoadError(
+                f"{_place_of_field(robot_class, name)}: this hides self.{name}, which belongs to the game. "
+                f"Pick another name, such as my_{name}."
+            )
+
+
+def _place_of_field(robot_class: type[Robot], name: str) -> str:
+    owner = next(cls for cls in robot_class.__mro__ if name in vars(cls))
+    try:
+        lines, first = inspect.getsourcelines(owner)
+    except (OSError, TypeError):
+        return f"{owner.__name__}.{name}"
+    offset = next((number for number, line in enumerate(lines) if re.search(rf"(?<![\w.]){name}\s*[=:,]", line)), 0)
+    return f"{inspect.getfile(owner)}, line {first + offset}"
 
 
 def _signature_fault(name: str, method: FunctionType) -> str | None:
@@ -66,19 +95,19 @@ def _spelling_fault(name: str, method: FunctionType, methods: dict[str, Any]) ->
     same_words = (known for known in _ARGUMENTS if sorted(known.split("_")) == sorted(spelling.split("_")))
     starts_one = (known for known in _ARGUMENTS if len(spelling) > 5 and known.startswith(spelling))
     meant = next(same_words, None) or nearest(spelling, _ARGUMENTS, cutoff=0.8) or next(starts_one, None)
-    if not meant or name in _names_used([*methods.values(), *method.__globals__.values()]):
+    if not meant:
+        return None
+    if any(name in code.co_names for code in _code_in([*methods.values(), *method.__globals__.values()])):
         return None  # a helper of the author's own
     return f"{name} is never called, as no handler has that name. Rename it to {meant}."
 
 
-def _names_used(values: list[Any]) -> Iterator[str]:
+def _code_in(values: Iterable[Any]) -> Iterator[CodeType]:
     for value in values:
-        if isinstance(value, property):
-            value = value.fget
-        code = value.__code__ if isinstance(value, FunctionType) else value
+        function = value.fget if isinstance(value, property) else value
+        code = function.__code__ if isinstance(function, FunctionType) else function
         if isinstance(code, CodeType):
-            yield from code.co_names
-            yield from (constant for constant in code.co_consts if isinstance(constant, str))
-            yield from _names_used(list(code.co_consts))
+            yield code
+            yield from _code_in(code.co_consts)
         elif isinstance(value, type) and not value.__module__.startswith("tankyard."):
-            yield from _names_used([member for member in vars(value).values() if not isinstance(member, type)])
+            yield from _code_in(member for member in vars(value).values() if not isinstance(member, type))

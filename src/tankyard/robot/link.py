@@ -51,6 +51,13 @@ class Link(io.TextIOBase):
     def writable(self) -> bool:
         return True
 
+    def readline(self, size: int = -1) -> str:  # type: ignore[override]
+        """Nobody types at a robot."""
+        return ""
+
+    def reconfigure(self, **_: object) -> None:
+        """It is UTF-8 and unbuffered already."""
+
     def close(self) -> None:
         """A robot cannot close its console."""
 

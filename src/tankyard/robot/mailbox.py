@@ -30,6 +30,7 @@ NEVER = 5
 FLOODED = 1
 EXITED = 2
 KEPT_RUNNING = 3
+INTERRUPTED = 4  # by Ctrl-C, in the engine's own process
 
 CONSOLE_BYTES = 4 * 2**20  # in a round
 OUTBOX_BYTES = 4 * 2**20  # in a turn

@@ -12,6 +12,7 @@ _CONFINED = (
     "A confined robot can read its own file or folder and installed packages, and write in self.data_dir. "
     "It cannot use other files, the network or other processes."
 )
+OTHER_THREAD = "Only the thread that is in run can make a call that takes time."
 _SETTERS = {
     "x": "To move, use self.ahead(...)",
     "y": "To move, use self.ahead(...)",
@@ -101,6 +102,12 @@ def _advice(error: BaseException, file: Path | None) -> str:
                 f"A robot in a single file cannot import its neighbours. Put {file.name} and {neighbour.name} "
                 f"in a folder of their own, rename {file.name} to robot.py, and enter the folder."
             )
+    elif isinstance(error, ImportError) and "relative import" in str(error):
+        return "Import a file of your folder by its plain name, without the dot."
+    elif isinstance(error, EOFError) and "reading a line" in str(error):
+        return "A robot cannot ask for input. Give it params, or handle on_key_pressed."
+    elif "cannot release un-acquired lock" in str(error) or "switch to a different thread" in str(error):
+        return OTHER_THREAD
     elif isinstance(error, PermissionError):
         return _CONFINED
     elif isinstance(error, OSError) and error.errno == errno.EFBIG:
