@@ -121,10 +121,12 @@ class VectorFace(Face, VectorEnv[Any, Any, Any]):
         return batch.observations, batch.rewards, batch.terminated, batch.truncated, info
 
     def _add_endings(self, info: dict[str, Any]) -> None:
-        ended = (self._batch.terminated | self._batch.truncated).reshape(self.num_envs, -1).all(axis=1)
-        if ended.any():
-            final = np.full(self.num_envs, None, object)
-            for index in np.flatnonzero(ended):
+        ended = self._batch.terminated | self._batch.truncated
+        if ended.ndim > 1:
+            ended = ended.all(axis=1)
+        if indexes := ended.nonzero()[0].tolist():
+            final = np.empty(self.num_envs, object)  # it starts as Nones
+            for index in indexes:
                 final[index] = self._batch.final_observations[index].copy()
             last_info = {part: info[part] for part in REWARD_PARTS} | dict.fromkeys(_MASK_NAMES, ended)
             info |= {"final_obs": final, "_final_obs": ended, "final_info": last_info, "_final_info": ended}
