@@ -13,7 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import robocode_peer
@@ -26,7 +26,7 @@ from tankyard.league.league import League
 CORES = sorted(os.sched_getaffinity(0))[:2]
 ROBOTS, ROUNDS = 14, 35
 # Each twin's battles for a pairing, Robocode's battles to warm up and to time, and the target
-TWINS = {"Strider": (3, 4, 4, "4×"), "Orbiter": (1, 3, 4, "toward 1× and beyond")}
+TWINS = {"Strider": (2, 4, 4, "4×"), "Orbiter": (1, 3, 4, "toward 1× and beyond")}
 MANY_ROBOTS, MANY_BATTLES = 300, 3
 
 
@@ -68,39 +68,33 @@ def round_robins(scratch):
         )
 
 
-def bare_seconds(core, battles, data_dir):
-    """A warm loop over `Battle`, with nothing scheduled or stored."""
-    os.sched_setaffinity(0, [core])
-
-    def play(paths, seed):
-        Battle([Entrant(path, data_dir=data_dir) for path in paths], rounds=ROUNDS, seed=seed).run()
-
-    play(*battles[0])
+def bare_seconds(battles, data_dir):
+    """A plain loop over `Battle`, with nothing scheduled or stored."""
     began = time.perf_counter()
-    for battle in battles:
-        play(*battle)
+    for each, _ in battles:
+        entrants = [Entrant(player.entry, data_dir=data_dir) for player in each.players]
+        Battle(entrants, rounds=ROUNDS, seed=each.seed).run()
     return time.perf_counter() - began
 
 
 def overhead(scratch):
-    """On Striders, whose battles are the shortest. The best of three for each side."""
-    scheduled, bare = [], []
+    """On Striders, whose battles are short, and on one core, so that none of the work can hide. The best of three."""
+    folder, scheduled, bare = copies("Strider", 5, scratch / "few"), [], []
+    os.sched_setaffinity(0, CORES[:1])
     for attempt in range(3):
         times = []
         result = tournament(
-            [scratch / "Strider"],
+            [folder],
             battles=1,
             seed=1,
             db=scratch / f"overhead{attempt}.db",
             on_progress=lambda _, times=times: times.append(time.perf_counter()),
         )
         scheduled.append(times[-1] - times[0])
-        battles = [([player.entry for player in each.players], each.seed) for each, _ in result.battles]
-        shares = [battles[start :: len(CORES)] for start in range(len(CORES))]
-        with ProcessPoolExecutor(len(CORES)) as pool:
-            bare.append(statistics.mean(pool.map(bare_seconds, CORES, shares, itertools.repeat(scratch / "data"))))
+        bare.append(bare_seconds(result.battles, scratch / "data"))
+    os.sched_setaffinity(0, CORES)
     print(
-        f"Scheduling and storing: {min(scheduled):.2f} s, and the same battles in bare loops {min(bare):.2f} s: "
+        f"Scheduling and storing: {min(scheduled):.2f} s, and the same battles in a bare loop {min(bare):.2f} s: "
         f"{min(scheduled) / min(bare) - 1:+.1%} (target under 5%)",
         flush=True,
     )
