@@ -26,7 +26,8 @@ _LINE = 64  # bytes in a line of the cache. Each shared counter has its own.
 _STARTED, _FINISHED, _CLAIMS = 0, _LINE, 2 * _LINE  # counts of steps, of lots, and of each lot's steps
 _BUSY_LINES = 25  # a duel's records, up to its first few bullets
 _LOTS_PER_THREAD = 32
-_PATIENCE = 200_000  # looks at a counter: about a tenth of a millisecond
+_LOOKS = 1000  # at a counter, before a waiting thread offers its core to others: they may be sharing one
+_PATIENCE = 200 * _LOOKS  # before a helper sleeps: a fraction of a millisecond
 
 
 @record
@@ -63,11 +64,13 @@ def work(address: int) -> int:
 
 @kernel
 def _await_step(hand: Hand) -> bool:
-    for _ in range(_PATIENCE):
+    for look in range(1, _PATIENCE):
         started = atomic_read(hand.counters + _STARTED)
         if started != hand.step:
             hand.step = started
             return True
+        if look % _LOOKS == 0:
+            _give_way(0, 0, 0)
     return False
 
 
@@ -103,7 +106,7 @@ def _await_helpers(hand: Hand) -> None:
     looks = 0
     while atomic_read(hand.counters + _FINISHED) != hand.step * hand.lot_count:
         looks += 1
-        if looks > _PATIENCE:
+        if looks % (50 * _LOOKS) == 0:  # longer than a lot takes, unless its helper has lost its core
             _give_way(0, 0, 0)
 
 

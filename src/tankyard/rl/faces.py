@@ -121,7 +121,7 @@ class VectorFace(Face, VectorEnv[Any, Any, Any]):
         return batch.observations, batch.rewards, batch.terminated, batch.truncated, info
 
     def _add_endings(self, info: dict[str, Any]) -> None:
-        ended = self._batch.terminated | self._batch.truncated
+        ended: Any = self._batch.terminated | self._batch.truncated
         if ended.ndim > 1:
             ended = ended.all(axis=1)
         if indexes := ended.nonzero()[0].tolist():
