@@ -139,14 +139,15 @@ class Peer:
             robot.turn_right_radians(radians)
             return
         speed, ticks = _plan_curve(abs(distance), abs(math.degrees(radians)))
+        box = robot._mailbox
+        limits = box.max_velocity, box.max_turn_rate_radians  # a handler may drive a curve in the middle of another
         AdvancedRobot.set_max_velocity(robot, speed)
         self.setMove(distance)
         self.setTurnBody(radians)
         for _ in range(ticks):
             AdvancedRobot.set_max_turn_rate_radians(robot, robot.velocity * radians / abs(distance))
             robot.do_nothing()
-        AdvancedRobot.set_max_velocity(robot, rules.MAX_VELOCITY)
-        AdvancedRobot.set_max_turn_rate_radians(robot, rules.MAX_TURN_RATE_RADIANS)
+        box.max_velocity, box.max_turn_rate_radians = limits
 
     def setMove(self, distance: float) -> None:
         orders.set_ahead(self.robot, distance)
