@@ -91,18 +91,23 @@ def _hit_walls(field: Field, tank: Tank) -> None:
 @kernel
 def _stop_at_border(field: Field, sentry: Tank) -> float:
     """Like `stop_at_walls`, for the inner edge of the sentries' strip."""
-    line, x, y = field.sentry_border - rules.HALF_TANK, sentry.x, sentry.y
-    if depth(field, x, y) <= line:
+    line = field.sentry_border - rules.HALF_TANK
+    if depth(field, sentry.x, sentry.y) <= line:
         return -1.0
-    line_x = line if x < field.width / 2 else field.width - line
-    line_y = line if y < field.height / 2 else field.height - line
-    if abs(line_x - x) <= abs(line_y - y):
-        direction = rules.stop_at_line(sentry, line_x - x, 0.0)
-        sentry.x, sentry.y = line_x, rules.within_walls(sentry.y, field.height)
-    else:
-        direction = rules.stop_at_line(sentry, 0.0, line_y - y)
-        sentry.x, sentry.y = rules.within_walls(sentry.x, field.width), line_y
+    shift_x = _onto_line(sentry.x, line, field.width) - sentry.x
+    shift_y = _onto_line(sentry.y, line, field.height) - sentry.y
+    direction = rules.stop_at_line(sentry, shift_x, 0.0 if shift_x != 0 else shift_y)
+    sentry.x, sentry.y = _onto_line(sentry.x, line, field.width), _onto_line(sentry.y, line, field.height)
     return direction
+
+
+@kernel
+def _onto_line(position: float, line: float, side: float) -> float:
+    """A coordinate that is outside the strip's inner edge, or within one step of it, moves onto that edge."""
+    reach = rules.MAX_VELOCITY + 1e-9  # so that rounding cannot carry a sentry across
+    if position - line <= reach:
+        return line
+    return side - line if side - line - position <= reach else position
 
 
 @kernel
