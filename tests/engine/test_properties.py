@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scripted import fight, robot
 
 from tankyard import AdvancedRobot, Battle, Rules, Sentry, normal_absolute_angle, normal_relative_angle
+from tankyard.engine.geometry import unit_vector
 from tankyard.samples.rammer import Rammer
 from tankyard.samples.starter import Starter
 
@@ -92,3 +93,8 @@ def test_no_place_in_the_list_has_an_advantage():
     result = fight(robot(run=run), robot(run=run), starts=[(200, 300, 90), (600, 300, 270)], rounds=400)
     first, second = (score.ram_damage for score in result.scores)
     assert first > 0 and abs(first - second) < 0.1 * first
+
+
+@given(st.floats(0, 2 * math.pi))
+def test_the_radars_unit_vector_is_the_sine_and_the_cosine(heading):
+    assert math.dist(unit_vector(heading), (math.sin(heading), math.cos(heading))) < 2e-15

@@ -6,7 +6,7 @@ from tankyard import rules
 from tankyard.engine.chance import found_first, shuffled
 from tankyard.engine.energy import kill, lose_energy, set_energy, suffer_inactivity
 from tankyard.engine.events import HIT_ROBOT, HIT_WALL
-from tankyard.engine.geometry import boxes_overlap, depth
+from tankyard.engine.geometry import boxes_overlap, depth, unit_vector
 from tankyard.engine.jit import kernel
 from tankyard.engine.scoring import RAM_KILL_SHARE, earns_points, note_damage
 from tankyard.engine.state import Field, Tank, add_event, tanks
@@ -47,7 +47,7 @@ def _move(field: Field, tank: Tank) -> None:
 
     tank.sweep_from_x, tank.sweep_from_y = tank.sweep_to_x, tank.sweep_to_y
     if not tank.is_droid and tank.radar_heading_radians != radar:
-        tank.sweep_to_x, tank.sweep_to_y = math.sin(tank.radar_heading_radians), math.cos(tank.radar_heading_radians)
+        tank.sweep_to_x, tank.sweep_to_y = unit_vector(tank.radar_heading_radians)
     moved = (tank.x != x) | (tank.y != y) | (tank.heading_radians != heading)
     turned = (tank.gun_heading_radians != gun) | (tank.radar_heading_radians != radar)
     tank.scanned = (tank.scan_ordered | moved | turned) & (not tank.is_droid)

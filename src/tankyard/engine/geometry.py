@@ -4,12 +4,27 @@ The tests that run on every tick join their parts with `&`, `|` or `max`. With `
 the processor cannot predict, and a wrong guess costs more than the whole test.
 """
 
+import math
+
 from tankyard.engine.jit import kernel
 from tankyard.engine.state import Bullet, Field, Tank
-from tankyard.rules import HALF_TANK, RADAR_SCAN_RADIUS, TANK_SIZE
+from tankyard.rules import HALF_PI, HALF_TANK, RADAR_SCAN_RADIUS, TANK_SIZE
 
 BULLET_REACH = 40.0  # more than two bullets' steps, and more than one step and half a tank
 _BOX_RADIUS = 26.0  # a little more than from a tank's centre to a corner
+
+
+@kernel
+def unit_vector(heading: float) -> tuple[float, float]:
+    """The sine and cosine of a heading, to 15 places. The C library's are exact to the last bit, but full of branches."""
+    quarters = math.floor(heading * (1 / HALF_PI) + 0.5)
+    rest = heading - quarters * HALF_PI
+    square, sin, cos = rest * rest, 1.0, 1.0
+    for power in range(14, 0, -2):  # Taylor's series, from the last term
+        sin = 1 - sin * square * (1 / (power * (power + 1)))
+        cos = 1 - cos * square * (1 / (power * (power - 1)))
+    ahead_sin, ahead_cos = (quarters & 1) * (2 - quarters), (1 - (quarters & 1)) * (abs(quarters - 2) - 1)
+    return rest * sin * ahead_cos + cos * ahead_sin, cos * ahead_cos - rest * sin * ahead_sin
 
 
 @kernel

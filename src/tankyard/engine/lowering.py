@@ -64,8 +64,10 @@ def object_code(function: Callable[[int], int], symbol: str, machine: Any) -> by
             value.name = symbol
         elif not value.is_declaration:
             value.linkage = "internal"
+            if value.is_function:
+                value.add_function_attribute("alwaysinline")  # cheap here, unlike in Numba, which would type each copy
     # Seeing the whole program, LLVM drops the paths that would raise a Python exception.
-    builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=2))
+    builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=3))
     builder.getModulePassManager().run(module, builder)
     c_library = ctypes.CDLL("libm.so.6" if sys.platform == "linux" else None)
     for value in module.functions:

@@ -4,7 +4,7 @@ import math
 
 from tankyard import rules
 from tankyard.engine.chance import uniform
-from tankyard.engine.geometry import boxes_overlap, depth
+from tankyard.engine.geometry import boxes_overlap, depth, unit_vector
 from tankyard.engine.jit import kernel
 from tankyard.engine.scoring import clear_score
 from tankyard.engine.state import Field, Tank, damage_table, tanks
@@ -69,8 +69,7 @@ def _reset(tank: Tank) -> None:
     tank.gun_turn_remaining_radians = tank.radar_turn_remaining_radians = 0.0
     tank.max_velocity, tank.max_turn_rate_radians = rules.MAX_VELOCITY, rules.MAX_TURN_RATE_RADIANS
     tank.fire_power, tank.assisted_heading, tank.fire_tag, tank.death_rank = 0.0, -1.0, 0, 0
-    tank.sweep_from_x = tank.sweep_to_x = math.sin(tank.heading_radians)
-    tank.sweep_from_y = tank.sweep_to_y = math.cos(tank.heading_radians)
+    tank.sweep_from_x, tank.sweep_from_y = tank.sweep_to_x, tank.sweep_to_y = unit_vector(tank.heading_radians)
     tank.adjust_gun_for_body = tank.adjust_radar_for_body = tank.adjust_radar_for_gun = tank.scan_ordered = False
     tank.won = tank.drained = tank.removed = tank.overshooting = tank.rammed = tank.scanned = tank.assist_ready = False
     tank.alive, tank.scoring = True, not tank.is_sentry
