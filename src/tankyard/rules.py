@@ -44,8 +44,9 @@ def normal_absolute_angle(angle: float) -> float:
 
 def normal_relative_angle(angle: float) -> float:
     """The same direction in [-π, π): the short way round."""
-    if not -TWO_PI < angle < TWO_PI:
-        angle = math.fmod(angle, TWO_PI)
+    if abs(angle) < PI:
+        return angle
+    angle = math.fmod(angle, TWO_PI)
     if angle >= PI:
         return angle - TWO_PI
     return angle + TWO_PI if angle < -PI else angle

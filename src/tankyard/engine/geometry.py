@@ -16,7 +16,7 @@ _BOX_RADIUS = 26.0  # a little more than from a tank's centre to a corner
 
 @kernel
 def unit_vector(heading: float) -> tuple[float, float]:
-    """The sine and cosine of a heading, to 15 places. The C library's are exact to the last bit, but full of branches."""
+    """The sine and cosine of a heading, to 15 places. The C library's are full of branches, and so slower."""
     quarters = math.floor(heading * (1 / HALF_PI) + 0.5)
     rest = heading - quarters * HALF_PI
     square, sin, cos = rest * rest, 1.0, 1.0

@@ -6,6 +6,7 @@ from pathlib import Path
 from tankyard.robot import orders
 from tankyard.robot.basic import Robot, turn_between
 from tankyard.robot.event_control import EventControl
+from tankyard.robot.senses import status
 from tankyard.rules import MAX_TURN_RATE_RADIANS, MAX_VELOCITY
 
 
@@ -32,7 +33,7 @@ class AdvancedRobot(Robot, EventControl):
         """Order a move backward in place of what remained, and return at once."""
         orders.set_ahead(self, -distance)
 
-    @property
+    @status
     def distance_remaining(self) -> float:
         """How far you have left to drive; negative backward."""
         return self._mailbox.distance_remaining
@@ -62,7 +63,7 @@ class AdvancedRobot(Robot, EventControl):
         """The degrees that the body has left to turn; negative to the left."""
         return math.degrees(self._mailbox.turn_remaining_radians)
 
-    @property
+    @status
     def turn_remaining_radians(self) -> float:
         """`turn_remaining` in radians."""
         return self._mailbox.turn_remaining_radians
@@ -92,7 +93,7 @@ class AdvancedRobot(Robot, EventControl):
         """The degrees that the gun has left to turn; negative to the left."""
         return math.degrees(self._mailbox.gun_turn_remaining_radians)
 
-    @property
+    @status
     def gun_turn_remaining_radians(self) -> float:
         """`gun_turn_remaining` in radians."""
         return self._mailbox.gun_turn_remaining_radians
@@ -122,7 +123,7 @@ class AdvancedRobot(Robot, EventControl):
         """The degrees that the radar has left to turn; negative to the left."""
         return math.degrees(self._mailbox.radar_turn_remaining_radians)
 
-    @property
+    @status
     def radar_turn_remaining_radians(self) -> float:
         """`radar_turn_remaining` in radians."""
         return self._mailbox.radar_turn_remaining_radians

@@ -39,6 +39,7 @@ _REMAINDERS = {
     mailbox.TURN_DONE: "turn_remaining_radians",
     mailbox.GUN_TURN_DONE: "gun_turn_remaining_radians",
     mailbox.RADAR_TURN_DONE: "radar_turn_remaining_radians",
+    mailbox.NEVER: "alive",  # never 0, as its death unwinds it first
 }
 
 
@@ -124,13 +125,13 @@ class EventLoop:
 
     def execute_until(self, done: int) -> None:
         """Execute at least once and until a remainder is 0, sleeping through ticks in which nothing would happen."""
-        box, remainder = self.box, _REMAINDERS.get(done)
+        box, remainder = self.box, _REMAINDERS[done]
         while True:
             if not (self.restless or self.guarded or self.queue or self.running >= STATUS_PRIORITY):
                 box.wake_when = done
                 box.wake_on = self.handled_kinds if self.running == NO_HANDLER and not self.interruptible else -1
             self.execute()
-            if remainder and getattr(box, remainder) == 0:
+            if not getattr(box, remainder):
                 return
 
     def wait_for(self, condition: Condition) -> None:

@@ -1,9 +1,10 @@
 """What every robot can read."""
 
 import math
+from operator import attrgetter
 from pathlib import Path
 from random import Random
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from tankyard.robot.graphics import Graphics
 from tankyard.robot.mailbox import Mailbox
@@ -11,6 +12,14 @@ from tankyard.robot.pilot import Pilot, current_pilot
 from tankyard.rules import TANK_SIZE, Predictor
 
 PI = math.pi
+
+if TYPE_CHECKING:
+    status = property
+else:
+
+    def status(getter):
+        """A property that only returns the mailbox's field of its name, without the cost of a Python call."""
+        return property(attrgetter(f"_mailbox.{getter.__name__}"), doc=getter.__doc__)
 
 
 class Senses:
@@ -23,12 +32,12 @@ class Senses:
             robot._mailbox, robot._pilot = pilot.box, pilot
         return robot
 
-    @property
+    @status
     def x(self) -> float:
         """Your centre's distance from the left wall."""
         return self._mailbox.x
 
-    @property
+    @status
     def y(self) -> float:
         """Your centre's distance from the bottom wall."""
         return self._mailbox.y
@@ -38,7 +47,7 @@ class Senses:
         """The compass direction of your body, in degrees: 0 is north (up) and 90 east."""
         return self._mailbox.heading_radians * 180 / PI
 
-    @property
+    @status
     def heading_radians(self) -> float:
         """`heading` in radians."""
         return self._mailbox.heading_radians
@@ -48,7 +57,7 @@ class Senses:
         """The compass direction of your gun, in degrees."""
         return self._mailbox.gun_heading_radians * 180 / PI
 
-    @property
+    @status
     def gun_heading_radians(self) -> float:
         """`gun_heading` in radians."""
         return self._mailbox.gun_heading_radians
@@ -58,42 +67,42 @@ class Senses:
         """The compass direction of your radar, in degrees."""
         return self._mailbox.radar_heading_radians * 180 / PI
 
-    @property
+    @status
     def radar_heading_radians(self) -> float:
         """`radar_heading` in radians."""
         return self._mailbox.radar_heading_radians
 
-    @property
+    @status
     def velocity(self) -> float:
         """How far you moved in this tick: up to 8, and negative in reverse."""
         return self._mailbox.velocity
 
-    @property
+    @status
     def energy(self) -> float:
         """Your life, which also pays for your shots. At 0 you are disabled."""
         return self._mailbox.energy
 
-    @property
+    @status
     def gun_heat(self) -> float:
         """The gun fires only when this is 0."""
         return self._mailbox.gun_heat
 
-    @property
+    @status
     def time(self) -> int:
         """The ticks since the round began."""
         return self._mailbox.time
 
-    @property
+    @status
     def others(self) -> int:
         """How many other robots are alive, teammates included and sentries not."""
         return self._mailbox.others
 
-    @property
+    @status
     def num_sentries(self) -> int:
         """How many sentries are alive, you included if you are one."""
         return self._mailbox.num_sentries
 
-    @property
+    @status
     def round_num(self) -> int:
         """This round's number, from 0."""
         return self._mailbox.round_num
