@@ -32,7 +32,8 @@ class Battle:
 
     Robots from files run as `isolation` says: `"sandbox"` (confined), `"process"` or `"none"`. In a process of its own
     a robot has `time_limit` CPU seconds for a tick; in the sandbox, also `memory_limit` and `data_quota`, in MB.
-    `shuffle=False` keeps listed order wherever the rules shuffle. `record` names a file for the replay.
+    `shuffle=False` keeps listed order wherever the rules shuffle. `record` names a file for the replay,
+    and with `drawings` it also holds what robots draw, which is slower and much larger.
     """
 
     def __init__(
@@ -47,6 +48,7 @@ class Battle:
         time_limit: TimeLimit = "calibrated",
         shuffle: bool = True,
         record: str | os.PathLike[str] | None = None,
+        drawings: bool = False,
         memory_limit: float = Hosting.memory_limit,
         data_quota: float = Hosting.data_quota,
     ) -> None:
@@ -74,6 +76,7 @@ class Battle:
         self.rounds, self.rules, self.shuffle = int(rounds), rules, shuffle
         self.seed = draw_seed() if seed is None else int(seed)
         self.record = None if record is None else Path(record)
+        self.drawings = drawings
 
     def run(
         self, *, spectators: Iterable[Spectator] = (), on_round: Callable[[int], object] | None = None
@@ -84,7 +87,7 @@ class Battle:
             if self.record:
                 from tankyard.replay.recorder import Recorder
 
-                spectators.append(Recorder(self.record))
+                spectators.append(Recorder(self.record, drawings=self.drawings))
             for spectator in spectators:
                 cleanup.callback(spectator.close)
             with Arena(
