@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 try:
     import gymnasium
 except ModuleNotFoundError as error:
-    raise ModuleNotFoundError("tankyard.rl needs Gymnasium. Run: pip install 'tankyard[rl]'") from error
+    raise ModuleNotFoundError("tankyard.rl needs Gymnasium. In the checkout, run: pip install '.[rl]'") from error
 
 from tankyard.rl.export import as_robot, export
 from tankyard.rl.options import Frozen
