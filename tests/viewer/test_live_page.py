@@ -79,6 +79,7 @@ def test_a_live_battle_pauses_steps_rewinds_and_scores_as_if_unwatched(tab, serv
     expect(tab.locator(".card")).to_be_visible()
     tab.keyboard.press("Home")
     expect_at(tab, 3, 0)
+    expect(tab.locator(".undrawn:visible")).to_contain_text("played flat out")
 
     status, printed = served.interrupt()
     unwatched = Battle([tmp_path / "shooter.py", "Duck"], rounds=3, seed=5, isolation="none").run()
@@ -151,6 +152,13 @@ def test_the_lobby_lists_fights_and_restarts_on_save(tab, serve, tmp_path):
     expect(tab.locator(".scoreboard .facts")).to_have_text(facts)
     expect(tab.locator("#problem")).to_be_hidden()
     expect(value(tab, "x")).to_be_visible()  # the selection is kept
+
+    pause(tab)
+    tab.keyboard.press("]")
+    expect_at(tab, 2, 0)
+    robot.write_text(SHOOTER.replace("first draft", "third draft"))
+    expect(first_line).to_contain_text("third draft")
+    expect(tab.locator('#field[data-round="2"]')).to_be_visible(timeout=15_000)  # sooner than by watching round 1
 
     flat_out(tab)
     expect(tab.locator(".card")).to_contain_text("Shooter")

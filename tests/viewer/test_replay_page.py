@@ -72,6 +72,17 @@ def test_stepping_scrubbing_and_picking_a_round(paused, replay):
     expect(tab.locator(".side", has_text="Gunner").locator(".score")).to_have_text(f"{read.scores[0]['total']:.0f}")
 
 
+def test_a_replay_without_drawings_says_how_to_get_them(paused, tmp_path):
+    tab = paused
+    expect(tab.locator(".paint")).to_have_attribute("aria-pressed", "true")
+    expect(tab.locator(".undrawn")).to_be_hidden()
+    Battle([Gunner, Target], rounds=1, seed=1, starts=STARTS, record=tmp_path / "plain.replay").run()
+    write_html(tmp_path / "plain.replay", tmp_path / "plain.html")
+    tab.goto((tmp_path / "plain.html").as_uri())
+    expect(tab.locator(".undrawn:visible")).to_contain_text("--drawings")
+    expect(tab.locator(".paint")).to_be_disabled()
+
+
 def test_a_selected_tank_shows_its_orders_console_and_properties(paused):
     tab = paused
     box = tab.locator("#field").bounding_box()
@@ -127,6 +138,15 @@ def test_a_recorded_result_is_a_player_in_a_notebook(tab, tmp_path):
     player = tab.frame_locator("iframe")
     player.get_by_label("Step forward").click()
     expect(player.locator("#field")).to_have_attribute("data-tick", "1")
+    result.replay.unlink()
+    assert "Cannot read the replay" in result._repr_html_()
+
+
+def test_view_opens_at_a_round_and_tick(tab, serve, command, replay):
+    tab.goto(serve("view", replay, "--round", 2, "--start", 40).address())
+    expect_at(tab, 2, 40)
+    expect(tab.get_by_label("Play", exact=True)).to_be_visible()
+    assert "--round must be" in command("view", replay, "--round", 4).stderr
 
 
 def test_view_plays_a_replay_that_was_cut_short(tab, serve, replay, tmp_path):

@@ -97,7 +97,7 @@ def test_the_clock_runs_only_while_a_page_asks(viewer):
             eventually(lambda: 0.1 <= clock.time < 0.2)
             page.send(json.dumps({"type": "pace", "speed": 4}))
             eventually(lambda: clock.speed == 4 and not clock.paused)
-        eventually(lambda: clock.paused and viewer.deserted_for > 0)
+        eventually(lambda: clock.paused)
 
 
 def test_a_stage_from_a_later_release_gets_a_message(viewer):

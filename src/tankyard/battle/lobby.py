@@ -90,14 +90,14 @@ class Lobby:
             self._publish(fight=fight)
             self._request(msgspec.structs.replace(fight, seed=fight.seed or str(draw_seed())))
 
-    def _request(self, fight: _Fight, notice: str = "") -> None:
+    def _request(self, fight: _Fight, why_again: str = "") -> None:
         """Have this played next, in place of whatever is playing or waiting."""
 
         def on_start() -> None:
             if self._on_show:
                 self._on_show.discard()
             self._on_show = broadcast
-            self._viewer.publish("notice", notice)
+            self._viewer.publish("restart", why_again)
             self._publish(battles=self._state["battles"] + 1, problem=None)
 
         broadcast = Broadcast(self._viewer, on_start=on_start)

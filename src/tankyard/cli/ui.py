@@ -10,7 +10,9 @@ from tankyard.cli import options
 
 
 def ui(
-    folder: Annotated[Path | None, Argument(help="Where your robots are.  [default: the working folder]")] = None,
+    folder: Annotated[
+        Path | None, Argument(metavar="[FOLDER]", help="Where your robots are.  [default: the working folder]")
+    ] = None,
     isolation: options.Isolation = "sandbox",
     time_limit: options.TimeLimit = None,
     memory_limit: options.MemoryLimit = options.DEFAULT_MEMORY_LIMIT,

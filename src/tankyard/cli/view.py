@@ -1,22 +1,24 @@
 """`tankyard view`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
+
+from tankyard.cli.output import say
 
 
 def view(
-    file: Annotated[Path, typer.Argument(help="A replay, as saved by --record.")],
-    html: Annotated[Path | None, typer.Option(metavar="OUT", help="Write one page that works offline.")] = None,
-    gif: Annotated[Path | None, typer.Option(metavar="OUT", help="Write a clip of one round.")] = None,
-    round: Annotated[int | None, typer.Option(help="The clip's round, from 1.  [default: 1]")] = None,
-    start: Annotated[int | None, typer.Option(help="The clip's first tick.  [default: 0]")] = None,
-    end: Annotated[int | None, typer.Option(help="The clip's last tick.  [default: the round's]")] = None,
-    width: Annotated[int | None, typer.Option(help="The clip's width in pixels.  [default: 640]")] = None,
+    file: Annotated[Path, Argument(metavar="FILE", help="A replay, as saved by --record.")],
+    html: Annotated[Path | None, Option(metavar="OUT", help="Write one page that works offline.")] = None,
+    gif: Annotated[Path | None, Option(metavar="OUT", help="Write a clip of one round.")] = None,
+    round: Annotated[int | None, Option(help="The round to open at, or the clip's.  [default: 1]")] = None,
+    start: Annotated[int | None, Option(help="The tick to open at, or the clip's first.  [default: 0]")] = None,
+    end: Annotated[int | None, Option(help="The clip's last tick.  [default: the round's]")] = None,
+    width: Annotated[int | None, Option(help="The clip's width in pixels.  [default: 640]")] = None,
 ) -> None:
     """Play a replay in the browser, or export it."""
+    from tankyard.engine.settings import check_range
     from tankyard.errors import SettingError
     from tankyard.replay.reel import Reel
     from tankyard.viewer.export import write_gif, write_html
@@ -24,18 +26,21 @@ def view(
 
     given = {"round": round, "start": start, "end": end, "width": width}
     clip = {name: value for name, value in given.items() if value is not None}
-    if clip and not gif:
-        raise SettingError(f"--{next(iter(clip))} describes a clip. Add --gif OUT, or leave it out.")
+    if not gif and (unused := [name for name in clip if html or name in ("end", "width")]):
+        raise SettingError(f"--{unused[0]} describes a clip. Add --gif OUT, or leave it out.")
     if html:
         write_html(file, html)
-        print(f"Wrote {html}", file=sys.stderr)
+        say(f"Wrote {html}")
     if gif:
         write_gif(file, gif, **clip)
-        print(f"Wrote {gif}", file=sys.stderr)
+        say(f"Wrote {gif}")
     if not (html or gif):
         with Reel.open(file) as reel, Viewer() as viewer:
             if not reel.complete:
-                print(f"{file} was cut short. It plays up to the cut.", file=sys.stderr)
+                say(f"{file} was cut short. It plays up to the cut.")
             viewer.show(reel)
+            if clip:
+                check_range("--round", clip.get("round", 1), 1, reel.rounds, whole=True)
+                viewer.publish("place", {"round": clip.get("round", 1), "tick": clip.get("start", 0)})
             viewer.open_page()
             viewer.wait()

@@ -3,16 +3,12 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from tankyard.cli.output import say
-
 if TYPE_CHECKING:
     from tankyard.battle.battle import Battle
     from tankyard.battle.results import BattleResult
 
-_PATIENCE = 5.0  # seconds without a page; enough for a reload
 
-
-def watch(battle: "Battle", on_result: "Callable[[BattleResult], object] | None" = None) -> "BattleResult":
+def watch(battle: "Battle", on_result: "Callable[[BattleResult], object]") -> None:
     """Play a battle at the pace of the page that shows it, and return once that is closed or Ctrl-C is pressed.
 
     `on_result` is called as soon as the battle ends. Closing the page before then finishes the battle flat out.
@@ -22,15 +18,10 @@ def watch(battle: "Battle", on_result: "Callable[[BattleResult], object] | None"
 
     with Viewer() as viewer:
         # The page opens only once the robots have loaded, so that a load error comes alone.
-        broadcast = Broadcast(viewer, on_start=viewer.open_page, patience=_PATIENCE)
+        broadcast = Broadcast(viewer, on_start=viewer.open_page, patient=False)
         try:
-            result = battle.run(spectators=[broadcast])
-            if on_result:
-                on_result(result)
-            if viewer.deserted_for < _PATIENCE:
-                say("The page stays up for rewinding. Close it, or press Ctrl-C, to finish.")
-            viewer.wait(deserted_for=_PATIENCE)
+            on_result(battle.run(spectators=[broadcast]))
+            viewer.wait()
         finally:
             viewer.close()
             broadcast.discard()
-    return result

@@ -1,45 +1,44 @@
 """`tankyard world`."""
 
-import contextlib
 import math
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
+from typer import Argument, Option
+
+from tankyard.cli import options
+from tankyard.cli.output import plain, show_json
 
 _MOST_ROWS = 30
 
 
 def world(
-    scene: Annotated[
-        str, typer.Argument(help="A Python file that sets `world`, or one of: pool, crab, chase.", show_default=False)
-    ],
+    scene: Annotated[str, Argument(metavar="SCENE", help="A Python file that sets `world`, or pool, crab or chase.")],
     seconds: Annotated[
-        float | None,
-        typer.Option(help="Simulated seconds to play.", show_default="until at rest; unwatched, 60 at most"),
+        float | None, Option(help="Simulated seconds to play.  [default: until at rest; unwatched, 60 at most]")
     ] = None,
     watch: Annotated[
-        bool | None,
-        typer.Option(help="Show it live in the browser, or play it flat out.", show_default="watch, unless --json"),
+        bool | None, Option(help="Watch it live in the browser, or play it flat out.  [default: watch, unless --json]")
     ] = None,
-    record: Annotated[Path | None, typer.Option(metavar="FILE", help="Save a replay, for `tankyard view`.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print how the world ended as JSON.")] = False,
+    record: Annotated[Path | None, Option(metavar="FILE", help="Save a replay, for `tankyard view`.")] = None,
+    as_json: options.Json = False,
 ) -> None:
     """Play a scene of balls and rovers, and print how it ended."""
-    from tankyard.cli.output import say, show_json
-    from tankyard.world import load_scene, play
+    from tankyard.world import World, load_scene, play
     from tankyard.world.playing import summary
 
-    with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):  # for what the scene prints
-        loaded = load_scene(scene)
-        play(loaded, seconds, watch=not as_json if watch is None else watch, record=record, title=Path(scene).stem)
-    if record:
-        say(f"Wrote {record}")
-    if as_json:
-        show_json(summary(loaded))
-    else:
-        _print_table(summary(loaded))
+    results_stream = sys.stdout
+
+    def report(ended: World) -> None:
+        with redirect_stdout(results_stream):
+            (show_json if as_json else _print_table)(summary(ended))
+            sys.stdout.flush()
+
+    watch = not as_json if watch is None else watch
+    with redirect_stdout(sys.stderr if as_json else sys.stdout):  # for what the scene prints
+        play(load_scene(scene), seconds, watch=watch, record=record, title=Path(scene).stem, on_end=report)
 
 
 def _print_table(ending: dict[str, Any]) -> None:
@@ -47,8 +46,6 @@ def _print_table(ending: dict[str, Any]) -> None:
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
-
-    from tankyard.cli.output import plain
 
     state = "At rest" if ending["at_rest"] else "Still going"
     print(f"{state} at {ending['time']:.3f} s. Collisions: {ending['collisions']:,}.")

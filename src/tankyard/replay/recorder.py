@@ -87,19 +87,22 @@ class Recorder(Spectator):
         if self.reel is None or not count:
             return
         notes = [_encoded([start, robot, kind, value]) for (robot, kind), value in self._standing.items()]
-        printers = set()
+        printers, drawn = set(), bool(self.painters())
         while self._notes and (all_notes or self._notes[0][0] < start + count):
             _, robot, kind, changes, text = self._notes.popleft()
             self._note_bytes -= len(text)
             notes.append(text)
             if kind == "console":
                 printers.add(robot)
+            elif kind == "drawing":
+                drawn = True  # another spectator may have asked for it
             elif changes is not None:
                 merged = self._standing.get((robot, kind), {}) | changes
                 self._standing[robot, kind] = {key: value for key, value in merged.items() if value is not None}
         tables = self._packer.finish()
         data = b"".join([struct.pack("<I", len(tables)), tables, b"[", b",".join(notes), b"]"])
-        self.reel.add_chunk(self._round, start, count, data, **({"printers": sorted(printers)} if printers else {}))
+        extras = {key: value for key, value in (("printers", sorted(printers)), ("drawn", drawn)) if value}
+        self.reel.add_chunk(self._round, start, count, data, **extras)
         self._ticks_written += count
         self._flushed_at = time.monotonic()
 

@@ -65,7 +65,6 @@ TABLES = {
     ],
 }
 
-FLAGS = ["alive", "scanning", "won", "adjust_gun_for_body", "adjust_radar_for_body", "adjust_radar_for_gun"]
 EVENT_KINDS = [
     "ScannedRobot",
     "HitByBullet",

@@ -14,16 +14,12 @@ MAX_PAGE_BYTES = 200 << 20
 MAX_NOTEBOOK_BYTES = 20 << 20
 
 
-class TooLargeForPageError(ReplayError):
-    """A replay is more than one page should carry."""
-
-
 def replay_html(path: StrPath, *, limit: int = MAX_PAGE_BYTES, autoplay: bool = True) -> str:
     """A whole page with the replay inside it. It fetches nothing."""
     with Reel.open(path) as reel:
         check_stage(reel)
         if sum(entry.size for entry in reel.entries) > limit:
-            raise TooLargeForPageError(
+            raise ReplayError(
                 f"The replay {path} is over {limit >> 20} MB, too large for one page. "
                 f"Watch it with `tankyard view {path}`, or record fewer rounds."
             )
@@ -39,7 +35,7 @@ def notebook_html(path: StrPath) -> str:
     """A player for a notebook's output cell, in a frame that has no access to the notebook."""
     try:
         document = replay_html(path, limit=MAX_NOTEBOOK_BYTES, autoplay=False)
-    except TooLargeForPageError as error:
+    except ReplayError as error:
         return f"<p>{html.escape(str(error))}</p>"
     return (
         '<iframe title="tankyard replay" sandbox="allow-scripts" allow="fullscreen" '

@@ -1,7 +1,6 @@
 """The spectator that shows a battle as it is played, at the pace that the page asks for."""
 
 import contextlib
-import math
 from collections import deque
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
@@ -32,17 +31,17 @@ class Broadcast(Recorder):
     """Records to a temporary reel, which the viewer shows as it grows, and holds the battle to the viewer's clock.
 
     `on_start` is called when the first tick is on show. The battle then waits for a page.
-    Once every page has been closed for `patience` seconds, it finishes flat out.
+    If the viewer is deserted, it finishes flat out, unless it is `patient` and waits for another page.
     The reel outlasts the battle, for rewinding: `discard` it when the viewer is done with it.
     """
 
     seconds_per_chunk = 1 / 60
 
-    def __init__(self, viewer: Viewer, *, on_start: Callable[[], None], patience: float = math.inf) -> None:
+    def __init__(self, viewer: Viewer, *, on_start: Callable[[], None], patient: bool = True) -> None:
         super().__init__(None, drawings=True)
         self._viewer = viewer
         self._on_start = on_start
-        self._patience = patience
+        self._patient = patient
         self._clock = Clock(paused=True)
         self._inputs: deque[Input] = deque(maxlen=_MOST_INPUTS)
         self.ticks_per_batch = 1
@@ -92,7 +91,7 @@ class Broadcast(Recorder):
             while not clock.wait_until(due, timeout=0.25):
                 if clock.stopped:
                     raise BroadcastStopped
-                if self._viewer.deserted_for > self._patience:
+                if self._viewer.deserted and not self._patient:
                     clock.speed = FLAT_OUT
                     clock.resume()
         self.ticks_per_batch = _FLAT_OUT_BATCH if clock.speed == FLAT_OUT and not clock.paused else 1

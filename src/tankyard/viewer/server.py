@@ -25,6 +25,7 @@ from tankyard.viewer.clock import FLAT_OUT, Clock
 from tankyard.viewer.page import check_stage, described, page
 
 MAX_MESSAGE_BYTES = 1 << 20
+_PATIENCE = 5.0  # seconds without a page; enough for a reload
 _FRESH_BLOCKS = 64  # so few new blocks mean that the page keeps up, and is about to ask for their data
 _FRESH_BLOCK_BYTES = 1 << 18
 
@@ -138,14 +139,16 @@ class Viewer:
             threading.Thread(target=webbrowser.open, args=[self.url], daemon=True).start()
 
     @property
-    def deserted_for(self) -> float:
-        """Seconds since the last page was closed; 0 while one is open, and before the first."""
-        return max(0.0, time.monotonic() - self._left_at)
+    def deserted(self) -> bool:
+        """Whether the last page was closed, and none has been opened in the few seconds since."""
+        return time.monotonic() - self._left_at > _PATIENCE
 
-    def wait(self, deserted_for: float = math.inf) -> None:
-        """Serve until Ctrl-C, or until every page has been closed for so many seconds."""
+    def wait(self) -> None:
+        """Serve until the page is closed, or until Ctrl-C."""
         with contextlib.suppress(KeyboardInterrupt):
-            while self.deserted_for < deserted_for:
+            if not self.deserted:
+                print("The page stays up until you close it or press Ctrl-C.", file=sys.stderr, flush=True)
+            while not self.deserted:
                 time.sleep(0.1)
 
     def close(self) -> None:

@@ -1,10 +1,10 @@
 """Playing a world out: flat out or live in the viewer, and recorded or not."""
 
-import contextlib
 import itertools
 import math
 import time
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any
 
 from tankyard.replay.reel import StrPath
 from tankyard.viewer.clock import Clock
@@ -13,6 +13,9 @@ from tankyard.world.checks import not_negative
 from tankyard.world.loading import blaming_the_scene
 from tankyard.world.recording import FRAMES_PER_SECOND, Recording
 from tankyard.world.world import World
+
+if TYPE_CHECKING:
+    from tankyard.viewer.server import Viewer
 
 UNWATCHED_SECONDS = 60.0  # how long a scene that never comes to rest is played for, when nobody is there to end it
 
@@ -24,50 +27,72 @@ def play(
     watch: bool = True,
     record: StrPath | None = None,
     title: str = "world",
+    on_end: Callable[[World], object] = lambda world: None,
 ) -> None:
     """Play a world for `seconds` or, with none, until it is at rest; unwatched, for a minute at most.
 
-    To `watch` is to serve the viewer's page, which sets the pace, until Ctrl-C. `record` saves a replay.
+    To `watch` is to serve the viewer's page, which sets the pace, until it is closed or Ctrl-C is pressed.
+    `record` saves a replay. `on_end` is called as soon as play ends, while the page is still up.
     """
+    until_rest = seconds is None
     if seconds is None:
         end = world.time + (math.inf if watch else UNWATCHED_SECONDS)
     else:
         end = world.time + (seconds if seconds == math.inf else not_negative("seconds", seconds))
     if not watch and record is None:
         with blaming_the_scene():
-            while not world._refresh(world.time + 1, end, until_rest=seconds is None):
+            while not world._refresh(world.time + 1, end, until_rest=until_rest):
                 pass
+        on_end(world)
         return
     with Recording(world, record, title) as recording:
         recording.capture()
         if not watch:
-            _record(world, recording, None, end, until_rest=seconds is None)
+            _record(world, recording, _frame_times(), end, until_rest=until_rest)
+            on_end(world)
             return
         from tankyard.viewer.server import Viewer
 
-        with Viewer() as viewer, contextlib.suppress(KeyboardInterrupt):
+        with Viewer() as viewer:
             clock = Clock(paused=True)
             viewer.show(recording.reel, clock)
             viewer.open_page()
-            _record(world, recording, clock, end, until_rest=seconds is None)
-            recording.flush()
-            recording.reel.finish()
-            viewer.wait()
+            try:
+                _record(world, recording, _paced_times(recording, clock, viewer), end, until_rest=until_rest)
+            except KeyboardInterrupt:
+                on_end(world)
+            else:
+                on_end(world)
+                viewer.wait()
 
 
-def _record(world: World, recording: Recording, clock: Clock | None, end: float, *, until_rest: bool) -> None:
-    start, flushed = world.time, time.monotonic()
-    for frame in itertools.count(1):
-        due = frame / FRAMES_PER_SECOND
-        if clock and (not clock.wait_until(due, timeout=0) or time.monotonic() - flushed > 1 / FRAMES_PER_SECOND):
-            recording.flush()
-            clock.wait_until(due)
-            flushed = time.monotonic()
+def _record(world: World, recording: Recording, times: Iterable[float], end: float, *, until_rest: bool) -> None:
+    start = world.time
+    for due in times:
         with blaming_the_scene():
             over = world._refresh(start + due, end, until_rest=until_rest)
         recording.capture()
         if over:
-            return
+            break
+    recording.flush()
+    recording.reel.finish()
+
+
+def _frame_times() -> Iterator[float]:
+    return (frame / FRAMES_PER_SECOND for frame in itertools.count(1))
+
+
+def _paced_times(recording: Recording, clock: Clock, viewer: "Viewer") -> Iterator[float]:
+    """Each frame's time as it falls due, for as long as someone watches."""
+    flushed = time.monotonic()
+    for due in _frame_times():
+        if not clock.wait_until(due, timeout=0) or time.monotonic() - flushed > 1 / FRAMES_PER_SECOND:
+            recording.flush()
+            while not clock.wait_until(due, timeout=0.25):
+                if viewer.deserted:
+                    return
+            flushed = time.monotonic()
+        yield due
 
 
 def summary(world: World) -> dict[str, Any]:

@@ -8,6 +8,8 @@ import { Theatre } from "viewer/theatre.js";
 
 let theatre = null;
 let lobby = null;
+/** The round in which the last battle was left paused: a restart goes back to it. */
+let inspected = 1;
 /** What a stage wants to keep when the lobby starts another battle, such as the selection. */
 const kept = {};
 const link = new Link(receive, disconnected);
@@ -15,7 +17,8 @@ const link = new Link(receive, disconnected);
 async function receive(message) {
   if (message.type === "reel") await show(message);
   else if (message.type === "blocks") addBlocks(message);
-  else if (message.topic === "notice") notify(message.value ?? "");
+  else if (message.topic === "restart") restarted(message.value);
+  else if (message.topic === "place") pauseAt(message.value);
   else if (message.topic === "lobby") (lobby ??= new Lobby(link)).update(message.value);
   else theatre?.stage.topic?.(message.topic, message.value);
   arrange();
@@ -23,6 +26,7 @@ async function receive(message) {
 
 async function show({ id, header, autoplay }) {
   const { default: Stage } = await import(`viewer/stages/${header.stage}.js`);
+  inspected = theatre?.player.held ? theatre.player.round.number : 1;
   const reel = new Reel(id, header, link);
   reel.onError = (text) => theatre.reel === reel && notify(text);
   try {
@@ -42,6 +46,17 @@ function addBlocks({ blocks, growing }) {
   reel.add(blocks, growing);
   if (first && !growing) player.seek(0);
   if (first && !growing && !reel.complete) notify("This recording was cut short. It plays up to the cut.");
+}
+
+/** The lobby says why it began a battle again, or nothing for a new one. */
+function restarted(why) {
+  notify(why);
+  if (why && inspected > 1) theatre.player.pickRound(inspected);
+}
+
+function pauseAt({ round, tick }) {
+  theatre.player.pause();
+  theatre.player.seekTick(tick, theatre.reel.rounds[round - 1]);
 }
 
 function notify(text) {

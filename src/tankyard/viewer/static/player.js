@@ -18,6 +18,7 @@ export class Player {
 
   #told = { speed: 0, until_round: null };
   #stepsOwed = 0;
+  #ranOut = false;
   #loading = false; // the playhead waits for its frame, or at speed it would outrun every picture
 
   constructor(reel, { playing, speed }) {
@@ -46,6 +47,11 @@ export class Player {
   /** Whether what is on screen is happening now. */
   get live() {
     return this.reel.growing && this.following && this.playing;
+  }
+
+  /** Whether someone has paused on a frame, as against play having come to the end. */
+  get held() {
+    return this.reel.length > 0 && !this.playing && !this.#ranOut;
   }
 
   get atEnd() {
@@ -91,6 +97,7 @@ export class Player {
     this.position = clamp(position, 0, this.end);
     this.following = this.reel.growing && this.position >= this.end;
     this.awaitedRound = null;
+    this.#ranOut = false;
     this.#stepsOwed = 0;
     this.#changed();
   }
@@ -133,7 +140,8 @@ export class Player {
       this.position += rate * Math.min(seconds, 0.25);
     }
     this.position = Math.min(this.position, this.end);
-    if (this.atEnd) this.playing = false;
+    this.#ranOut = this.atEnd;
+    if (this.#ranOut) this.playing = false;
     if (this.position !== before || !this.playing) this.stale = true;
     this.#tellPace();
   }

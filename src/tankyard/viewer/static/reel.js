@@ -63,9 +63,13 @@ export class Reel {
     return this.rounds[lastIndexUpTo(this.rounds, (round) => round.offset, position)];
   }
 
+  chunkAt(round, tick) {
+    return round.chunks[chunkIndex(round, tick)];
+  }
+
   /** A decoded frame, or undefined if there is none or it is not loaded. */
   frame(round, tick) {
-    const chunk = round.chunks[chunkIndex(round, tick)];
+    const chunk = this.chunkAt(round, tick);
     return chunk.frames?.[tick - chunk.meta.start];
   }
 

@@ -9,6 +9,7 @@ export class Timeline {
   #heldSpan = null; // while scrubbing, so that a growing round does not slide under the pointer
   #chart = document.createElement("canvas");
   #chartKey = "";
+  #roundsSeen = 0;
 
   constructor(canvas, strip, player, stage) {
     Object.assign(this, { canvas, strip, player, stage });
@@ -103,9 +104,10 @@ export class Timeline {
     const { roundCount, round: current, reel } = this.player;
     const each = width / roundCount;
     const gap = each > 6 ? 2 : 0;
+    // A round's colour would give away its winner, so it shows only once the playhead has been past it.
+    this.#roundsSeen = Math.max(this.#roundsSeen, this.player.atEnd ? roundCount : current.number - 1);
     for (let index = 0; index < roundCount && width; index += Math.max(1, Math.floor(1 / each))) {
-      // A round's colour would give away its winner, so it shows only once the round is behind the playhead.
-      const seen = index + 1 < current.number || this.player.atEnd;
+      const seen = index < this.#roundsSeen;
       context.fillStyle = (seen && this.stage.roundColour?.(index + 1)) || (reel.rounds[index] ? "#39445a" : "#1e2634");
       context.fillRect(index * each, height * 0.3, Math.max(1, each - gap), height * 0.4);
     }

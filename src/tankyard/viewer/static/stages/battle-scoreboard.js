@@ -4,10 +4,14 @@ import { clamp, element, setText, tinted } from "viewer/dom.js";
 import { flag } from "viewer/stages/battle-frames.js";
 import { resultTable, whole } from "viewer/stages/battle-table.js";
 
+const PLAYED_FLAT_OUT = "No drawings: these ticks were played flat out.";
+const NOT_RECORDED = "To keep drawings, record with --drawings.";
+
 export class Scoreboard {
   #rows = [];
   #sides;
   #banner = element("div.banner", { hidden: true });
+  #undrawn = element("p.undrawn", { hidden: true });
   #card = null;
 
   constructor(stage, panel, overlay) {
@@ -41,6 +45,7 @@ export class Scoreboard {
           this.#sides.map(({ node }) => node),
         ),
         facts,
+        this.#undrawn,
       ),
     );
     overlay.append(this.#banner);
@@ -67,15 +72,18 @@ export class Scoreboard {
     return (this.#rows[index] = row).node;
   }
 
-  update({ frame, round }) {
+  update({ frame, round, tick }) {
     const { stage } = this;
+    const { drawn } = stage.reel.chunkAt(round, tick).meta;
+    this.#undrawn.hidden = drawn || !this.#rows.some(({ paint }) => paint);
+    setText(this.#undrawn, stage.reel.rounds[0].chunks[0].meta.drawn ? PLAYED_FLAT_OUT : NOT_RECORDED);
     for (const { index, alive, energy } of frame.tanks) {
       const row = this.#rows[index];
       row.node.classList.toggle("dead", !alive);
       row.node.classList.toggle("selected", index === stage.selected);
       row.bar.style.width = `${alive ? clamp((100 * energy) / stage.fullEnergy(index), 0, 100) : 0}%`;
       setText(row.energy, alive ? energy.toFixed(1) : "dead");
-      if (row.paint) row.paint.ariaPressed = stage.painting.has(index);
+      if (row.paint) Object.assign(row.paint, { disabled: !drawn, ariaPressed: !!drawn && stage.painting.has(index) });
     }
     const earlier = stage.scoresAfter(round.number - 1);
     const winner = this.#sides.find(({ members }) => members.some((index) => flag(frame.tanks[index], "won")));

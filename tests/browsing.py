@@ -1,0 +1,84 @@
+"""Fixtures for tests that open a page in a real browser. Import those that you use, and `chromium` with `tab`."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    if not (path := shutil.which("chromium")):
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+
+
+@pytest.fixture
+def tab(chromium):
+    """A page in which any script error, blocked resource, dialog or request to elsewhere fails the test."""
+    page = chromium.new_page(viewport={"width": 1100, "height": 700})
+    page.set_default_timeout(60_000)
+    faults = []
+    page.on("pageerror", lambda error: faults.append(error.message))
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    local = ("data:", "file:", "http://127.0.0.1:")
+    page.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
+    yield page
+    page.close()
+    assert not faults
+
+
+class Served:
+    """A running command, and the address that it printed."""
+
+    def __init__(self, arguments, folder):
+        headless = {key: value for key, value in os.environ.items() if "DISPLAY" not in key and key != "BROWSER"}
+        self.process = subprocess.Popen(
+            [sys.executable, "-m", "tankyard", *map(str, arguments)],
+            cwd=folder,
+            env=headless,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
+
+    def address(self):
+        said = ""
+        for line in self.process.stderr:
+            if found := re.search(r"http://\S+", line):
+                return found[0]
+            said += line
+        pytest.fail(f"no address was printed: {said}")
+
+    def interrupt(self):
+        """Press Ctrl-C, and return the exit status and what was printed."""
+        self.process.send_signal(signal.SIGINT)
+        out, err = self.process.communicate(timeout=60)
+        assert "Traceback" not in err, err
+        return self.process.returncode, out
+
+
+@pytest.fixture
+def serve(tmp_path):
+    started = []
+
+    def start(*arguments):
+        started.append(Served(arguments, tmp_path))
+        return started[-1]
+
+    yield start
+    for served in started:
+        served.process.kill()
+        served.process.wait()

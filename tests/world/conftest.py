@@ -1,0 +1,1 @@
+from browsing import chromium, serve, tab  # noqa: F401
