@@ -146,3 +146,15 @@ def test_manual_follows_the_keys_and_the_mouse():
     assert (power, x) == (3, 100)
     assert 170 < y < 220
     assert heading == pytest.approx(310)
+
+
+def test_new_copies_a_bundled_robot_under_another_name(command, tmp_path):
+    assert "my_surfer.py" in command("new", "MySurfer", "--from", "surfer").stdout
+    copied, bundled = (
+        Battle([entrant, "Spinner"], rounds=1, seed=1, isolation="none").run()
+        for entrant in (tmp_path / "my_surfer.py", "Surfer")
+    )
+    assert (copied.scores[0].name, numbers(copied)) == ("MySurfer", numbers(bundled))
+    assert "--from takes one of Duck, " in command("new", "Mine", "--from", "Squad").stderr
+    assert "Surfer has a Wave of its own" in command("new", "Wave", "--from", "Surfer").stderr
+    assert [path.name for path in tmp_path.glob("*.py")] == ["my_surfer.py"]

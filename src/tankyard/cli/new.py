@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 import tankyard
 from tankyard.cli import options
@@ -44,6 +44,9 @@ class {name}(Robot):
 
 def new(
     name: Annotated[str, Argument(metavar="NAME", help="Such as MyRobot, my_robot or robots/my_robot.py.")],
+    original: Annotated[
+        str | None, Option("--from", metavar="ROBOT", help="Start from a copy of this bundled robot, such as Surfer.")
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Write a robot to start from."""
@@ -55,10 +58,11 @@ def new(
     if class_name in tankyard.__all__:
         class_name = f"My{class_name}"
     path = given if given.suffix.lower() == ".py" else given.with_name(f"{snake_case(class_name)}.py")
+    code = _TEMPLATE.format(name=class_name) if original is None else _copy_of(original, class_name)
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with path.open("x", encoding="utf-8") as file:
-            file.write(_TEMPLATE.format(name=class_name))
+            file.write(code)
     except FileExistsError:
         raise SettingError(f"{path} already exists, and was left as it is. Choose another name.") from None
     if as_json:
@@ -66,3 +70,19 @@ def new(
     else:
         quoted = f'"{path}"' if " " in str(path) else path
         show(f"Wrote {path}. See it fight:\n\n    tankyard battle {quoted} Spinner --watch")
+
+
+def _copy_of(bundled: str, class_name: str) -> str:
+    from importlib.resources import files
+
+    from tankyard.samples import BUNDLED
+
+    singles = {name: members[0] for name, members in BUNDLED.items() if len(members) == 1}
+    member = next((member for name, member in singles.items() if name.lower() == bundled.strip().lower()), None)
+    if not member:
+        raise SettingError(f"--from takes one of {', '.join(singles)}, not {bundled!r}.")
+    module, _, old_name = member.partition(":")
+    code = (files("tankyard.samples") / f"{module}.py").read_text("utf-8")
+    if class_name != old_name and re.search(rf"^(class )?{class_name}\b", code, re.MULTILINE):
+        raise SettingError(f"{old_name} has a {class_name} of its own. Choose another name.")
+    return code.replace(f"class {old_name}(", f"class {class_name}(")
