@@ -97,7 +97,7 @@ def test_worked_scorings(scoring, expected):
 def test_the_command(write, command):
     write("club/rival.py", gunner())
     write("club/c.rrc", "Club\nPERCENT_SCORE\n2\nMovers {\nrival\nSpinner, Spinner\n}\nSitters {\nDuck\n}")
-    result = json.loads(command("challenge", "club/c.rrc", "Hunter", "--battles", 3, "--json").stdout)
+    result = json.loads(command("challenge", "club/c.rrc", "Hunter", "--battles", 3, "--json", "--workers", 1).stdout)
     movers, sitters = result["groups"]
     assert [line["opponents"] for line in movers["lines"]] == [["rival"], ["Spinner", "Spinner"]]
     assert movers["score"] == pytest.approx(sum(line["score"] for line in movers["lines"]) / 2)

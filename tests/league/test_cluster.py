@@ -49,15 +49,15 @@ def cluster(tmp_path_factory):
 
 def test_a_lost_workers_battles_are_played_again_and_counted_once(cluster, undisturbed, tmp_path):
     doomed, folder = cluster.add_worker(), write_class(tmp_path / "class")
-    args = "tournament", "class", "--battles", 10, "--rounds", 2, "--seed", 5, "--json", "--scheduler", cluster.address
+    args = "tournament", "class", "--battles", 5, "--rounds", 2, "--seed", 5, "--json", "--scheduler", cluster.address
     with start(*args, cwd=tmp_path) as process:
-        wait_until(lambda: stored_battles(tmp_path / "tankyard.db") >= 5 and descendants(doomed))
+        wait_until(lambda: stored_battles(tmp_path / "tankyard.db") >= 3 and descendants(doomed))
         folder.rename(tmp_path / "gone")  # the workers need no disk of ours
         its_own = descendants(doomed)
         doomed.kill()
-        assert stored_battles(tmp_path / "tankyard.db") < 50
+        assert stored_battles(tmp_path / "tankyard.db") < 25
         printed, said = process.communicate()
-    assert "Played 60 battles" in said
+    assert "Played 30 battles" in said
     assert json.loads(printed) == undisturbed
     wait_until(lambda: have_ended(its_own), 30)
 

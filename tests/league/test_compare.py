@@ -15,7 +15,7 @@ def test_the_command_finds_the_better_version_and_where_it_gained(write, command
     write("new/mine.py", gunner())
     write("old/mine.py", gunner().replace("self.fire", "abs"))
     write("typo.py", "(")
-    args = "--against", "Starter", "Spinner", "typo.py", "--rounds", 2, "--seed", 1
+    args = "--against", "Starter", "Spinner", "typo.py", "--rounds", 2, "--seed", 1, "--workers", 1
     result = json.loads(command("compare", "new/mine.py", "old/mine.py", *args, "--json").stdout)
     assert result["verdict"] == "better"
     assert 0 < result["low"] < result["difference"] < result["high"]
@@ -24,7 +24,7 @@ def test_the_command_finds_the_better_version_and_where_it_gained(write, command
     assert [each["name"] for each in result["broken"]] == ["typo"]
     assert replay_battle(result["opponents"][0]["worst_battle"], tmp_path / "tankyard.db").mismatch is None
 
-    turned = command("compare", "old/mine.py", "new/mine.py", *args, "--workers", 1)
+    turned = command("compare", "old/mine.py", "new/mine.py", *args)
     assert "old/mine.py is worse than new/mine.py" in turned.stdout
     assert f"{-result['difference']:+.2f}" in turned.stdout
     assert f"{result['battles']} battles" in turned.stdout

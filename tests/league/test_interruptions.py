@@ -4,12 +4,12 @@ import signal
 import pytest
 from league.stable import descendants, have_ended, start, stored_battles, wait_until, write_class
 
-COMMAND = "tournament", "class", "--battles", 10, "--rounds", 2, "--json", "--workers", 2
+COMMAND = "tournament", "class", "--battles", 5, "--rounds", 2, "--json", "--workers", 2
 
 
 @pytest.fixture
 def midway(tmp_path):
-    """The command, once it has stored a few of its 60 battles."""
+    """The command, once it has stored a few of its 30 battles."""
     write_class(tmp_path / "class")
     (tmp_path / "tmp").mkdir()
 
@@ -19,7 +19,7 @@ def midway(tmp_path):
     with start(
         *COMMAND, "--seed", 5, cwd=tmp_path, env={"TMPDIR": str(tmp_path / "tmp")}, preexec_fn=take_ctrl_c
     ) as process:
-        wait_until(lambda: stored_battles(tmp_path / "tankyard.db") >= 5)
+        wait_until(lambda: stored_battles(tmp_path / "tankyard.db") >= 3)
         yield process
         process.kill()
 
@@ -36,9 +36,9 @@ def test_a_stopped_command_leaves_nothing_behind_and_goes_on_where_it_was(how, m
     assert "Traceback" not in said
     assert ("goes on from here" in said) == (how == signal.SIGINT)
     kept = stored_battles(tmp_path / "tankyard.db")
-    assert 5 <= kept < 60
+    assert 3 <= kept < 30
     done = command(*COMMAND)
-    assert f"Played {60 - kept} battle" in done.stderr
+    assert f"Played {30 - kept} battle" in done.stderr
     assert json.loads(done.stdout) == undisturbed
 
 

@@ -16,7 +16,8 @@ def test_the_report_in_a_browser(write, tmp_path):
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Chromium is not installed")
     odd = Entrant(write("odd.py", gunner(first=f"raise ValueError({MARKUP!r})")), name=MARKUP)
     robots = ["Sniper", "Spinner", odd, write("typo.py", "(")]
-    result = tournament(robots, format="knockout", top=3, battles=2, rounds=2, seed=1, db=tmp_path / "my class.db")
+    db = tmp_path / "my class.db"
+    result = tournament(robots, format="knockout", top=3, battles=2, rounds=2, seed=1, db=db, workers=1)
     result.write_html(tmp_path / "report.html", title=MARKUP)
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page()
@@ -27,6 +28,7 @@ def test_the_report_in_a_browser(write, tmp_path):
         page.goto(address := (tmp_path / "report.html").as_uri())
 
         assert page.inner_text("h1") == MARKUP
+        assert page.inner_text("header a") == "1 did not play"
         assert page.locator("img").count() == 0
         assert page.locator("#ranking td.name").all_inner_texts() == ["Sniper", "Spinner", f"{MARKUP} errors"]
         assert page.locator("#ranking .aps").all_inner_texts() == [f"{each.aps:.2f}" for each in result.standings]

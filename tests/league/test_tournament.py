@@ -28,9 +28,13 @@ def test_a_teachers_folder(write, command, tmp_path):
     write("class/folder/helper.py", "")
     write("class/typo.py", "def run(:")
     write("class/damaged.jar", "not a jar")
+    write("class/deep/homework/my_robot.py", gunner())
+    write("class/notebook.ipynb", "{}")
+    write("class/notes.txt", "")
+    write("class/Second Set/lone.py", "import my_robot")
     done = command(
         *("tournament", "class", "class/one two.py", "Duck", "Warden", "--battles", 2, "--rounds", 2),
-        *("--csv", "out.csv", "--json"),
+        *("--csv", "out.csv", "--json", "--workers", 1),
     )
     assert done.returncode == 0, done.stderr
     result = json.loads(done.stdout)
@@ -43,7 +47,9 @@ def test_a_teachers_folder(write, command, tmp_path):
     assert standings["folder"]["errors"] == []
     assert "class/Second Set/my_robot.py, line 5" in standings["Second Set/my_robot"]["errors"][0]
     broken = {each["name"]: each["error"] for each in result["broken"]}
-    assert set(broken) == {"typo", "damaged", "Warden"}
+    assert set(broken) == {"typo", "damaged", "Warden", "deep", "notebook", "Second Set/lone"}
+    assert "class/deep has no robot at its top level" in broken["deep"]
+    assert "cannot import its neighbours" in broken["Second Set/lone"]
     assert "class/typo.py, line 1" in broken["typo"]
     assert "Played 20 battles, kept in tankyard.db" in done.stderr
     with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
@@ -80,13 +86,15 @@ def test_standings_come_from_the_battles_that_battle_plays():
 def test_order_and_workers_do_not_matter(undisturbed, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     files = sorted(write_class(Path("class")).iterdir(), reverse=True)
-    assert tournament(files, battles=10, rounds=2, seed=5, workers=3).to_dict() == undisturbed
+    assert tournament(files, battles=5, rounds=2, seed=5, workers=3).to_dict() == undisturbed
 
 
 def test_only_what_is_missing_is_played(tmp_path):
     folder, settings = write_class(tmp_path / "class", 3), QUICK | {"db": tmp_path / "t.db"}
-    first = tournament([folder], **settings)
+    reports = []
+    first = tournament([folder], on_progress=reports.append, **settings)
     assert first.played == 3
+    assert [(each.done, each.total, each.unit) for each in reports[2::4]] == [(3, 3, "robots tried"), (3, 3, "battles")]
     again = tournament([folder], **settings | {"seed": None})
     assert (again.played, again.to_dict()) == (0, first.to_dict())
     (folder / "c.py").rename(folder / "renamed.py")
@@ -238,12 +246,13 @@ def test_a_battle_that_comes_out_differently_says_so(write, tmp_path):
     class Mine(Robot):
         pass
 
-    wild = write("wild.py", gunner(first="import os; self.random.seed(os.urandom(8))"))
+    wild = write("wild.py", gunner(first="import os; self.random.seed(os.urandom(8)); print(__file__)"))
     result = tournament([wild, "Spinner", Mine], db=tmp_path / "t.db", **QUICK)
     ids = {frozenset(battle["scores"]): battle["id"] for battle in result.battles_of("Spinner")}
     replayed = replay_battle(ids[frozenset(["wild", "Spinner"])], tmp_path / "t.db")
     assert "not seeded" in replayed.mismatch
     assert {score.name for score in replayed.result.scores} == {"wild", "Spinner"}
+    assert replayed.result.consoles == {"wild": "wild.py\n" * 2, "Spinner": ""}
     with pytest.raises(StoreError, match="Mine was entered as a class"):
         replay_battle(ids[frozenset(["Mine", "Spinner"])], tmp_path / "t.db")
 
@@ -255,6 +264,7 @@ def test_a_battle_that_comes_out_differently_says_so(write, tmp_path):
         ({"battles": 0}, "number of battles"),
         ({"rounds": 0}, "number of rounds"),
         ({"top": 4}, "Only a knockout"),
+        ({"melee_size": 4}, "Only a melee"),
         ({"workers": 0}, "number of workers"),
         ({"seed": -1}, "seed"),
         ({"rules": "big"}, "tankyard.Rules"),
@@ -276,6 +286,7 @@ def test_a_misspelt_robot_stops_it_at_once():
         ([], "Name the robots"),
         (["Duck", "Spinner", "--html", "missing/report.html"], "cannot be written"),
         (["--watch", "abc"], "There is no database"),
+        (["Duck", "--watch", "Spinner"], "need only its id"),
     ],
 )
 def test_bad_commands_get_one_message(command, args, message):

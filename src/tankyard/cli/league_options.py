@@ -39,19 +39,20 @@ class _Meter:
     def __init__(self, cleanup: ExitStack) -> None:
         self._cleanup = cleanup
         self._live: Live | None = None
-        self._began = self._due = 0.0
-        self.done = 0
+        self._began, self._due = 0.0, time.monotonic() + _FIRST_PROGRESS_SECONDS
+        self.played = 0
 
     def __call__(self, progress: "Progress") -> None:
-        now, self.done = time.monotonic(), progress.done
-        at_terminal = sys.stderr.isatty()
-        if not self._began:
-            self._began, self._due = now, now + _FIRST_PROGRESS_SECONDS
-        if now < self._due or not progress.done:
+        now, at_terminal = time.monotonic(), sys.stderr.isatty()
+        if progress.unit == "battles":
+            self.played, self._began = progress.done, self._began or now
+        if now < self._due or progress.done in (0, progress.total):
             return
         self._due = now + (0.1 if at_terminal else _LOG_SECONDS)
-        left = datetime.timedelta(seconds=round((now - self._began) * (progress.total / progress.done - 1)))
-        text = f"{progress.done}/{progress.total} battles, {left} left" + f", {progress.note}" * bool(progress.note)
+        text = f"{progress.done}/{progress.total} {progress.unit}"
+        if progress.unit == "battles":
+            left = datetime.timedelta(seconds=round((now - self._began) * (progress.total / progress.done - 1)))
+            text += f", {left} left" + f", {progress.note}" * bool(progress.note)
         if at_terminal:
             self._draw(progress.done / progress.total, text)
         else:
@@ -84,6 +85,8 @@ def playing(
     data_quota: float,
 ) -> Iterator["Options"]:
     """The keywords for a league's call, with its progress shown."""
+    from tankyard.league.tables import counted
+
     cleanup = ExitStack()
     meter = _Meter(cleanup)
     try:
@@ -101,10 +104,10 @@ def playing(
                 "on_progress": meter,
             }
     except KeyboardInterrupt:
-        say(f"Stopped after {meter.done} battles, which are kept in {db}. The same command goes on from here.")
+        say(f"Stopped after {counted(meter.played, 'battle')}, kept in {db}. The same command goes on from here.")
         raise
-    if meter.done:
-        say(f"Played {meter.done} battle{'s' * (meter.done != 1)}, kept in {db}.")
+    if meter.played:
+        say(f"Played {counted(meter.played, 'battle')}, kept in {db}.")
     else:
         say(f"Played 0 battles: all were in {db}.")
 

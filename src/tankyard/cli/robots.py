@@ -1,6 +1,5 @@
 """`tankyard robots`."""
 
-import textwrap
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +11,7 @@ from tankyard.cli.output import show, show_json
 
 def robots(
     places: Annotated[
-        list[Path] | None, Argument(metavar="[PATH]...", help="Files or folders.  [default: the working folder]")
+        list[Path] | None, Argument(metavar="PATH", help="Files or folders.  [default: the working folder]")
     ] = None,
     isolation: options.Isolation = "sandbox",
     as_json: options.Json = False,
@@ -22,6 +21,7 @@ def robots(
 
     from tankyard.battle.catalogue import bundled_listings, listings
     from tankyard.hosting.launching import Hosting
+    from tankyard.league.tables import indented, table
 
     found = listings(places, Hosting(isolation)) + bundled_listings()
     if as_json:
@@ -29,9 +29,7 @@ def robots(
         return
     usable = [listing for listing in found if not listing.error]
     rows = [("Enter as", "Name", "Kind", ""), *((each.entry, each.name, each.kind, each.summary) for each in usable)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        show("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+    show(table(rows, text_columns=range(4)))
     for listing in found:
         if listing.error:
-            show(f"\n{listing.entry} cannot be entered:\n{textwrap.indent(listing.error, '  ')}")
+            show(indented(f"\n{listing.entry} cannot be entered:", [listing.error]))

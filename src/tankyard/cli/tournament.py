@@ -1,6 +1,7 @@
 """`tankyard tournament`."""
 
 import os
+import shlex
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -18,17 +19,18 @@ if TYPE_CHECKING:
 
 def tournament(
     entrants: Annotated[
-        list[str] | None, Argument(metavar="ROBOT_OR_FOLDER...", help="A folder means every robot in it.")
+        list[str] | None,
+        Argument(metavar="ROBOT", help="Files, zips, jars, .team files, robots' names, or folders of them."),
     ] = None,
     kind: Annotated[
         Literal["duels", "melee", "teams", "knockout"], Option("--format", help="Duels and teams play round robin.")
     ] = "duels",
-    battles: Annotated[int, Option(help="Battles for each pairing.")] = 3,
-    rounds: Annotated[int | None, Option(help="Rounds in a battle.  [default: 35; teams 10]")] = None,
+    battles: Annotated[int, Option(help="How many battles each pairing plays.")] = 3,
+    rounds: Annotated[int | None, Option(help="How many rounds to play in a battle.  [default: 35; teams 10]")] = None,
     size: Annotated[
         str | None, Option(metavar="WxH", help="The field.  [default: 800x600; melee 1000x1000; teams 1200x1200]")
     ] = None,
-    melee_size: Annotated[int, Option(help="Robots in each melee.")] = 10,
+    melee_size: Annotated[int | None, Option(help="How many robots play in each melee.  [default: 10]")] = None,
     top: Annotated[int | None, Option(help="Seed the knockout with this many of a round robin's best.")] = None,
     seed: league_options.Seed = None,
     db: league_options.Db = league_options.DEFAULT_DB,
@@ -53,14 +55,24 @@ def tournament(
     time_limit: options.TimeLimit = None,
     memory_limit: options.MemoryLimit = options.DEFAULT_MEMORY_LIMIT,
     data_quota: options.DataQuota = options.DEFAULT_DATA_QUOTA,
+    consoles: Annotated[
+        bool, Option("--consoles", help="With --watch or --replay, show all that robots print.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Rank robots by round robin, melee or knockout."""
     if battle_id := watch or replay:
-        _play_again(battle_id, db, isolation, record, watch=bool(watch), as_json=as_json)
+        if entrants or html or csv or listed or (watch and replay):
+            raise SettingError(
+                "--watch and --replay play one stored battle, and need only its id, as in: tankyard tournament --watch "
+                "d678fe46ace7. The report and --list NAME give the ids."
+            )
+        _play_again(battle_id, db, isolation, record, watch=bool(watch), consoles=consoles, as_json=as_json)
         return
-    if record:
-        raise SettingError("--record saves one stored battle. Choose it with --replay ID or --watch ID.")
+    if record or consoles:
+        raise SettingError(
+            "--record and --consoles are for one stored battle. Choose it with --replay ID or --watch ID."
+        )
     if not entrants:
         raise SettingError("Name the robots or their folder, as in: tankyard tournament class/ Spinner")
     for path in filter(None, (html, csv)):  # now, not after a night's battles
@@ -89,6 +101,10 @@ def tournament(
         result.write_csv(csv)
     if listed is None:
         league_options.print_result(result, as_json=as_json)
+        if result.bracket and not as_json:
+            where = f" --db {shlex.quote(str(db))}" * (db != league_options.DEFAULT_DB)
+            sys.stdout.flush()
+            say(f"See the final: tankyard tournament --watch {result.bracket[-1][0].battles[0]}{where}")
     else:
         _print_battles(result.battles_of(listed), as_json=as_json)
 
@@ -103,7 +119,14 @@ def _print_battles(battles: list[dict[str, Any]], *, as_json: bool) -> None:
 
 
 def _play_again(
-    battle_id: str, db: Path, isolation: options.Isolation, record: Path | None, *, watch: bool, as_json: bool
+    battle_id: str,
+    db: Path,
+    isolation: options.Isolation,
+    record: Path | None,
+    *,
+    watch: bool,
+    consoles: bool,
+    as_json: bool,
 ) -> None:
     from tankyard.cli import watching
     from tankyard.cli.battle import print_result
@@ -117,7 +140,7 @@ def _play_again(
             if as_json:
                 show_json(result.to_dict() | {"mismatch": mismatch})
             else:
-                print_result(result)
+                print_result(result, whole_consoles=consoles)
             sys.stdout.flush()
         say(mismatch or "It came out the same as when it was played.")
 

@@ -20,7 +20,7 @@ from tankyard.league.league import League, Options
 from tankyard.league.players import Player
 from tankyard.league.rrc import Challenge, read_challenge
 from tankyard.league.statistics import Floats, half_width, share, spread_of_mean
-from tankyard.league.tables import DIGITS, counted, interval, span, table
+from tankyard.league.tables import DIGITS, extent, interval, span, table
 
 _SHARED_PARTS = {"PERCENT_SCORE": "total", "SURVIVAL_FIRSTS": "firsts", "SURVIVAL_SCORE": "survival"}
 _BOUNDS = dict.fromkeys(_SHARED_PARTS, (0.0, 100.0)) | {"BULLET_DAMAGE": (0.0, math.inf)}
@@ -81,7 +81,7 @@ class ChallengeResult:
                 row("  " * bool(heading) + ", ".join(each.opponents), each, each.worst_battle) for each in group.lines
             ]
         rows.append(row("Overall", self))
-        played = f"{counted(self.battles, 'battle')} of {counted(self.rounds, 'round')}, seed {self.seed}"
+        played = extent(self.battles, self.rounds, self.rules, self.seed)
         summary = f"{self.robot} in {self.challenge}, by {self.scoring}: {played}"
         return "\n\n".join([*self.conduct.notes(self.robot), f"{table(rows, [0])}\n{summary}"])
 

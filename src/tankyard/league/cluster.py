@@ -20,7 +20,7 @@ _CONNECT_SECONDS = 10
 _FIRST_WORKER_SECONDS = 60
 _RECOUNT_SECONDS = 5
 _JOBS_PER_THREAD = 4
-_INSTALL = "Install the same tankyard[cluster], on the same Python, on every machine"
+_INSTALL = "Install the same tankyard, with its extra `cluster`, on the same Python on every machine"
 _thread = threading.local()
 
 
@@ -51,7 +51,7 @@ class DaskCrew:
             from distributed import Client
             from distributed.comm.addressing import get_address_host
         except ImportError:
-            raise WorkerError("A cluster needs Dask. Install it with: pip install 'tankyard[cluster]'") from None
+            raise WorkerError("A cluster needs Dask. In tankyard's checkout, run: pip install '.[cluster]'") from None
         try:
             socket.getaddrinfo(get_address_host(address), None)  # a client that fails at this is slow and loud to close
             self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)

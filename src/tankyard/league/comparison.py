@@ -18,7 +18,7 @@ from tankyard.league.fixtures import MAX_BATTLES, Fixture, Outcome, Terms, battl
 from tankyard.league.league import League, Options
 from tankyard.league.players import Broken, Player
 from tankyard.league.statistics import SequentialTest, Verdict, half_width, share
-from tankyard.league.tables import DIGITS, broken_notes, counted, interval, span, table
+from tankyard.league.tables import DIGITS, broken_notes, extent, interval, span, table
 
 _LEAST_BATCH = 200  # battles; workers wait for each other only at the end of a batch
 _OPPONENTS_SHOWN = 10
@@ -96,7 +96,7 @@ class Comparison:
                 *old.conduct.notes(old.name),
                 table(rows, [0]) + f"\n... and {hidden} that moved less" * (hidden > 0),
                 f"{verdict}\nAPS {new.aps:.2f} against {old.aps:.2f}: {self.difference:+.2f}{known}\n"
-                f"{counted(self.battles, 'battle')} of {counted(self.rounds, 'round')}, seed {self.seed}",
+                + extent(self.battles, self.rounds, self.rules, self.seed),
             ]
         )
 

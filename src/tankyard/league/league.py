@@ -6,7 +6,7 @@ import random
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple, Self, TypedDict, TypeVar
+from typing import Literal, NamedTuple, Self, TypedDict, TypeVar
 
 from tankyard.battle.entrants import Enterable
 from tankyard.engine.settings import Rules, check_range
@@ -25,10 +25,11 @@ T = TypeVar("T")
 
 class Progress(NamedTuple):
     done: int
-    """Battles played by this call."""
+    """Battles played by this call, or before them, robots tried out."""
     total: int
-    """Those that it expects to play."""
+    """Those that it expects in all."""
     note: str = ""
+    unit: Literal["battles", "robots tried"] = "battles"
 
 
 class Options(TypedDict, total=False):
@@ -83,7 +84,8 @@ class League:
             if scheduler:
                 raise SettingError("A cluster has its own workers. Give --workers or --scheduler, not both.")
         self._hosting = Hosting(isolation, time_limit, memory_limit, data_quota)
-        self._workers, self._scheduler, self._on_progress = workers, scheduler, on_progress
+        self._workers, self._scheduler = workers, scheduler
+        self._on_progress = on_progress or (lambda _: None)
         self._folders = [Path(folder) for folder in folders]
         self._crew: Crew | None = None
         self._isolations: dict[Player, Isolation] = {}
@@ -130,7 +132,8 @@ class League:
         untried = [player for player in players if not all(map(self.store.has_robot, player.members))]
         broken = {}
         with closing(self._run((player, terms, (player,), 0) for player in untried)) as answers:
-            for player, answer in answers:
+            for done, (player, answer) in enumerate(answers, 1):
+                self._on_progress(Progress(done, len(untried), unit="robots tried"))
                 if isinstance(answer, Unfit):
                     broken[player] = Broken(player.name, player.entry, player.as_entered(answer.member, answer.error))
                 else:
@@ -166,7 +169,7 @@ class League:
         outcomes = self.store.outcomes(each.key for each in fixtures)
         missing = {each.key: each for each in fixtures if each.key not in outcomes}
         total = self.played + len(missing) + to_follow
-        if missing and self._on_progress:
+        if missing:
             self._on_progress(Progress(self.played, total, self.note))
         with closing(self._run((each, each.terms, each.players, each.seed) for each in missing.values())) as answers:
             for wanted in fixtures:
@@ -179,8 +182,7 @@ class League:
                     self.store.add_battles([(ended, answer)])
                     outcomes[ended.key] = answer
                     self.played += 1
-                    if self._on_progress:
-                        self._on_progress(Progress(self.played, total, self.note))
+                    self._on_progress(Progress(self.played, total, self.note))
                 yield outcomes[wanted.key]
 
     def _run(self, work: Iterable[tuple[T, Terms, Sequence[Player], int]]) -> Generator[tuple[T, Answer], None, None]:

@@ -1,6 +1,7 @@
 """Who takes part: each robot or team packed, and named after its file."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ from tankyard.errors import RobotLoadError
 from tankyard.hosting.source import main_file
 from tankyard.league.packages import OWN_PATH, Package, digest, pack
 
+_MISTAKEN_SUFFIXES = (".ipynb", ".rar", ".7z", ".tar", ".tar.gz", ".tgz", ".py.txt", ".pyc")
+
 
 @dataclass(frozen=True, eq=False)
 class Player:
@@ -36,7 +39,13 @@ class Player:
 
     def as_entered(self, member: int, text: str) -> str:
         """A stored error, with the robot's path as it was entered this time."""
-        return text.replace(OWN_PATH, _printable(self.members[member].source.label))
+        source = self.members[member].source
+        text = text.replace(OWN_PATH, _printable(source.label))
+        # A worker has only the file, so this advice must be added here.
+        missing = re.search(r"No module named '(\w{1,60})'$", text)
+        if missing and source.path and source.path.is_file() and (source.path.parent / f"{missing[1]}.py").is_file():
+            text += "\nA lone file cannot import its neighbours. Give them a folder of their own, with it as robot.py."
+        return text
 
 
 @dataclass(frozen=True)
@@ -115,7 +124,9 @@ def _find(
     named, collected, faults = [], [], []
     for entrant in entrants:
         if not named_in and (paths := _collection(entrant)):
-            found = [each for path in paths for each in _in_collection(path, Path(str(entrant)), folders)]
+            collection = Path(str(entrant))
+            found = [each for path in paths for each in _in_collection(path, collection, folders)]
+            found += _passed_over(collection, paths)
             has_teams = teams_only and any(isinstance(each.side, Team) for each in found)
             collected += [each for each in found if not (has_teams and isinstance(each.side, Entrant))]
             continue
@@ -157,6 +168,21 @@ def _in_collection(path: Path, collection: Path, folders: Sequence[Path]) -> Ite
         yield from (_Found(side, path, collection) for side in expand([path], folders))
     except RobotLoadError as error:
         yield _Found(error, path, collection)
+
+
+def _passed_over(collection: Path, robots: Sequence[Path]) -> Iterator[_Found]:
+    """What looks handed in but gave no robot, so that nobody drops out of a class unnoticed."""
+    used = {path.relative_to(collection).parts[0] for path in robots}
+    for path in collection.iterdir():
+        if path.name in used or path.name.startswith((".", "__")) or os.path.exists(path / "pyvenv.cfg"):  # noqa: PTH110
+            continue
+        if path.is_dir():
+            fault = "has no robot at its top level. Put the robot's .py file or zip there, not in a folder below."
+        elif path.name.lower().endswith(_MISTAKEN_SUFFIXES):
+            fault = "cannot be entered. Save the robot as a .py file, or as a .zip with a robot.py."
+        else:
+            continue
+        yield _Found(RobotLoadError(f"{path} {fault}"), path, collection)
 
 
 def _names(found: Sequence[_Found]) -> list[str]:

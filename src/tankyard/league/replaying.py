@@ -1,7 +1,10 @@
 """Playing a stored battle again, from its seed and its robots as they were."""
 
 import dataclasses
+import functools
+import itertools
 import os
+import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -45,6 +48,8 @@ class StoredBattle(Battle):
         self._recording = None if record is None else Path(record)
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
         robots = {member: _unpack(store, member, side.name, folder) for side in seating for member in side.members}
+        self._sizes = [len(side.members) for side in seating]
+        self._scratch = re.compile(re.escape(f"{folder.resolve()}{os.sep}") + r"\w+[/\\]")
         super().__init__(
             [stage(side, robots, cleanup) for side in seating],
             rounds=self._terms.rounds,
@@ -67,7 +72,23 @@ class StoredBattle(Battle):
         renaming = [cast(Spectator, _Renaming(spectator, self._names)) for spectator in spectators]
         result = super().run(spectators=renaming, on_round=on_round)
         scores = [dataclasses.replace(score, name=name) for score, name in zip(result.scores, self._names, strict=True)]
-        return dataclasses.replace(result, scores=scores, replay=self._recording)
+        own = iter(result.consoles)
+        sides = [list(itertools.islice(own, size)) for size in self._sizes]
+        names = {
+            robot: side if len(robots) == 1 else f"{side}: {robot}"
+            for side, robots in zip(self._names, sides, strict=True)
+            for robot in robots
+        }
+        tidied = functools.partial(self._scratch.sub, "")
+        return dataclasses.replace(
+            result,
+            scores=scores,
+            consoles={name: tidied(result.consoles[robot]) for robot, name in names.items()},
+            errors={name: list(map(tidied, result.errors[robot])) for robot, name in names.items()},
+            missed_ticks={name: result.missed_ticks[robot] for robot, name in names.items()},
+            forfeits={name: result.forfeits[robot] for robot, name in names.items()},
+            replay=self._recording,
+        )
 
     def mismatch(self, result: BattleResult) -> str | None:
         stored = self._outcome

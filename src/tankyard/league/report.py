@@ -24,7 +24,9 @@ _MEANINGS = {
 
 def report(result: TournamentResult, title: str) -> str:
     static = files("tankyard.league")
-    facts = f"{_FORMATS[result.format]} of {len(result.standings)} · {result.summary()}"
+    count = sum(len(match.names) for match in result.bracket[0]) if result.bracket else len(result.standings)
+    facts = f"{_FORMATS[result.format]} of {count} · {result.summary()}"
+    facts += f' · <a href="#broken-0">{len(result.broken)} did not play</a>' * bool(result.broken)
     return f"""<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -33,7 +35,7 @@ def report(result: TournamentResult, title: str) -> str:
 <link rel="icon" href="data:,">
 <title>{escape(title)}</title>
 <style>{(static / "report.css").read_text("utf-8")}</style>
-<header><p class="brand">tankyard</p><h1>{escape(title)}</h1><p>{escape(facts)}</p>{_podium(result)}</header>
+<header><p class="brand">tankyard</p><h1>{escape(title)}</h1><p>{facts}</p>{_podium(result)}</header>
 <main>{_bracket(result)}{_ranking(result)}{_matrix(result)}{_trouble(result)}</main>
 <dialog><form method="dialog"><h2></h2><button>Close</button></form><ol></ol></dialog>
 <script type="application/json" id="battles">{_battles(result)}</script>
@@ -88,7 +90,7 @@ def _matrix(result: TournamentResult) -> str:
         for at in range(0, count, step)
     )
     rows = "".join(
-        f"<tr><th><span>{number}</span> {escape(each.name)}"
+        f'<tr><th title="{escape(each.name)}"><span>{number}</span> {escape(each.name)}'
         + "".join(["<td>" if math.isnan(score) else shade[round(score)] for score in scores])
         for number, (each, scores) in enumerate(zip(result.standings, result.pairs.tolist(), strict=True), 1)
     )

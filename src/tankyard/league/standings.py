@@ -16,7 +16,7 @@ from tankyard.league.conduct import Conduct
 from tankyard.league.fixtures import Fixture, Outcome
 from tankyard.league.players import Broken, Player
 from tankyard.league.statistics import Floats, measure
-from tankyard.league.tables import DIGITS, broken_notes, counted, interval, span, table
+from tankyard.league.tables import DIGITS, broken_notes, extent, interval, span, table
 from tankyard.robot.mistakes import nearest
 
 Played = Sequence[tuple[Fixture, Outcome]]
@@ -169,8 +169,7 @@ class TournamentResult:
         Path(path).write_text(report(self, title), encoding="utf-8", errors="replace")
 
     def summary(self) -> str:
-        field = f"{self.rules.width} × {self.rules.height}"
-        return f"{counted(len(self.battles), 'battle')} of {counted(self.rounds, 'round')} on {field}, seed {self.seed}"
+        return extent(len(self.battles), self.rounds, self.rules, self.seed)
 
     def __repr__(self) -> str:
         rows = [["Rank", "Robot", "APS", "95% interval", "PWIN", "Survival", "Rating", "Battles"]]

@@ -4,6 +4,9 @@ import math
 import textwrap
 from collections.abc import Collection, Sequence
 
+from rich.cells import cell_len
+
+from tankyard.engine.settings import Rules
 from tankyard.league.players import Broken
 
 DIGITS = 6
@@ -25,16 +28,19 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def extent(battles: int, rounds: int, rules: Rules, seed: int) -> str:
+    return f"{counted(battles, 'battle')} of {counted(rounds, 'round')} on {rules.width} × {rules.height}, seed {seed}"
+
+
 def table(rows: Sequence[Sequence[str]], text_columns: Collection[int]) -> str:
     """Columns are set to the right, apart from `text_columns`."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join(
-            cell.ljust(widths[place]) if place in text_columns else cell.rjust(widths[place])
-            for place, cell in enumerate(row)
-        ).rstrip()
-        for row in rows
-    )
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+
+    def padded(place: int, cell: str) -> str:
+        gap = " " * (widths[place] - cell_len(cell))  # a Chinese letter is two columns wide
+        return cell + gap if place in text_columns else gap + cell
+
+    return "\n".join("  ".join(padded(place, cell) for place, cell in enumerate(row)).rstrip() for row in rows)
 
 
 def indented(heading: str, texts: Sequence[str]) -> str:

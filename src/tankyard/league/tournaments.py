@@ -27,6 +27,7 @@ DEFAULTS: dict[str, tuple[Rules, int]] = {
     "knockout": (Rules(), 35),
 }
 """Each format's rules and rounds."""
+_MELEE_SIZE = 10
 _IDENTITY = operator.attrgetter("identity")
 
 
@@ -37,7 +38,7 @@ def tournament(
     battles: int = 3,
     rounds: int | None = None,
     rules: Rules | None = None,
-    melee_size: int = 10,
+    melee_size: int | None = None,
     top: int | None = None,
     **options: Unpack[Options],
 ) -> TournamentResult:
@@ -49,7 +50,10 @@ def tournament(
     if format not in DEFAULTS:
         raise SettingError(f"The format must be duels, melee, teams or knockout, not {format!r}.")
     check_range("The number of battles", battles, 1, MAX_BATTLES, whole=True)
-    check_range("The size of a melee", melee_size, 2, MAX_ROBOTS, whole=True)
+    if melee_size is not None:
+        check_range("The size of a melee", melee_size, 2, MAX_ROBOTS, whole=True)
+        if format != "melee":
+            raise SettingError("Only a melee has a size. Add --format melee, or leave out --melee-size.")
     if top is not None:
         check_range("The number of finalists", top, 2, 1024, whole=True)
         if format != "knockout":
@@ -61,7 +65,7 @@ def tournament(
         def play(players: list[Player]) -> _Event:
             event = _Event(league, terms, players, battles)
             if format == "melee":
-                event.melees(min(melee_size, len(players)))
+                event.melees(min(melee_size or _MELEE_SIZE, len(players)))
             elif format == "knockout":
                 event.knockout(top)
             else:
