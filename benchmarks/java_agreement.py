@@ -10,7 +10,9 @@ import json
 import math
 import operator
 import os
+import shutil
 import statistics
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -19,6 +21,7 @@ import robocode_peer
 from tankyard import Rules
 from tankyard.battle.arena import Arena
 from tankyard.battle.entrants import expand
+from tankyard.hosting.java.installation import api_jar, robot_folders
 from tankyard.hosting.launching import Hosting
 
 BATTLES, ROUNDS = 20, 50
@@ -37,6 +40,13 @@ LINE_UPS = [
     "sample.Walls sample.Crazy sample.SpinBot sample.Fire sample.TrackFire",
     "sampleteam.MyFirstTeam sample.Walls sample.SpinBot",
 ]
+# On Robocode 1.9.3.9 isTeammate is false for the last droid, so the leader has it shot. This leader does so here too.
+MISLED_LEADER = """
+package sampleteam;
+public class MisledLeader extends MyFirstLeader {
+    public boolean isTeammate(String name) { return super.isTeammate(name) && !name.endsWith("(4)"); }
+}
+"""
 
 
 def on_robocode(robots, kept):
@@ -68,6 +78,16 @@ def on_tankyard(robots):
     return [list(map(operator.sub, after, before)) for before, after in itertools.pairwise(totals)]
 
 
+def misled_team(folder):
+    """The sample team's file, but with that leader."""
+    package = shutil.copytree(robot_folders()[-1] / "sampleteam", folder / "sampleteam")
+    (package / "MisledLeader.java").write_text(MISLED_LEADER)
+    subprocess.run(["javac", "-cp", f"{api_jar()}:{folder}", package / "MisledLeader.java"], check=True)
+    team = package / "MyFirstTeam.team"
+    team.write_text(team.read_text().replace("sampleteam.MyFirstLeader", "sampleteam.MisledLeader"))
+    return team
+
+
 def share(battles, place):
     """The mean share of the score in percent, and its standard error."""
     shares = [100 * scores[place] / sum(scores) for scores in battles]
@@ -93,10 +113,12 @@ def main():
         os.environ["XDG_DATA_HOME"] = scratch
         kept = parser.parse_args().kept or Path(scratch)
         kept.mkdir(parents=True, exist_ok=True)
-        print(f"Target: every gap within {SIGNIFICANT} standard errors.\n")
+        print(f"Target: every gap within {SIGNIFICANT} standard errors, the team's once it is misled.\n")
         print("| battle | share of | Robocode, % | tankyard, % | gap, in standard errors |\n" + "| --- " * 5 + "|")
         for robots in map(str.split, LINE_UPS):
             print(*rows(robots, on_robocode(robots, kept), on_tankyard(robots)), sep="\n", flush=True)
+        misled = on_tankyard([misled_team(Path(scratch)), *robots[1:]])
+        print(*rows(["MyFirstTeam (misled)", *robots[1:]], on_robocode(robots, kept), misled), sep="\n")
 
 
 if __name__ == "__main__":
