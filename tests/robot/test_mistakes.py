@@ -27,6 +27,8 @@ HEAD = "from tankyard import Robot\nclass Mine(Robot):\n"
         ("import math\nclass Mine:\n  def run(self): pass", 2, "class Mine(Robot):"),
         (HEAD + "  speed = 1\n  energy: int = 100", 4, "such as my_energy"),
         (HEAD + "  def onHitWall(self, event): print('onHitWall')", 3, "Rename it to on_hit_wall"),
+        (HEAD + "  pass\ndef on_hit_wall(self, event): pass", 4, "Indent its def"),
+        (HEAD + "  def run(self):\n    while True: self.ahead(1)\n    def on_win(self, e): pass", 5, "Indent its def"),
         ("", 1, "has no robot"),
         ("class Mine(Robot): pass", 1, "from tankyard import Robot"),
         ("import sys\nsys.exit(3)", 2, "SystemExit"),

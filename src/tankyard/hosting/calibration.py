@@ -3,6 +3,7 @@
 import json
 import math
 import platform
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +13,7 @@ import platformdirs
 _TYPICAL_ALLOWANCE = 0.030
 _TYPICAL_WORKLOAD_SECONDS = 0.0034
 _LEAST, _MOST = 0.010, 0.300
+_clock = time.perf_counter if sys.platform == "win32" else time.thread_time  # Windows counts CPU time too coarsely
 
 
 def _store() -> Path:
@@ -20,10 +22,10 @@ def _store() -> Path:
 
 def _workload_seconds() -> float:
     """The kind of work that robots do: trigonometry, lists and calls."""
-    began = time.perf_counter()  # the best of several runs is as good as CPU time, and finer on Windows
+    began = _clock()
     points = [(math.sin(step) * step, math.cos(step) * step) for step in range(10_000)]
     points.sort(key=lambda point: math.atan2(*point))
-    return time.perf_counter() - began
+    return _clock() - began
 
 
 def calibrate() -> float:

@@ -1,5 +1,6 @@
 """Importing a Python robot from its file or folder."""
 
+import ast
 import builtins
 import re
 import sys
@@ -15,6 +16,7 @@ from typing import Any, ClassVar
 import tankyard
 from tankyard.errors import RobotLoadError
 from tankyard.robot.basic import Robot
+from tankyard.robot.inspection import CALLED_METHODS, overrides
 
 file_being_loaded: ContextVar[str | None] = ContextVar("file_being_loaded", default=None)
 
@@ -117,6 +119,7 @@ def _robot_class(module: ModuleType, file: str) -> type[Robot]:
     own = [cls for cls in robots if cls.__module__ == module.__name__] or robots
     final = [cls for cls in own if not any(other is not cls and issubclass(other, cls) for other in own)]
     if len(final) == 1:
+        _check_indentation(final[0], file)
         return final[0]
     if final:
         raise RobotLoadError(
@@ -130,9 +133,23 @@ def _robot_class(module: ModuleType, file: str) -> type[Robot]:
     )
 
 
-def _line_of(cls: type | None, file: str) -> int:
-    import ast
+def _check_indentation(robot_class: type[Robot], file: str) -> None:
+    """Refuse a handler that stands outside the class or inside a method, where nothing would call it."""
+    source = Path(file).read_bytes()
+    written = {name.decode() for name in re.findall(rb"def (\w+)\(self", source)}
+    if missing := {name for name in written & CALLED_METHODS if not overrides(robot_class, name)}:
+        nodes = list(ast.walk(ast.parse(source)))
+        methods = [method for node in nodes if isinstance(node, ast.ClassDef) for method in node.body]
+        missing -= {node.id for node in nodes if isinstance(node, ast.Name)}  # it is handed to something
+        for node in nodes:
+            if isinstance(node, ast.FunctionDef) and node.name in missing and node not in methods:
+                raise RobotLoadError(
+                    f"{file}, line {node.lineno}: {node.name} is never called, as it is not a method of "
+                    f"{robot_class.__name__}. Indent its def by one step from `class`."
+                )
 
+
+def _line_of(cls: type | None, file: str) -> int:
     nodes = ast.walk(ast.parse(Path(file).read_bytes()))
     return next(
         (node.lineno for node in nodes if isinstance(node, ast.ClassDef) and cls and node.name == cls.__name__), 1

@@ -17,6 +17,7 @@ from tankyard.robot.team import Droid, TeamRobot
 
 KINDS = (Droid, Sentry, RateControlRobot, TeamRobot, AdvancedRobot, Robot)
 _ARGUMENTS = dict.fromkeys(EVENT_CLASSES, ("self", "event")) | {"on_paint": ("self", "graphics"), "run": ("self",)}
+CALLED_METHODS = frozenset(_ARGUMENTS)
 _INPUT_HANDLERS = [name for name, event in EVENT_CLASSES.items() if issubclass(event, KeyEvent | MouseEvent)]
 _GAMES_VALUES = {*RobotStatus.__match_args__, "heading", "gun_heading", "radar_heading", "params"}
 _DEFAULTS = {name: getattr(TeamRobot, name) for name in _ARGUMENTS}
