@@ -17,16 +17,20 @@ expect.set_options(timeout=60_000)
 
 @pytest.fixture(scope="module")
 def chromium():
+    """One window for a module's tests, since opening one costs more than most of them."""
     if not (path := shutil.which("chromium")):
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Chromium is not installed")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+        browser = playwright.chromium.launch(executable_path=path, args=QUIET)
+        window = browser.new_context(viewport={"width": 1100, "height": 700})
+        window.new_page()  # keeps it open
+        yield window
 
 
 @pytest.fixture
 def tab(chromium):
     """A page in which any script error, blocked resource, dialog or request to elsewhere fails the test."""
-    page = chromium.new_page(viewport={"width": 1100, "height": 700})
+    page = chromium.new_page()
     page.set_default_timeout(60_000)
     faults = []
     page.on("pageerror", lambda error: faults.append(error.message))
@@ -36,6 +40,7 @@ def tab(chromium):
     page.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
     yield page
     page.close()
+    chromium.set_offline(False)
     assert not faults
 
 

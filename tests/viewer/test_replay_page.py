@@ -10,7 +10,6 @@ from viewer.watching import MAGENTA_PIXELS, MARKUP, STARTS, Gunner, Target, expe
 
 from tankyard import Battle, Entrant
 from tankyard.replay import Replay
-from tankyard.replay.recorder import Recorder
 from tankyard.replay.reel import Reel
 from tankyard.viewer.export import write_html
 from tankyard.viewer.server import Viewer
@@ -19,8 +18,7 @@ from tankyard.viewer.server import Viewer
 @pytest.fixture(scope="module")
 def replay(tmp_path_factory):
     path = tmp_path_factory.mktemp("page") / "duel.replay"
-    battle = Battle([Gunner, Entrant(Target, name=MARKUP)], rounds=3, seed=1, starts=STARTS)
-    battle.run(spectators=[Recorder(path, drawings=True)])
+    Battle([Gunner, Entrant(Target, name=MARKUP)], rounds=3, seed=1, starts=STARTS, record=path, drawings=True).run()
     return path
 
 
