@@ -136,6 +136,8 @@ def test_a_recorded_result_is_a_player_in_a_notebook(tab, tmp_path):
     player = tab.frame_locator("iframe")
     player.get_by_label("Step forward").click()
     expect(player.locator("#field")).to_have_attribute("data-tick", "1")
+    tab.set_viewport_size({"width": 900, "height": 700})
+    assert player.get_by_title("Gunner", exact=True).evaluate("name => name.clientWidth >= name.scrollWidth")
     result.replay.unlink()
     assert "Cannot read the replay" in result._repr_html_()
 

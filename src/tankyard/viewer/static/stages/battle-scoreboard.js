@@ -5,7 +5,7 @@ import { flag } from "viewer/stages/battle-frames.js";
 import { resultTable, whole } from "viewer/stages/battle-table.js";
 
 const PLAYED_FLAT_OUT = "No drawings: these ticks were played flat out.";
-const NOT_RECORDED = "To keep drawings, record with --drawings.";
+const NOT_RECORDED = "For drawings, record with --drawings, or drawings=True.";
 
 export class Scoreboard {
   #rows = [];
