@@ -8,6 +8,7 @@ import textwrap
 import pytest
 from hypothesis import settings
 
+from tankyard import Battle
 from tankyard.hosting.sandbox import confinement_problem
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -20,6 +21,11 @@ def pytest_configure(config):
     config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
     os.environ["XDG_DATA_HOME"] = os.path.join(home, "data")  # noqa: PTH118
     os.environ["XDG_CONFIG_HOME"] = os.path.join(home, "config")  # noqa: PTH118
+
+
+def pytest_sessionstart():
+    """Compile the engine now, so that no test depends on being the first."""
+    Battle(["Duck", "Duck"], rounds=1).run()
 
 
 @pytest.fixture

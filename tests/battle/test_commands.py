@@ -34,11 +34,11 @@ def test_prints_are_shown_under_their_name_without_flooding_or_steering_the_term
             def on_status(self, event):
                 print("\\x1b[2J[bold]", self.time)
                 if self.time == 200:
-                    raise ValueError("in the middle")
+                    raise NotImplementedError
     """
     done = command("battle", write("a.py", text), "Duck", "--rounds", 2)
     assert done.stderr.startswith("Chatty:\n  \\x1b[2J[bold] 0\n") and "\x1b" not in done.stderr
-    assert len(done.stderr.splitlines()) < 30 and "ValueError: in the middle" in done.stderr
+    assert len(done.stderr.splitlines()) < 30 and "NotImplementedError" in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -103,7 +103,10 @@ def test_files_that_are_no_robots_are_refused(write, tmp_path):
             bomb.writestr(f"{number}", "")
     with zipfile.ZipFile(tmp_path / "escape.zip", "w") as escape:
         escape.writestr("../../escaped.py", "")
+        escape.writestr("/other.py", "")
     (tmp_path / "empty").mkdir()
+    for name in "ann", "bob", "robot":
+        write(f"class/{name}.py", "from tankyard import Robot\nclass Mine(Robot): pass")
     cases = {
         write("big.py", "#" * (16 * 2**20 + 1)): "16 MB at most",
         write("broken.zip", "not a zip"): "cannot be unpacked",
@@ -111,6 +114,7 @@ def test_files_that_are_no_robots_are_refused(write, tmp_path):
         tmp_path / "bomb.zip": "too large",
         tmp_path / "escape.zip": "must hold one robot.py",
         tmp_path / "empty": "has no robots",
+        tmp_path / "class": "also holds 2 others",
         "Spiner": "Did you mean Spinner",
         Robot(): "without brackets",
     }
@@ -126,3 +130,10 @@ def test_a_callable_plays_its_first_round_like_the_others():
 
     made = robot(__init__=__init__, run=lambda self: print(self.memory["made"], self.distance_remaining))
     assert Battle([lambda: made(), "Duck"], rounds=2).run().consoles["Subject"] == "1 50.0\n2 50.0\n"
+
+
+def test_a_zip_of_one_file_is_a_robot_whatever_its_name(tmp_path):
+    with zipfile.ZipFile(tmp_path / "mine.zip", "w") as archive:
+        archive.writestr("mine/my_robot.py", "import tankyard\nclass Mine(tankyard.Robot): pass")
+        archive.writestr("__MACOSX/mine/._my_robot.py", "")
+    assert Battle([tmp_path / "mine.zip", "Duck"], rounds=1, isolation="none").run().scores[0].name == "Mine"

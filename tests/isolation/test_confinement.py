@@ -187,3 +187,8 @@ def test_the_mailbox_cannot_be_shrunk_under_the_engine(subject):
     """
     assert run(subject(code)).consoles["Subject"] == "on\n"
     assert Path("/proc/self/maps").read_text().count("tankyard-mailbox") == 0
+
+
+def test_without_a_writable_home_only_the_data_folder_fails(subject, write):
+    robot = Entrant(subject("print('on')\nself.data_dir"), data_dir=write("a-file", "") / "data")
+    assert run(robot).consoles["Subject"].startswith("on\n")

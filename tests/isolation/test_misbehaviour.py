@@ -15,7 +15,7 @@ from tankyard.replay.spectator import Spectator
 
 SHORT = Rules(inactivity_time=0)
 MISDEEDS = {
-    "loops": ("while True: pass", "missed more than 30 ticks"),
+    "loops": ("while True: pass", "subject.py, line 7"),
     "forgets to execute": ("while True: self.set_ahead(1)", "self.execute()"),
     "crashes": ("import ctypes; ctypes.string_at(0)", "crashed (Segmentation fault)"),
     "exits": ("sys.exit()", "tried to exit"),
@@ -178,3 +178,16 @@ def test_there_is_time_to_save_at_the_close_of_a_round(subject, handler):
     more += "    while time.process_time() < until: pass\n    print('saved')"
     result = Battle([subject("pass", more=more), "Hunter"], rounds=1, time_limit=0.005).run()
     assert (result.consoles["Subject"], result.missed_ticks["Subject"]) == ("saved\n", 0)
+
+
+@pytest.mark.parametrize("isolation", ["sandbox", "process"])
+def test_another_thread_cannot_end_the_turn(subject, isolation):
+    code = """
+        import threading
+        thread = threading.Thread(target=lambda: self.ahead(100))
+        thread.start()
+        thread.join()
+        print(self.time)
+    """
+    console = Battle([subject(code), "Duck"], rounds=1, isolation=isolation).run().consoles["Subject"]
+    assert "Only the thread that is in run" in console and console.endswith("\n0\n")

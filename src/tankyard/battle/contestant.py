@@ -12,7 +12,6 @@ from tankyard.battle.entrants import MAX_NAME_LENGTH, Entrant, source_of
 from tankyard.engine.battlefield import bullets_per_tank, events_per_tank
 from tankyard.engine.settings import Rules
 from tankyard.errors import RobotLoadError
-from tankyard.hosting.bell import PipeBell
 from tankyard.hosting.host import Host
 from tankyard.hosting.launching import Hosting, Launcher
 from tankyard.hosting.parcels import Failed, Loaded
@@ -97,8 +96,8 @@ class Contestant:
         self.is_fresh = True
         if isinstance(host, RemoteHost):
             self.stopwatch = Stopwatch(host, self._hosting.allowances)
-        if not isinstance(getattr(host, "bell", None), PipeBell):
-            self.call()
+        else:
+            host.call()  # a process starts to load by itself
 
     def call(self) -> None:
         assert self.host
@@ -138,11 +137,12 @@ class Contestant:
         """End the host, and say why that was needed."""
         assert self.host
         host, resigned = self.host, self.host.box.resigned
+        place = self.tidy(host.whereabouts())
         self.host = self.stopwatch = None
         ending = host.stop()
         reasons = {
             Outcome.ANSWERED: BROKE_THE_EXCHANGE,
-            Outcome.LATE: if_late,
+            Outcome.LATE: if_late + f". It was busy at {place}" * bool(place),
             Outcome.OVERSLEPT: "it slept or waited for too long. To let time pass, call self.do_nothing()",
             Outcome.GONE: ending,
         }

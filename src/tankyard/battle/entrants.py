@@ -14,7 +14,7 @@ from tankyard.errors import RobotLoadError, SettingError
 from tankyard.hosting.java.installation import GET_ROBOCODE, robot_folders
 from tankyard.hosting.java.packages import JavaRobot, JavaTeam, full_name, is_robot_class, loose_robot
 from tankyard.hosting.java.properties import listed_robots, read_properties
-from tankyard.hosting.source import RobotSource, main_file
+from tankyard.hosting.source import RobotSource, main_file, stray_robots
 from tankyard.robot import plain_data
 from tankyard.robot.basic import Robot
 from tankyard.robot.mistakes import nearest
@@ -203,6 +203,11 @@ def _from_path(path: Path, search: _Search) -> list[Entrant | Team]:
         case ".java":
             raise RobotLoadError(
                 f"{path} must be compiled first, in Robocode or with javac. Then enter its .class file."
+            )
+        case None if path.is_dir() and len(strays := stray_robots(path)) > 1:
+            raise RobotLoadError(
+                f"{path} would be one robot, as it has a robot.py, but it also holds {len(strays)} others, such as "
+                f"{strays[0]}. If it is a collection, rename robot.py; if it is one robot, move the others out."
             )
         case suffix if path.is_dir() or suffix in _ROBOT_SUFFIXES:
             return [Entrant(RobotSource(path=path))]

@@ -1,32 +1,34 @@
 """`tankyard battle`."""
 
-import sys
-from contextlib import redirect_stdout
+import re
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from tankyard.cli import options
-from tankyard.cli.output import progress, say, show, show_json
+from tankyard.cli.output import progress, reporting, say, show, show_json
 
 if TYPE_CHECKING:
     from tankyard.battle.battle_file import BattleFile
     from tankyard.battle.results import BattleResult
 
 _HEAD_LINES, _TAIL_LINES, _LINE_LENGTH = 10, 10, 200
+_FORFEIT = re.compile("^(Removed from the round|Stopped): ")  # the console has the round and the tick here too
 
 
 def battle(
     entrants: Annotated[
         list[str],
-        Argument(metavar="ROBOT...", help="Files, folders, zips, jars, .team files, robots' names, or a .battle file."),
+        Argument(metavar="ROBOT", help="Files, folders, zips, jars, .team files, robots' names, or a .battle file."),
     ],
     rounds: Annotated[int | None, Option(help="How many rounds to play.  [default: 10]")] = None,
     size: options.Size = None,
     seed: options.Seed = None,
     watch: Annotated[bool, Option("--watch", help="Watch it live in the browser.")] = False,
     record: Annotated[Path | None, Option(metavar="FILE", help="Save a replay, for `tankyard view`.")] = None,
+    drawings: options.Drawings = False,
     gun_cooling_rate: options.GunCoolingRate = None,
     inactivity_time: options.InactivityTime = None,
     sentry_border: options.SentryBorder = None,
@@ -59,17 +61,11 @@ def battle(
         isolation=isolation,
         time_limit=options.parse_time_limit(time_limit),
         record=record,
+        drawings=drawings,
         memory_limit=memory_limit,
         data_quota=data_quota,
     )
-    results_stream = sys.stdout
-
-    def report(result: "BattleResult") -> None:
-        with redirect_stdout(results_stream):
-            print_result(result, as_json=as_json, whole_consoles=consoles)
-            sys.stdout.flush()
-
-    with redirect_stdout(sys.stderr if as_json else sys.stdout):  # a debugger or a robot's thread may print
+    with reporting(partial(print_result, as_json=as_json, whole_consoles=consoles), as_json) as report:
         if watch:
             from tankyard.cli import watching
 
@@ -99,7 +95,7 @@ def print_result(result: "BattleResult", *, as_json: bool = False, whole_console
     for name, console in result.consoles.items():
         shown = console.rstrip() if whole_consoles else "" if as_json else _excerpt(console)
         lines = shown.splitlines()
-        errors = [error for error in result.errors[name] if error.partition(": ")[2] not in shown]
+        errors = [error for error in result.errors[name] if _FORFEIT.sub("", error) not in shown]
         lines += "\n".join(errors[:5]).splitlines()
         if missed := result.missed_ticks[name]:
             lines.append(f"tankyard: it missed {missed} ticks by taking too long (see --time-limit).")

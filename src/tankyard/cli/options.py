@@ -9,6 +9,7 @@ from tankyard.errors import SettingError
 
 Json = Annotated[bool, Option("--json", help="Print the result as JSON, and nothing else.")]
 Seed = Annotated[int | None, Option(help="Repeat the same play exactly.  [default: drawn and shown]")]
+Drawings = Annotated[bool, Option("--drawings", help="With --record, keep what robots draw too.")]
 Size = Annotated[str | None, Option(metavar="WxH", help="The field, 400 to 5000 a side.  [default: 800x600]")]
 GunCoolingRate = Annotated[float | None, Option(help="The heat that a gun loses in a tick.  [default: 0.1]")]
 InactivityTime = Annotated[int | None, Option(help="Quiet ticks before all lose energy.  [default: 450]")]

@@ -5,8 +5,10 @@ import re
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from typing import Any
+from contextlib import ExitStack, contextmanager, redirect_stdout
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _PROGRESS_AFTER_SECONDS = 1.0
@@ -29,6 +31,20 @@ def show_json(value: Any) -> None:
 def say(text: str) -> None:
     """Print what is not the result."""
     print(plain(text), file=sys.stderr)
+
+
+@contextmanager
+def reporting(print_result: Callable[[T], object], as_json: bool) -> Iterator[Callable[[T], None]]:
+    """A function that prints the result at once. With `as_json`, all else that is printed goes to standard error."""
+    results_stream = sys.stdout
+
+    def report(result: T) -> None:
+        with redirect_stdout(results_stream):
+            print_result(result)
+        results_stream.flush()
+
+    with redirect_stdout(sys.stderr if as_json else results_stream):
+        yield report
 
 
 @contextmanager

@@ -3,14 +3,13 @@
 import os
 import shlex
 import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
 from tankyard.cli import league_options, options
-from tankyard.cli.output import say, show, show_json
+from tankyard.cli.output import reporting, say, show, show_json
 from tankyard.errors import SettingError
 
 if TYPE_CHECKING:
@@ -45,6 +44,7 @@ def tournament(
         str | None, Option(metavar="ID", help="Play a stored battle again, and print its scores.")
     ] = None,
     record: Annotated[Path | None, Option(metavar="FILE", help="With --watch or --replay, save the replay.")] = None,
+    drawings: options.Drawings = False,
     workers: league_options.Workers = None,
     scheduler: league_options.Scheduler = None,
     gun_cooling_rate: options.GunCoolingRate = None,
@@ -67,7 +67,7 @@ def tournament(
                 "--watch and --replay play one stored battle, and need only its id, as in: tankyard tournament --watch "
                 "d678fe46ace7. The report and --list NAME give the ids."
             )
-        _play_again(battle_id, db, isolation, record, watch=bool(watch), consoles=consoles, as_json=as_json)
+        _play_again(battle_id, db, isolation, record, drawings, watch=bool(watch), consoles=consoles, as_json=as_json)
         return
     if record or consoles:
         raise SettingError(
@@ -123,6 +123,7 @@ def _play_again(
     db: Path,
     isolation: options.Isolation,
     record: Path | None,
+    drawings: bool,
     *,
     watch: bool,
     consoles: bool,
@@ -132,21 +133,17 @@ def _play_again(
     from tankyard.cli.battle import print_result
     from tankyard.league.replaying import stored_battle
 
-    results_stream = sys.stdout
-
-    def report(result: "BattleResult") -> None:
+    def print_and_check(result: "BattleResult") -> None:
         mismatch = battle.mismatch(result)
-        with redirect_stdout(results_stream):
-            if as_json:
-                show_json(result.to_dict() | {"mismatch": mismatch})
-            else:
-                print_result(result, whole_consoles=consoles)
-            sys.stdout.flush()
+        if as_json:
+            show_json(result.to_dict() | {"mismatch": mismatch})
+        else:
+            print_result(result, whole_consoles=consoles)
         say(mismatch or "It came out the same as when it was played.")
 
     with (
-        stored_battle(battle_id, db, isolation=isolation, record=record) as battle,
-        redirect_stdout(sys.stderr if as_json else sys.stdout),
+        stored_battle(battle_id, db, isolation=isolation, record=record, drawings=drawings) as battle,
+        reporting(print_and_check, as_json) as report,
     ):
         if watch:
             watching.watch(battle, on_result=report)

@@ -1,15 +1,13 @@
 """`tankyard world`."""
 
 import math
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from tankyard.cli import options
-from tankyard.cli.output import plain, show_json
+from tankyard.cli.output import plain, reporting, show_json
 
 _MOST_ROWS = 30
 
@@ -29,15 +27,11 @@ def world(
     from tankyard.world import World, load_scene, play
     from tankyard.world.playing import summary
 
-    results_stream = sys.stdout
-
-    def report(ended: World) -> None:
-        with redirect_stdout(results_stream):
-            (show_json if as_json else _print_table)(summary(ended))
-            sys.stdout.flush()
+    def print_ending(ended: World) -> None:
+        (show_json if as_json else _print_table)(summary(ended))
 
     watch = not as_json if watch is None else watch
-    with redirect_stdout(sys.stderr if as_json else sys.stdout):  # for what the scene prints
+    with reporting(print_ending, as_json) as report:
         play(load_scene(scene), seconds, watch=watch, record=record, title=Path(scene).stem, on_end=report)
 
 

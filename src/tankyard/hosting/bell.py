@@ -49,7 +49,7 @@ class PipeBell:
     for the calls that `battle.relay` does not make. Libc's semaphores would be simpler, but a robot could corrupt them.
     """
 
-    def __init__(self, read_end: int, write_end: int, box: Mailbox, *, is_robot: bool = False) -> None:
+    def __init__(self, read_end: int, write_end: int, box: Mailbox) -> None:
         box.turn = True  # the robot starts to load at once
         self.read_end, self.write_end, self._box = read_end, write_end, box
         self._barrier = _make_barrier(threading.Lock())

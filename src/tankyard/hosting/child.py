@@ -5,43 +5,45 @@ import json
 import mmap
 import os
 import random
+import signal
 import socket
 import sys
 import threading
+from collections.abc import Callable
 from typing import NoReturn
 
-from tankyard.hosting.bell import Bell, SocketBell
+from tankyard.hosting.bell import SocketBell
 from tankyard.robot.career import Career
 from tankyard.robot.link import Link
-from tankyard.robot.mailbox import EXITED, Layout, Mailbox
+from tankyard.robot.mailbox import EXITED, Layout
+from tankyard.robot.mistakes import OTHER_THREAD, describe_error
 
 
-def serve(memory: mmap.mmap, layout: Layout, bell: Bell) -> NoReturn:
+def serve(memory: mmap.mmap, layout: Layout, end_turn: Callable[[], None]) -> NoReturn:
     """Play a battle. The engine ends this process when it has no more use for it."""
-    box, ring, wait = Mailbox.from_buffer(memory), bell.ring, bell.wait
-
-    def end_turn() -> None:
-        box.robots_turn = False
-        try:
-            ring()
-            wait(None)
-        except (OSError, EOFError):
-            os._exit(1)
-
     link = Link(memory, layout, end_turn)
     sys.stdout = sys.stderr = link
+    threading.excepthook = lambda failure: print(describe_error(failure.exc_value or failure.exc_type()))
     sys.dont_write_bytecode = True
     sys.breakpointhook = lambda *_, **__: link.warn("breakpoint() was ignored. To debug, use --isolation none.")
     try:
-        wait(None)
         setup = link.read_inbox()
         random.seed(setup["seed"] - 1)
+        if setup["folder"] or setup["file"].lower().endswith(".py"):
+            _keep_noting_whereabouts(link)
         Career(link, setup).play(lambda: importlib.import_module(setup["loader"]).load(setup))
     except BaseException as error:  # such as a KeyboardInterrupt that the robot raised itself
         link.report(error)
         link.resign(EXITED)
     finally:
         os._exit(1)
+
+
+def _keep_noting_whereabouts(link: Link) -> None:
+    """So that a robot that is stuck in a loop can be told where."""
+    if sys.platform != "win32":
+        signal.signal(signal.SIGPROF, lambda _, frame: link.note_whereabouts(frame))
+        signal.setitimer(signal.ITIMER_PROF, 0.1, 0.1)
 
 
 def main() -> None:
@@ -55,7 +57,18 @@ def main() -> None:
         memory = mmap.mmap(start["memory"], start["layout"][-1])
     threading.Thread(target=_die_with_engine, args=[os.dup(0)], daemon=True).start()
     sys.stdin = open(os.devnull)  # noqa: PTH123, SIM115
-    serve(memory, Layout(*start["layout"]), SocketBell(connection))
+    bell = SocketBell(connection)
+
+    def end_turn() -> None:
+        if threading.current_thread() is not threading.main_thread():
+            raise RuntimeError(OTHER_THREAD)
+        try:
+            bell.ring()
+            bell.wait(None)
+        except (OSError, EOFError):
+            os._exit(1)
+
+    serve(memory, Layout(*start["layout"]), end_turn)
 
 
 def _die_with_engine(lifeline: int) -> None:

@@ -14,7 +14,6 @@ import socket
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from types import SimpleNamespace
 from typing import Any, NoReturn
 
 from tankyard.errors import ConfinementError
@@ -123,6 +122,6 @@ def _become_robot(request: dict[str, Any], descriptors: list[int], confinement: 
         end_turn = robots_end(read_end, write_end, Mailbox.from_buffer(memory))
         memory_limit = request["memory_limit"] + layout.size
         confinement.apply(request["readable"], request["data_dir"], memory_limit, request["data_quota"])
-        child.serve(memory, layout, SimpleNamespace(ring=end_turn, wait=bool))
+        child.serve(memory, layout, end_turn)
     finally:
         os._exit(1)

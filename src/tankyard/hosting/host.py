@@ -42,6 +42,11 @@ class Host:
         at = self.layout.console_at
         return self.memory[at + start : at + self.console_read].decode(errors="replace")
 
+    def whereabouts(self) -> str:
+        """Where the robot's code was last seen at work in this turn, or an empty string."""
+        place = self.memory[self.layout.whereabouts_at : self.layout.console_at].partition(b"\0")[0]
+        return place.decode(errors="replace") if self.box.whereabouts_tick == self.box.time else ""
+
     def stop(self) -> str | None:
         """End the robot, and say how its process ended, which matters if it had ended by itself."""
         raise NotImplementedError

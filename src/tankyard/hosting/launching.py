@@ -115,5 +115,4 @@ class Launcher:
         if self._isolation == "process":
             return ProcessHost(layout, setup)
         assert self._file
-        readable = [self._folder or self._file, *source.readable]
-        return sandbox.SandboxHost(layout, setup, readable, memory_limit)
+        return sandbox.SandboxHost(layout, setup, [self._folder or self._file], memory_limit)

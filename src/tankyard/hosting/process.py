@@ -52,8 +52,15 @@ class RemoteHost(Host):
         raise NotImplementedError
 
     def is_asleep(self) -> bool:
-        """Whether it waits for something other than a processor."""
-        raise NotImplementedError
+        """Whether all of its threads wait for something other than a processor."""
+        with suppress(OSError):
+            states = ((thread / "stat").read_bytes().rpartition(b") ")[2][:1] for thread in self.own_threads())
+            return not any(state in b"RD" for state in states)
+        return False  # a thread has just ended
+
+    def own_threads(self) -> list[Path]:
+        """Oldest first. Linux only."""
+        return list(Path(f"/proc/{self.pid}/task").iterdir())
 
 
 class ProcessHost(RemoteHost):
@@ -101,6 +108,8 @@ class ProcessHost(RemoteHost):
     def is_asleep(self) -> bool:
         import psutil
 
+        if sys.platform == "linux":
+            return super().is_asleep()
         with suppress(psutil.Error):
             return self._watched.status() not in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
         return True
@@ -109,6 +118,5 @@ class ProcessHost(RemoteHost):
         with self._process:
             self._process.kill()
         self.bell.close()
-        del self.box
-        self.memory.close()
+        del self.box, self.memory
         return describe_exit(self._process.returncode)

@@ -105,14 +105,15 @@ class SandboxHost(RemoteHost):
         self._server, self._key = warm_up(), str(next(_ids))
         if problem := self._server.problem():
             raise ConfinementError(f"This system cannot confine robots: {problem}.")
-        Path(setup["data_dir"]).mkdir(parents=True, exist_ok=True)
+        with suppress(OSError):  # in a read-only home, only a robot that uses the folder fails
+            Path(setup["data_dir"]).mkdir(parents=True, exist_ok=True)
         memory_file = os.memfd_create("tankyard-mailbox", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
         os.ftruncate(memory_file, layout.size)
         # A robot that could shrink this memory would crash the engine when it next read there.
         fcntl.fcntl(memory_file, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_GROW | fcntl.F_SEAL_SEAL)
         super().__init__(mmap.mmap(memory_file, layout.size), layout, setup)
         (their_read, our_write), (our_read, their_write) = os.pipe(), os.pipe()
-        self.bell = PipeBell(our_read, our_write, self.box, is_robot=False)
+        self.bell = PipeBell(our_read, our_write, self.box)
         self.call = self.bell.ring
         request = {
             "start": self._key,
@@ -141,17 +142,11 @@ class SandboxHost(RemoteHost):
             return time.clock_gettime(~self.pid << 3 | 2)  # the clock of all its threads
         return 0.0
 
-    def is_asleep(self) -> bool:
-        with suppress(OSError):
-            return Path(f"/proc/{self.pid}/stat").read_bytes().rpartition(b") ")[2][:1] not in b"RD"
-        return True
-
     def stop(self) -> str | None:
         reply: dict[str, Any] = {}
         with suppress(OSError):  # without its server, it has died too
             reply = self._server.ask({"stop": self._key})
         self.bell.close()
-        del self.box
-        self.memory.close()
+        del self.box, self.memory
         self.breach = reply.get("breach")
         return describe_exit(reply["status"]) if "status" in reply else None

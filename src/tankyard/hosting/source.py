@@ -6,6 +6,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -33,8 +34,6 @@ class RobotSource:
     """A module whose `load(setup)` returns the robot's class, in the robot's process."""
     options: Mapping[str, Any] = field(default_factory=dict)
     """JSON for the loader."""
-    readable: tuple[Path, ...] = ()
-    """What the loader must read besides `path`."""
 
     @property
     def label(self) -> str:
@@ -64,6 +63,21 @@ def main_file(folder: Path) -> Path | None:
     return max(found, default=None)
 
 
+def stray_robots(folder: Path) -> list[str]:
+    """The files beside a `robot.py` that look like robots, and that nothing there imports. No code is run."""
+    texts = {}
+    for path in sorted(folder.glob("*.py")):
+        with suppress(OSError), path.open("rb") as file:
+            texts[path] = file.read(2**16)
+    import_lines = (line for text in texts.values() for line in re.findall(rb"(?m)^[ \t]*(?:from|import) .*", text))
+    imported = {word for line in import_lines for word in re.findall(rb"\w+", line)} | {b"robot"}
+    return [
+        path.name
+        for path, text in texts.items()
+        if os.fsencode(path.stem) not in imported and re.search(rb"(?m)^class \w+\([\w.]*(Robot|Droid|Sentry)\)", text)
+    ]
+
+
 def check_size(path: Path) -> None:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise RobotLoadError(
@@ -88,6 +102,9 @@ def unpack(archive: Path, into: Path) -> Path:
     except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError) as error:
         raise RobotLoadError(f"{archive} cannot be unpacked ({error}). Zip the robot's folder again.") from None
     folders = [into] if main_file(into) else [path for path in into.iterdir() if path.is_dir() and main_file(path)]
+    files = [path for path in into.rglob("*.py") if path.is_file() and not path.name.startswith(".")]
+    if not folders and len(files) == 1:
+        return files[0].rename(files[0].with_name(MAIN_FILE)).parent
     if len(folders) != 1:
         raise RobotLoadError(f"{archive} must hold one {MAIN_FILE}. Give the robot's file that name, and zip it again.")
     return folders[0]

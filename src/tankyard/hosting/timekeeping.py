@@ -1,6 +1,8 @@
 """Waiting for robots in other processes, each for as long as its own clock allows."""
 
 import enum
+import math
+import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +12,7 @@ from tankyard.hosting.process import RemoteHost
 MAX_MISSED_TICKS = 30
 _POLL_SECONDS = 0.002
 _NAP_FACTOR = 5  # a robot may sleep this many times as long as it may compute
-_STALLED_SECONDS = 1.0  # this long without any CPU time is sleep, also on systems that do not say so
+_STALLED_SECONDS = math.inf if sys.platform == "linux" else 1.0  # elsewhere, only a lack of CPU time may show sleep
 
 
 @dataclass(frozen=True)

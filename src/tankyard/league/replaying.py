@@ -42,6 +42,7 @@ class StoredBattle(Battle):
         cleanup: ExitStack,
         isolation: Isolation,
         record: str | os.PathLike[str] | None,
+        drawings: bool,
     ) -> None:
         self._terms, seed, seating, self._outcome = store.battle(battle_id)
         self._names = [side.name for side in seating]
@@ -56,6 +57,7 @@ class StoredBattle(Battle):
             seed=seed,
             rules=self._terms.rules,
             isolation=isolation,
+            drawings=drawings,
             time_limit=self._terms.time_limit,
             memory_limit=self._terms.memory_limit,
             data_quota=self._terms.data_quota,
@@ -68,7 +70,7 @@ class StoredBattle(Battle):
         if self._recording:
             from tankyard.replay.recorder import Recorder
 
-            spectators.append(Recorder(self._recording))
+            spectators.append(Recorder(self._recording, drawings=self.drawings))
         renaming = [cast(Spectator, _Renaming(spectator, self._names)) for spectator in spectators]
         result = super().run(spectators=renaming, on_round=on_round)
         scores = [dataclasses.replace(score, name=name) for score, name in zip(result.scores, self._names, strict=True)]
@@ -150,11 +152,12 @@ def stored_battle(
     *,
     isolation: Isolation = "sandbox",
     record: str | os.PathLike[str] | None = None,
+    drawings: bool = False,
 ) -> Iterator[StoredBattle]:
     """The battle, ready to run once."""
     with ExitStack() as cleanup:
         with closing(Store(db)) as store:
-            battle = StoredBattle(store, battle_id, cleanup, isolation, record)
+            battle = StoredBattle(store, battle_id, cleanup, isolation, record, drawings)
         yield battle
 
 
@@ -164,8 +167,9 @@ def replay_battle(
     *,
     isolation: Isolation = "sandbox",
     record: str | os.PathLike[str] | None = None,
+    drawings: bool = False,
 ) -> Replayed:
     """Play a stored battle again, and check it against what was stored. `record` names a file for the replay."""
-    with stored_battle(battle_id, db, isolation=isolation, record=record) as battle:
+    with stored_battle(battle_id, db, isolation=isolation, record=record, drawings=drawings) as battle:
         result = battle.run()
         return Replayed(result, battle.mismatch(result))

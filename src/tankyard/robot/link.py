@@ -3,13 +3,16 @@
 import io
 import json
 import mmap
+import os
+import struct
 import threading
 from collections.abc import Callable
+from types import FrameType
 from typing import Any, NoReturn
 
 from tankyard.robot import mailbox
-from tankyard.robot.mailbox import CONSOLE_BYTES, Layout, Mailbox
-from tankyard.robot.mistakes import describe_error, origin
+from tankyard.robot.mailbox import CONSOLE_BYTES, WHEREABOUTS_BYTES, Layout, Mailbox
+from tankyard.robot.mistakes import describe_error, is_in_robots_file, origin
 
 MAX_ERRORS = 20  # different ones; each is reported once
 MAX_ERROR_LENGTH = 8000
@@ -92,6 +95,13 @@ class Link(io.TextIOBase):
         """Tell the author of an error in their code, once for each place."""
         if self._is_new(origin(error)):
             self.send("error", text=describe_error(error)[-MAX_ERROR_LENGTH:])
+
+    def note_whereabouts(self, frame: FrameType | None) -> None:
+        while frame and not is_in_robots_file(frame.f_code.co_filename):
+            frame = frame.f_back
+        place = f"{frame.f_code.co_filename}, line {frame.f_lineno}" if frame else ""
+        struct.pack_into(f"{WHEREABOUTS_BYTES}s", self.memory, self.layout.whereabouts_at, os.fsencode(place))
+        self.box.whereabouts_tick = self.box.time
 
     def resign(self, reason: int) -> NoReturn:
         """Give up the round. The engine's only answer is to end this robot and start another."""

@@ -32,6 +32,7 @@ EXITED = 2
 KEPT_RUNNING = 3
 INTERRUPTED = 4  # by Ctrl-C, in the engine's own process
 
+WHEREABOUTS_BYTES = 1024
 CONSOLE_BYTES = 4 * 2**20  # in a round
 OUTBOX_BYTES = 4 * 2**20  # in a turn
 MESSAGE_BYTES = 32 * 2**10
@@ -90,6 +91,7 @@ class Mailbox(Structure):
     wake_when: int
     wake_on: int  # a bit for each kind of event
     resigned: int
+    whereabouts_tick: int
     console_size: int
     outbox_size: int
     # For `PipeBell`
@@ -118,6 +120,7 @@ class Layout(NamedTuple):
 
     shot_count: int
     events_at: int
+    whereabouts_at: int  # as text, where its code was last seen at work
     console_at: int
     outbox_at: int
     inbox_at: int
@@ -130,10 +133,11 @@ SHOTS_AT = sizeof(Mailbox)
 def plan_layout(shot_count: int, event_count: int, team_size: int, setup_bytes: int) -> Layout:
     """Most of this memory is never touched, and so costs nothing."""
     events_at = SHOTS_AT + shot_count * sizeof(Shot)
-    console_at = events_at + event_count * sizeof(Event)
+    whereabouts_at = events_at + event_count * sizeof(Event)
+    console_at = whereabouts_at + WHEREABOUTS_BYTES
     outbox_at = console_at + CONSOLE_BYTES
     inbox_at = outbox_at + OUTBOX_BYTES
     inbox_bytes = (
         setup_bytes + 2**19 + 7 * team_size * MESSAGE_BYTES_PER_TICK
     )  # quoting can make a text 6 times as long
-    return Layout(shot_count, events_at, console_at, outbox_at, inbox_at, inbox_at + inbox_bytes)
+    return Layout(shot_count, events_at, whereabouts_at, console_at, outbox_at, inbox_at, inbox_at + inbox_bytes)

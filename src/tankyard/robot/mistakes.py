@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parents[1]
+_LIBRARIES = sysconfig.get_path("stdlib"), sysconfig.get_path("purelib")
 _CONFINED = (
     "A confined robot can read its own file or folder and installed packages, and write in self.data_dir. "
     "It cannot use other files, the network or other processes."
@@ -29,6 +30,11 @@ def is_authors(filename: str) -> bool:
     """Whether code in this file is a robot's, or a library's that it uses, and not tankyard's own."""
     path = Path(filename)
     return path.is_relative_to(_PACKAGE / "samples") or not (path.is_relative_to(_PACKAGE) or "<frozen" in filename)
+
+
+def is_in_robots_file(filename: str) -> bool:
+    """Like `is_authors`, but leaving out the standard library and installed packages."""
+    return is_authors(filename) and not filename.startswith(_LIBRARIES)
 
 
 def snake_case(name: str) -> str:
@@ -61,9 +67,8 @@ def describe_error(error: BaseException) -> str:
         lines = traceback.format_exception_only(error)[1:]
         place = f"{error.filename}, line {error.lineno}" if error.lineno else error.filename
         return f"{place}:\n{''.join(lines)}Correct that line, or the one before it."
-    standard_library = sysconfig.get_path("stdlib")
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if is_authors(frame.filename)]
-    frames = [frame for frame in frames if not frame.filename.startswith(standard_library)] or frames
+    frames = [frame for frame in frames if is_in_robots_file(frame.filename)] or frames
     lines = [
         f"{frame.filename}, line {frame.lineno}, in {frame.name}:\n" + (f"    {frame.line}\n" if frame.line else "")
         for frame in frames[-10:]

@@ -1,6 +1,5 @@
 """A Java robot's process, from the engine's side. Its clock leaves out the work that the JVM does for itself."""
 
-import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -19,28 +18,18 @@ class _JvmClock(RemoteHost):
     warm_up_seconds = 2.0
     _compilers: Sequence[Path] = ()
 
-    def _threads(self) -> list[Path]:
-        """Oldest first."""
-        return list(Path(f"/proc/{self.pid}/task").iterdir())
-
     def cpu_seconds(self) -> float:
         compiling = 0
         with suppress(OSError, ValueError):
             if len(self._compilers) < len(_COMPILERS):
                 # The oldest of each name is the JVM's own: a robot's threads come later, whatever it calls them.
-                by_name = {(thread / "comm").read_bytes(): thread for thread in reversed(self._threads())}
+                by_name = {(thread / "comm").read_bytes(): thread for thread in reversed(super().own_threads())}
                 self._compilers = [by_name[name] for name in _COMPILERS if name in by_name]
             compiling = sum(int((thread / "schedstat").read_bytes().partition(b" ")[0]) for thread in self._compilers)
         return super().cpu_seconds() - compiling / 1e9
 
-    def is_asleep(self) -> bool:
-        """The robot's thread also waits while another collects its garbage."""
-        if sys.platform != "linux":
-            return super().is_asleep()
-        with suppress(OSError):
-            others = (thread for thread in self._threads() if thread not in self._compilers)
-            return not any((each / "stat").read_bytes().rpartition(b") ")[2][:1] in b"RD" for each in others)
-        return True
+    def own_threads(self) -> list[Path]:
+        return [thread for thread in super().own_threads() if thread not in self._compilers]
 
 
 class _ConfinedJvm(_JvmClock, SandboxHost):
