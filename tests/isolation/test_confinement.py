@@ -34,6 +34,7 @@ DENIED = {
     "read another process": "open(f'/proc/{BYSTANDER}/cmdline').read()",
     "connect": "import socket; socket.create_connection(('127.0.0.1', PORT)).close()",
     "open a Unix socket": "import socket; socket.socket(socket.AF_UNIX).close()",
+    "open a pair of sockets": "import socket; socket.socketpair()",
     "start a program": "import subprocess; subprocess.run([sys.executable, '-c', ''], check=True)",
     "fork": "os.fork() or os._exit(0)",
     "signal": "os.kill(BYSTANDER, 18)",

@@ -10,6 +10,7 @@ import os
 import resource
 import signal
 import site
+import socket
 import stat
 import struct
 import sys
@@ -32,6 +33,7 @@ _SET_MODE_FILTER = 1
 _FLAG_SPEC_ALLOW = 4
 _CLONE_THREAD = 0x10000
 _OWN_PID = 0x7A5B3C1D  # stands for the robot's process id in the filter, which is built once for all robots
+_PAIR_FAMILY = 0x7A5B3C1E  # no family at all, unless it is replaced for a robot that may have a pair of sockets
 
 _WRITE_FILE, _READ_FILE, _READ_DIR, _REMOVE_DIR, _REMOVE_FILE = (1 << bit for bit in range(1, 6))
 _MAKE_DIR, _MAKE_FILE, _REFER, _TRUNCATE = (1 << bit for bit in (7, 8, 13, 14))
@@ -81,7 +83,9 @@ class Confinement:
         libraries += [site.getusersitepackages(), str(Path(sys.base_prefix, "lib")), str(Path(__file__).parents[1])]
         self._libraries = _SYSTEM_PATHS.split() + libraries
 
-    def apply(self, readable: Iterable[str], data_dir: str, memory_limit: int, file_limit: int) -> None:
+    def apply(
+        self, readable: Iterable[str], data_dir: str, memory_limit: int, file_limit: int, socket_pair: bool
+    ) -> None:
         """Confine this process for good."""
         if len(os.listdir("/proc/self/task")) != 1:  # noqa: PTH208
             raise ConfinementError("a thread was started before confinement, and would have escaped it")
@@ -99,6 +103,8 @@ class Confinement:
         rights = dict.fromkeys([*self._libraries, *readable], _READ) | {data_dir: _WRITE, os.devnull: _WRITE}
         self._restrict_files(rights)
         own_filter = self._filter.replace(struct.pack("I", _OWN_PID), struct.pack("I", os.getpid()))
+        if socket_pair:
+            own_filter = own_filter.replace(struct.pack("I", _PAIR_FAMILY), struct.pack("I", socket.AF_UNIX))
         program = ctypes.create_string_buffer(own_filter)
         header = struct.pack("HP", len(self._filter) // 8, ctypes.addressof(program))
         _call("syscall", self._seccomp_call, _SET_MODE_FILTER, _FLAG_SPEC_ALLOW, header)
@@ -157,6 +163,7 @@ def _system_call_filter() -> tuple[int, bytes]:
         rules.add_rule(seccomp.ERRNO(errno.ENOTSUP), call)
     allow("tgkill", seccomp.Arg(0, seccomp.EQ, _OWN_PID))
     allow("kill", seccomp.Arg(0, seccomp.EQ, _OWN_PID))
+    allow("socketpair", seccomp.Arg(0, seccomp.EQ, _PAIR_FAMILY), seccomp.Arg(1, seccomp.EQ, socket.SOCK_STREAM))
     allow("prlimit64", seccomp.Arg(0, seccomp.EQ, 0), seccomp.Arg(2, seccomp.EQ, 0))
     for call, position, values in (
         ("fcntl", 1, _ALLOWED_FCNTLS),

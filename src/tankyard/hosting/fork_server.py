@@ -121,7 +121,9 @@ def _become_robot(request: dict[str, Any], descriptors: list[int], confinement: 
         os.environ["TMPDIR"] = request["data_dir"]
         end_turn = robots_end(read_end, write_end, Mailbox.from_buffer(memory))
         memory_limit = request["memory_limit"] + layout.size
-        confinement.apply(request["readable"], request["data_dir"], memory_limit, request["data_quota"])
+        confinement.apply(
+            request["readable"], request["data_dir"], memory_limit, request["data_quota"], request["socket_pair"]
+        )
         child.serve(memory, layout, end_turn)
     finally:
         os._exit(1)

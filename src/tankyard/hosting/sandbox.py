@@ -99,6 +99,9 @@ if sys.platform == "linux":
 
 
 class SandboxHost(RemoteHost):
+    needs_socket_pair = False
+    """Two sockets that are joined to each other, and can be joined to nothing else."""
+
     def __init__(self, layout: Layout, setup: dict[str, Any], readable: Sequence[Path], memory_limit: int) -> None:
         import fcntl
 
@@ -122,6 +125,7 @@ class SandboxHost(RemoteHost):
             "data_dir": setup["data_dir"],
             "data_quota": setup["data_quota"],
             "memory_limit": memory_limit,
+            "socket_pair": self.needs_socket_pair,
             "cpus": list(os.sched_getaffinity(0)),
         }
         descriptors = memory_file, their_read, their_write
