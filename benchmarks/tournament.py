@@ -78,24 +78,22 @@ def bare_seconds(battles, data_dir):
 
 
 def overhead(scratch):
-    """On Striders, whose battles are short, and on one core, so that none of the work can hide. The best of three."""
-    folder, scheduled, bare = copies("Strider", 5, scratch / "few"), [], []
+    """On Striders, whose battles are short, and on one core, so that none of the work can hide."""
+    folder = copies("Strider", ROBOTS, scratch / "overhead")
     os.sched_setaffinity(0, CORES[:1])
-    for attempt in range(3):
-        times = []
-        result = tournament(
-            [folder],
-            battles=1,
-            seed=1,
-            db=scratch / f"overhead{attempt}.db",
-            on_progress=lambda _, times=times: times.append(time.perf_counter()),
-        )
-        scheduled.append(times[-1] - times[0])
-        bare.append(bare_seconds(result.battles, scratch / "data"))
+    began, times = time.perf_counter(), []
+
+    def note(progress):
+        if progress.unit == "battles":
+            times.append(time.perf_counter())
+
+    result = tournament([folder], battles=1, seed=1, db=scratch / "overhead.db", on_progress=note)
+    whole, playing = time.perf_counter() - began, times[-1] - times[0]
+    bare = bare_seconds(result.battles, scratch / "data")
     os.sched_setaffinity(0, CORES)
     print(
-        f"Scheduling and storing: {min(scheduled):.2f} s, and the same battles in a bare loop {min(bare):.2f} s: "
-        f"{min(scheduled) / min(bare) - 1:+.1%} (target under 5%)",
+        f"Scheduling and storing: {playing / bare - 1:+.1%} on a bare loop's {bare:.1f} s (target under 5%); "
+        f"{whole / bare - 1:+.1%} with starting the worker and trying each robot out",
         flush=True,
     )
 

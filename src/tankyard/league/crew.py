@@ -8,15 +8,19 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from tankyard.hosting.process import ROBOT_ENVIRONMENT, describe_exit, python_command
 from tankyard.league.errors import WorkerError
+from tankyard.league.fixtures import Outcome
 from tankyard.league.jobs import Answer, Blobs, Job, Pending
 
 _ATTEMPTS = 3
 _PATIENCE_SECONDS = 5.0
+_LIGHT_TICK_SECONDS, _START_SECONDS = 40e-6, 0.1
+_LEAST_TICKS = 10_000  # a shorter battle is mostly its start, which a second core does not speed up
 _MOST_ROBOTS, _MOST_BYTES = 20_000, 4 * 2**30  # a cluster's worker sees one tournament's robots after another's
 
 
@@ -28,29 +32,42 @@ class Worker:
     """One warm process, started when first needed, and again if it dies. It takes one job at a time."""
 
     def __init__(self, core: int | None = None) -> None:
-        self._core = core
+        self.core = core
+        self.was_light: bool | None = None
+        """Whether its latest job was a confined duel of robots that think little; None if it was no battle."""
         self._process: subprocess.Popen[bytes] | None = None
         self._sent: set[str] = set()
         self._bytes_sent = 0
         self._lock = threading.Lock()
         self._dismissed = False
 
-    def run(self, job: Job, blobs: Blobs) -> Answer:
+    def run(self, job: Job, blobs: Blobs, partner: "Worker | None" = None) -> Answer:
+        """With a `partner`, the job has that worker's core too."""
         for _ in range(_ATTEMPTS):
             if len(self._sent) > _MOST_ROBOTS or self._bytes_sent > _MOST_BYTES:
                 self.stop()
             process = self._start()
             assert process.stdin and process.stdout
             new = {fingerprint: blob for fingerprint, blob in blobs.items() if fingerprint not in self._sent}
+            began = time.monotonic()
             try:
+                if self.core is not None and sys.platform == "linux":
+                    os.sched_setaffinity(process.pid, {self.core, partner.core or 0} if partner else {self.core})
                 pickle.dump((job, new), process.stdin)
                 process.stdin.flush()
-                answer: Answer | Exception = pickle.load(process.stdout)
+                reply: tuple[Answer | Exception, bool] = pickle.load(process.stdout)
             except (OSError, EOFError, ValueError, pickle.UnpicklingError):
                 self.stop()
                 continue
+            answer, is_confined_duel = reply
             if isinstance(answer, Exception):
                 raise answer
+            self.was_light = None
+            if isinstance(answer, Outcome):
+                seconds = time.monotonic() - began - _START_SECONDS
+                self.was_light = (
+                    is_confined_duel and answer.ticks >= _LEAST_TICKS and seconds < answer.ticks * _LIGHT_TICK_SECONDS
+                )
             self._sent.update(new)
             self._bytes_sent += sum(map(len, new.values()))
             return answer
@@ -73,8 +90,6 @@ class Worker:
                     env=os.environ | ROBOT_ENVIRONMENT | {"TANKYARD_WORKER_FOLDER": self._folder},
                     process_group=0,  # Ctrl-C is the caller's to handle
                 )
-                if self._core is not None and sys.platform == "linux":
-                    os.sched_setaffinity(self._process.pid, [self._core])
             return self._process
 
     def dismiss(self) -> None:
@@ -110,6 +125,10 @@ class LocalCrew:
         for worker in self._workers:
             self._idle.put(worker)
         self._threads = ThreadPoolExecutor(count)
+        # Two robots that take turns on one core slow each other by half, so light ones gain more from a core each than
+        # from playing two battles at once. Workers pair up for as long as every battle has been like that.
+        self._may_pair, self._light_battles = count == len(cores) and count % 2 == 0, 0
+        self._taking = threading.Lock()
 
     def capacity(self) -> int:
         return 2 * len(self._workers)
@@ -118,11 +137,17 @@ class LocalCrew:
         return self._threads.submit(self._run, job, blobs)
 
     def _run(self, job: Job, blobs: Blobs) -> Answer:
-        worker = self._idle.get()
+        with self._taking:
+            worker = self._idle.get()
+            partner = self._idle.get() if self._may_pair and self._light_battles >= len(self._workers) else None
         try:
-            return worker.run(job, blobs)
+            answer = worker.run(job, blobs, partner)
+            self._light_battles += worker.was_light is True
+            self._may_pair &= worker.was_light is not False
+            return answer
         finally:
-            self._idle.put(worker)
+            for each in filter(None, (partner, worker)):
+                self._idle.put(each)
 
     def answer(self, pending: Pending) -> Answer:
         return pending.result()

@@ -52,7 +52,8 @@ def main() -> None:
             except Exception:
                 answer = RuntimeError(f"A worker failed:\n{traceback.format_exc()}")
             with suppress(BrokenPipeError):
-                pickle.dump(answer, answers)
+                confined = [robots[one].path for side in job.sides for one in side.members if one in robots]
+                pickle.dump((answer, job.isolation == "sandbox" and len(confined) == 2 and all(confined)), answers)
                 answers.flush()
     except KeyboardInterrupt:
         pass
