@@ -269,7 +269,8 @@ class Arena:
             if self._seats[indexes[0]].state == seats.CALLED:
                 closing = [index for index in indexes if self._seats[index].is_closing]
                 referee.wait([index for index in indexes if index not in closing], self._allowances.tick)
-                referee.wait(closing, self._allowances.round_start_or_end)
+                if closing:
+                    referee.wait(closing, self._allowances.round_start_or_end)
             else:
                 for index in indexes:
                     referee.attend(index)

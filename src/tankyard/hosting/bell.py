@@ -28,11 +28,11 @@ class SocketBell:
         self.close = connection.close
 
     def ring(self) -> None:
-        self._connection.settimeout(0)  # never wait for a robot that does not listen
-        self._connection.send(b".")
+        self._connection.send(b".")  # the latest wait's timeout holds here too, should the robot not listen
 
     def wait(self, seconds: float | None) -> bool:
-        self._connection.settimeout(seconds)
+        if self._connection.gettimeout() != seconds:
+            self._connection.settimeout(seconds)
         try:
             heard = self._connection.recv(1)
         except (TimeoutError, BlockingIOError):

@@ -5,8 +5,10 @@ import math
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
+from tankyard.hosting.bell import PipeBell
 from tankyard.hosting.process import RemoteHost
 
 MAX_MISSED_TICKS = 30
@@ -59,6 +61,12 @@ class Stopwatch:
         self.allowances = allowances
         self._warm_up_left = host.warm_up_seconds
 
+    def answers_at_once(self) -> bool:
+        """Wait a moment off the clock, unless the engine's compiled code does that for this kind of bell."""
+        with suppress(OSError, EOFError):
+            return self.host.bell.wait(0 if isinstance(self.host.bell, PipeBell) else self.allowances.poll)
+        return False
+
     def start(self, allowance: float) -> None:
         self._allowance, self._slept = allowance, 0.0
         self._first_cpu = self._cpu = self.host.cpu_seconds()
@@ -97,6 +105,12 @@ class Stopwatch:
 def wait_for_all(watches: Sequence[Stopwatch], allowance: float) -> dict[Stopwatch, Outcome]:
     outcomes: dict[Stopwatch, Outcome] = {}
     for watch in watches:
+        if not watch.answers_at_once():
+            break
+        outcomes[watch] = Outcome.ANSWERED
+    else:
+        return outcomes
+    for watch in watches[len(outcomes) :]:
         watch.start(allowance)
     while pending := [watch for watch in watches if watch not in outcomes]:
         for watch in pending:
