@@ -1,7 +1,9 @@
 """A field with its robots seated, played round by round or tick by tick."""
 
 import ctypes
+import functools
 import math
+import operator
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
@@ -228,9 +230,9 @@ class Arena:
             spectator.end_round([vars(score) for score in self.scores()])
 
     def scores(self) -> list[Score]:
-        """Of the rounds that have ended."""
+        """Of the rounds that have ended. A total avoids `sum`, whose last bit depends on Python's version."""
         return [
-            Score(name, sum(tally[part] for part in POINTS), **tally)
+            Score(name, functools.reduce(operator.add, (tally[part] for part in POINTS)), **tally)
             for name, tally in zip(self.info.sides, self._tallies, strict=True)
         ]
 
