@@ -16,6 +16,7 @@ _ROBOT_SPINS = 100
 _STALL_NANOSECONDS = 1_000_000  # a wait this long means a busy machine or a slow robot, and spinning helps with neither
 _STALL_COST = 20  # after a stall, spinning stops for this many times as long,
 _STALL_CREDIT_NANOSECONDS = 200_000_000  # less this much if there has been none lately
+_LONGEST_STALL_NANOSECONDS = 500_000_000  # a longer one was a pause, such as at a breakpoint
 
 _read, _write, _poll = c_function("read"), c_function("write"), c_function("poll")
 _sched_yield, _clock_gettime = c_function("sched_yield"), c_function("clock_gettime")
@@ -86,5 +87,5 @@ def end_turn(relay: Relay) -> None:
         now = _now(relay)
         if now - relay.began > _STALL_NANOSECONDS:
             debt = max(relay.no_spinning_until, now - _STALL_CREDIT_NANOSECONDS)
-            relay.no_spinning_until = debt + _STALL_COST * min(now - relay.began, 10 * _STALL_NANOSECONDS)
+            relay.no_spinning_until = debt + _STALL_COST * min(now - relay.began, _LONGEST_STALL_NANOSECONDS)
         relay.spinning = False
