@@ -89,6 +89,13 @@ def test_order_and_workers_do_not_matter(undisturbed, tmp_path, monkeypatch):
     assert tournament(files, battles=5, rounds=2, seed=5, workers=3).to_dict() == undisturbed
 
 
+def test_workers_that_pair_up_for_light_duels_give_the_same_standings(write):
+    orbiter = (Path(__file__).parents[2] / "benchmarks" / "twins" / "orbiter.py").read_text()
+    files = [write(f"{name}.py", f"{orbiter}# {name}") for name in "abcd"]
+    settings = {"battles": 1, "rounds": 25, "seed": 1, "time_limit": None}
+    assert tournament(files, **settings).to_dict() == tournament(files, workers=1, **settings).to_dict()
+
+
 def test_only_what_is_missing_is_played(tmp_path):
     folder, settings = write_class(tmp_path / "class", 3), QUICK | {"db": tmp_path / "t.db"}
     reports = []
