@@ -18,7 +18,7 @@ from tankyard.battle.relay import new_relay
 from tankyard.battle.results import PLACES, POINTS, rank_of
 from tankyard.engine import native
 from tankyard.engine.battlefield import derive_seed, new_field
-from tankyard.engine.settings import Rules, Start, TankSpec
+from tankyard.engine.settings import NO_ROOM, Rules, Start, TankSpec
 from tankyard.engine.state import tanks
 from tankyard.errors import RobotLoadError, SettingError
 from tankyard.hosting.launching import Hosting
@@ -169,7 +169,7 @@ class Arena:
                 contestant.stopwatch.slept_in_round = 0.0
         self._choose_painters()
         if (count := self._begin_round()) < 0:
-            raise SettingError("The tanks cannot all be placed. Enter fewer, give fewer starts, or enlarge the field.")
+            raise SettingError(NO_ROOM)
         for index, fault in faults.items():
             self.contestants[index].dismiss()
             referee.remove_tank(index, f"it could not be started again: {fault}")

@@ -9,6 +9,7 @@ from tankyard.errors import SettingError
 from tankyard.rules import HALF_TANK, TANK_SIZE
 
 MAX_ROBOTS = 256
+NO_ROOM = "The tanks cannot all be placed. Enter fewer, give fewer starts, or enlarge the field."
 _FULLEST_FIELD = 0.38  # the share of the ground that tanks can cover while a random spot is still quick to find
 
 Start = Sequence[float | None] | None

@@ -12,6 +12,7 @@ import threading
 from collections.abc import Callable
 from typing import NoReturn
 
+from tankyard.hosting import loading
 from tankyard.hosting.bell import SocketBell
 from tankyard.robot.career import Career
 from tankyard.robot.link import Link
@@ -29,7 +30,7 @@ def serve(memory: mmap.mmap, layout: Layout, end_turn: Callable[[], None]) -> No
     try:
         setup = link.read_inbox()
         random.seed(setup["seed"] - 1)
-        if setup["folder"] or setup["file"].lower().endswith(".py"):
+        if setup["loader"] == loading.__name__:
             _keep_noting_whereabouts(link)
         Career(link, setup).play(lambda: importlib.import_module(setup["loader"]).load(setup))
     except BaseException as error:  # such as a KeyboardInterrupt that the robot raised itself

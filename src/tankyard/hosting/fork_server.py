@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from tankyard.errors import ConfinementError
-from tankyard.hosting import child, loading  # noqa: F401 (imported once here, not in each robot)
+from tankyard.hosting import child
 from tankyard.hosting.bell import robots_end
 from tankyard.hosting.confinement import Confinement
 from tankyard.hosting.quota import Quota

@@ -108,8 +108,6 @@ def wait_for_all(watches: Sequence[Stopwatch], allowance: float) -> dict[Stopwat
         if not watch.answers_at_once():
             break
         outcomes[watch] = Outcome.ANSWERED
-    else:
-        return outcomes
     for watch in watches[len(outcomes) :]:
         watch.start(allowance)
     while pending := [watch for watch in watches if watch not in outcomes]:

@@ -16,7 +16,7 @@ from tankyard.battle.battle import MAX_SEED, draw_seed
 from tankyard.battle.entrants import Team, members_of
 from tankyard.engine import BEHAVIOUR_VERSION
 from tankyard.engine.battlefield import derive_seed, new_field
-from tankyard.engine.settings import TankSpec, check_range
+from tankyard.engine.settings import NO_ROOM, TankSpec, check_range
 from tankyard.errors import SettingError, TankyardError
 from tankyard.replay.reel import StrPath
 from tankyard.replay.spectator import BattleInfo, Participant
@@ -209,7 +209,7 @@ class Batch:
             self._recording.collect()
         if plan.no_room:
             plan.no_room = self._has_begun = False
-            raise SettingError("The tanks cannot all be placed. Enter fewer, give fewer starts, or enlarge the field.")
+            raise SettingError(NO_ROOM)
 
     def _check_begun(self) -> None:
         if not self._has_begun:
