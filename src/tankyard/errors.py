@@ -1,5 +1,7 @@
 """Errors that are the user's to mend. The command prints them as one message, without a traceback."""
 
+import errno
+
 
 class TankyardError(Exception):
     """Bad input. The message names the cause and the cure."""
@@ -15,3 +17,22 @@ class RobotLoadError(TankyardError):
 
 class ConfinementError(TankyardError):
     """This system cannot confine a robot, and nobody has allowed it to run unconfined."""
+
+
+class HostingError(TankyardError):
+    """The machine, or one of tankyard's own processes, failed in mid-battle. That battle has no result."""
+
+
+class WriteError(TankyardError, OSError):
+    """A file could not be written. What was there before still is."""
+
+    def __init__(self, path: object, cause: OSError) -> None:
+        super().__init__(cause.errno, cause.strerror, str(path))
+
+    def __reduce__(self) -> tuple[type, tuple[object, OSError]]:
+        return WriteError, (self.filename, OSError(self.errno, self.strerror))
+
+    def __str__(self) -> str:
+        is_full = self.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        cure = "Free some space, or name another disk" if is_full else "Check the path and its rights"
+        return f"{self.filename} cannot be written: {self.strerror}. {cure}."
