@@ -7,6 +7,10 @@ class TankyardError(Exception):
     """Bad input. The message names the cause and the cure."""
 
 
+class TankyardWarning(UserWarning):
+    """The work goes on, but the user should know. The message names the cause and the cure."""
+
+
 class SettingError(TankyardError, ValueError):
     """A setting or an argument is out of range."""
 
