@@ -1,17 +1,23 @@
 """Printing, the same way in every command."""
 
+import errno
+import io
 import json
 import re
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from typing import Any, TypeVar
+
+from tankyard.errors import TankyardWarning, WriteError
 
 T = TypeVar("T")
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _PROGRESS_AFTER_SECONDS = 1.0
+_NO_READER = errno.EPIPE, errno.EINVAL  # a closed pipe, and the same on Windows
 
 
 def plain(text: str) -> str:
@@ -31,6 +37,52 @@ def show_json(value: Any) -> None:
 def say(text: str) -> None:
     """Print what is not the result."""
     print(plain(text), file=sys.stderr)
+
+
+@contextmanager
+def guarded_streams() -> Iterator[None]:
+    """Printing never stops the work. A reader that has left, as `head` does, is no error; a full disk is, at the end.
+
+    Our own warnings become plain messages.
+    """
+    failures: list[OSError] = []
+    results_stream = sys.stdout
+    _guard(sys.stdout, failures.append)
+    _guard(sys.stderr, lambda _: None)
+    show_others = warnings.showwarning
+
+    def show_warning(message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
+        if issubclass(category, TankyardWarning):
+            say(f"Warning: {message}")
+        else:
+            show_others(message, category, *place, **more)
+
+    warnings.showwarning = show_warning
+    try:
+        yield
+    finally:
+        if results_stream:
+            results_stream.flush()
+        if failures:
+            raise WriteError("Standard output", failures[0])
+
+
+def _guard(stream: object, on_failure: Callable[[OSError], None]) -> None:
+    if not isinstance(stream, io.TextIOWrapper):
+        return
+    stream.reconfigure(errors="backslashreplace")  # a name must not cost the result
+    file: Any = getattr(stream.buffer, "raw", stream.buffer)
+    unguarded = file.write
+
+    def write(data: bytes) -> Any:
+        try:
+            return unguarded(data)
+        except OSError as error:
+            if error.errno not in _NO_READER:
+                on_failure(error)
+            return len(data)
+
+    file.write = write
 
 
 @contextmanager
