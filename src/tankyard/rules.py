@@ -126,8 +126,10 @@ def wall_hit_damage(velocity: float) -> float:
 
 
 def turn_step(remaining: float, rate: float) -> float:
-    """The part of a remaining turn that is made in one tick."""
-    return remaining if abs(remaining) < rate else math.copysign(rate, remaining)
+    """The part of a remaining turn that is made in one tick. Of a NaN, none is."""
+    if abs(remaining) >= rate:
+        return math.copysign(rate, remaining)
+    return 0.0 if math.isnan(remaining) else remaining
 
 
 def next_velocity(velocity: float, distance: float, max_velocity: float = MAX_VELOCITY) -> float:
@@ -184,7 +186,7 @@ def turn_body(body: Body) -> float:
 
 def drive(body: Body) -> None:
     """Change speed and move for one tick."""
-    distance = body.distance_remaining
+    distance = 0.0 if math.isnan(body.distance_remaining) else body.distance_remaining
     velocity = body.velocity = next_velocity(body.velocity, distance, body.max_velocity)
     if body.overshooting and is_near(velocity, 0.0):
         distance = 0.0

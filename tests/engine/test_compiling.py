@@ -36,7 +36,7 @@ def test_a_pinned_battle_guards_the_behaviour_version():
     twins = sorted((Path(__file__).parents[2] / "benchmarks" / "twins").glob("*.py"))
     result = tankyard.Battle(twins, rounds=1, seed=1, isolation="none").run()
     assert (BEHAVIOUR_VERSION, result.ticks, [round(score.total, 3) for score in result.scores]) == (
-        1,
+        2,
         166,
         [162.0, 0.0],
     )

@@ -85,7 +85,7 @@ def test_a_jar_with_statics_dice_bullets_and_data(classes, tmp_path):
     dice = [line for line in first if line.startswith("dice")]
     assert [line for line in first if line not in dice] == [
         *("round 1 of 2 as club.Keeper 1.0 in Zürich", "notes packed", "flown 22.0 true null"),
-        *("tankyard: a NaN was ignored as a distance.", "hit Duck false"),
+        *("tankyard: a distance was NaN, which stops the tank as 0 does.", "hit Duck false"),
         *("round 2 of 2 as club.Keeper 1.0 in Zürich", "notes packed", "flown 22.0 true null"),
         *("hit Duck false", "firsts 2"),
     ]

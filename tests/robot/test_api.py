@@ -134,15 +134,6 @@ def test_an_error_in_a_handler_is_told_once_and_one_in_run_drains_the_robot():
     assert result.scores[1].firsts == 3
 
 
-def test_a_nan_is_ignored_with_a_line_on_the_console():
-    def run(self):
-        self.set_ahead(50)
-        self.set_ahead(math.nan)
-        assert self.distance_remaining == 50
-
-    assert "NaN" in play(run).consoles["Subject"]
-
-
 plain_data = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text() | st.binary(),
     lambda inner: st.lists(inner) | st.tuples(inner, inner) | st.dictionaries(st.integers() | st.text(), inner),

@@ -211,15 +211,20 @@ def _collect(table: Table, field: Field) -> int:
 
 
 @kernel
+def _is_same(first: float, second: float) -> bool:
+    return first == second or (math.isnan(first) and math.isnan(second))
+
+
+@kernel
 def _new_order(ordered: float, posted: float, standing: float) -> float:
     """What a robot left as it was posted is no new order: a late robot's tank has moved on since."""
-    return standing if ordered == posted or math.isnan(ordered) else ordered
+    return standing if _is_same(ordered, posted) else ordered
 
 
 @kernel
 def _while_disabled(ordered: float, standing: float, saved: float) -> float:
     """A disabled tank can only be stopped, or take up what a stop had saved."""
-    return ordered if ordered == 0 or ordered == saved else standing
+    return ordered if ordered == 0 or _is_same(ordered, saved) else standing
 
 
 @kernel
@@ -338,7 +343,8 @@ def _post(table: Table, field: Field, call: int) -> int:
 @kernel
 def _post_status(table: Table, field: Field, seat: Seat, tank: Tank, call: int) -> None:
     box = _box(seat)
-    box.x, box.y, box.heading_radians, box.velocity = tank.x, tank.y, tank.heading_radians, tank.velocity
+    box.x, box.y, box.heading_radians = tank.x, tank.y, tank.heading_radians
+    box.velocity = tank.velocity if tank.alive else tank.velocity_at_death
     box.gun_heading_radians, box.radar_heading_radians = tank.gun_heading_radians, tank.radar_heading_radians
     box.energy, box.gun_heat, box.overshooting = tank.energy, tank.gun_heat, tank.overshooting
     box.distance_remaining = seat.posted_distance = tank.distance_remaining

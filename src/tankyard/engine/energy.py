@@ -36,7 +36,7 @@ def _add_to_pool(field: Field, loss: float) -> None:
 def kill(field: Field, tank: Tank) -> None:
     _add_to_pool(field, _POOL_SIZE)
     tank.alive = tank.scanned = False
-    tank.velocity = 0.0
+    tank.velocity_at_death, tank.velocity = tank.velocity, 0.0
     set_energy(tank, 0.0)
     field.death_count += 1
     tank.death_rank = field.death_count

@@ -54,9 +54,10 @@ class Tank(Structure):
     gun_heading_radians: float
     radar_heading_radians: float
     velocity: float  # pixels a tick; negative in reverse
+    velocity_at_death: float  # which its robot goes on reading, though the wreck stands still
     energy: float
     gun_heat: float
-    # Standing orders. The engine expects no NaN, and limits between 0 and the game's own.
+    # Standing orders. What remains may be NaN. The engine expects limits between 0 and the game's own.
     distance_remaining: float
     turn_remaining_radians: float
     gun_turn_remaining_radians: float

@@ -253,6 +253,8 @@ def _pack_column(column: _Column, first_cell: int, stride: int, first_row: int, 
         value = cells[(row - first_row) * stride].value
         if value == steady:  # most values are the same as a tick ago, and cost only this
             continue
+        if math.isnan(value):  # an order that moves nothing
+            value = 0.0
         stored = math.floor(max(-INFINITE, min(INFINITE, value * scale)) + 0.5)
         change = stored - last
         if wrap and abs(change) > wrap >> 1:

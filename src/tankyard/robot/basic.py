@@ -12,7 +12,7 @@ from tankyard.rules import normal_relative_angle
 
 
 def turn_between(heading: float, goal: float) -> float:
-    """The short turn from one direction to another; NaN, which orders ignore, if the goal is no direction."""
+    """The short turn from one direction to another; NaN if the goal is no direction."""
     return normal_relative_angle(goal - heading) if math.isfinite(goal) else math.nan
 
 

@@ -2,8 +2,10 @@
 
 import copy
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
+from weakref import WeakValueDictionary
 
 from tankyard.errors import RobotLoadError
 from tankyard.robot import mailbox, plain_data
@@ -11,6 +13,7 @@ from tankyard.robot.advanced import AdvancedRobot
 from tankyard.robot.basic import Robot
 from tankyard.robot.event_loop import Roster
 from tankyard.robot.events import EVENT_CLASSES
+from tankyard.robot.garbage import collect_garbage
 from tankyard.robot.inspection import check_members, describe, overrides, swapped_handlers
 from tankyard.robot.link import MAX_ERROR_LENGTH, Link, RoundOver
 from tankyard.robot.mistakes import describe_error
@@ -23,29 +26,28 @@ class Career:
     def __init__(self, link: Link, setup: dict[str, Any]) -> None:
         self._link = link
         params, data_dir = plain_data.decode(setup["params"]), Path(setup["data_dir"])
-        self._posting = Posting(setup["rules"], setup["seed"], params, data_dir, setup["data_quota"])
+        self._pilot = Pilot(link, Posting(setup["rules"], setup["seed"], params, data_dir, setup["data_quota"]))
         self._swapped: set[str] = set()
+        self._robots: WeakValueDictionary[int, Robot] = WeakValueDictionary()  # by id, as a robot need not hash
 
     def play(self, load: Callable[[], RobotMaker]) -> None:
-        """Answer the engine's calls until it says to quit."""
-        link = self._link
+        """Answer the engine's calls until it says to quit, and then let go of all that the robot kept."""
         try:
-            make = self._load(load)
-            while link.box.call != mailbox.QUIT:
-                link.end_turn()
-                if make and link.box.call == mailbox.START_ROUND:
-                    self._play_round(make)
-        except RoundOver:
-            pass  # it has resigned
+            with suppress(RoundOver):  # it has resigned
+                self._play_rounds(self._load(load))
+        finally:
+            self._release()
+
+    def _release(self) -> None:
+        """Nothing is emptied: an `atexit` function, or whoever started the battle, may still hold a robot."""
+        del self._pilot
+        if self._robots:
+            collect_garbage()
 
     def _load(self, load: Callable[[], RobotMaker]) -> RobotMaker | None:
         try:
             make = load()
-            if isinstance(make, type) and issubclass(make, Robot):
-                robot_class = make
-            else:
-                trial = copy.deepcopy(self._posting)  # one is made and dropped, to learn what this callable makes
-                robot_class = type(_make_robot(cast(RobotMaker, make), Pilot(self._link, trial)))
+            robot_class = self._class_made_by(make)
             check_members(robot_class)
             self._swapped = swapped_handlers(robot_class)
             self._link.send("loaded", **describe(robot_class))
@@ -55,22 +57,37 @@ class Career:
             return None
         return make
 
-    def _play_round(self, make: RobotMaker) -> None:
-        link, box = self._link, self._link.box
-        if roster := link.read_inbox().get("roster"):
-            self._posting.roster = Roster(**roster)
-        pilot = Pilot(link, self._posting)
-        loop = pilot.loop
-        loop.set_roster(self._posting.roster)
+    def _class_made_by(self, make: RobotMaker) -> type[Robot]:
+        """Of a factory, one robot is made and dropped, with all that it puts in `memory`."""
+        if isinstance(make, type) and issubclass(make, Robot):
+            return make
+        posting = self._pilot.posting
+        self._pilot.posting = copy.deepcopy(posting)
         try:
-            loop.unwinder.play_out(lambda: self._live(make, pilot))
+            return type(self._make_robot(cast(RobotMaker, make)))
+        finally:
+            self._pilot.posting = posting
+
+    def _play_rounds(self, make: RobotMaker | None) -> None:
+        link = self._link
+        while link.box.call != mailbox.QUIT:
+            link.end_turn()
+            if make and link.box.call == mailbox.START_ROUND:
+                self._play_round(make)
+
+    def _play_round(self, make: RobotMaker) -> None:
+        link, box, pilot = self._link, self._link.box, self._pilot
+        if roster := link.read_inbox().get("roster"):
+            pilot.posting.roster = Roster(**roster)
+        pilot.start_round()
+        loop = pilot.loop
+        try:
+            loop.unwinder.play_out(lambda: self._live(make))
             while box.call != mailbox.QUIT and not box.resigned:  # it can no longer act, but still gets the news
                 if box.call == mailbox.SHOW:
                     pilot.present()
                 else:
-                    loop.take_in_tick()
-                    while loop.queue:
-                        loop.unwinder.play_out(loop.run_handlers)
+                    loop.handle_last_events()
                 if box.call == mailbox.END_ROUND:
                     break
                 link.end_turn()
@@ -78,12 +95,12 @@ class Career:
             link.report(error)
             link.resign(mailbox.EXITED)
         finally:
-            pilot.close()
+            pilot.end_round()
 
-    def _live(self, make: RobotMaker, pilot: Pilot) -> None:
-        loop = pilot.loop
+    def _live(self, make: RobotMaker) -> None:
+        pilot, loop = self._pilot, self._pilot.loop
         try:
-            robot = _make_robot(make, pilot)
+            robot = self._make_robot(make)
             loop.is_plain = not isinstance(robot, AdvancedRobot)
             pilot.paint = robot.on_paint if overrides(robot, "on_paint") else None
             handlers = {name: getattr(robot, name) for name in EVENT_CLASSES if overrides(robot, name)}
@@ -97,14 +114,14 @@ class Career:
             self._link.box.drained = True
         loop.execute_until(mailbox.NEVER)
 
-
-def _make_robot(make: RobotMaker, pilot: Pilot) -> Robot:
-    token = current_pilot.set(pilot)
-    try:
-        robot = make()
-    finally:
-        current_pilot.reset(token)
-    if not isinstance(robot, Robot):
-        raise RobotLoadError(f"{make!r} made {robot!r}, which is not a robot. Enter a subclass of tankyard.Robot.")
-    robot._mailbox, robot._pilot = pilot.box, pilot
-    return robot
+    def _make_robot(self, make: RobotMaker) -> Robot:
+        token = current_pilot.set(self._pilot)
+        try:
+            robot = make()
+        finally:
+            current_pilot.reset(token)
+        if not isinstance(robot, Robot):
+            raise RobotLoadError(f"{make!r} made {robot!r}, which is not a robot. Enter a subclass of tankyard.Robot.")
+        robot._mailbox, robot._pilot = self._pilot.box, self._pilot
+        self._robots[id(robot)] = robot
+        return robot

@@ -67,8 +67,7 @@ class EventControl:
 
     def clear_all_events(self) -> None:
         """Drop the events that are waiting, but for the critical ones."""
-        queue = self._pilot.loop.queue
-        queue[:] = [event for event in queue if event.is_critical]
+        self._pilot.loop.drop_events()
 
     @property
     def all_events(self) -> list[Event]:

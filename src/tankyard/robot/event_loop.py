@@ -39,7 +39,7 @@ _REMAINDERS = {
     mailbox.TURN_DONE: "turn_remaining_radians",
     mailbox.GUN_TURN_DONE: "gun_turn_remaining_radians",
     mailbox.RADAR_TURN_DONE: "radar_turn_remaining_radians",
-    mailbox.NEVER: "alive",  # never 0, as its death unwinds it first
+    mailbox.NEVER: "alive",
 }
 
 
@@ -88,7 +88,8 @@ class EventLoop:
         self.restless = False  # it must see every tick and its status event
         self.guarded = False  # something must be checked before its turn ends
         self.forbidden_in = ""  # the place, such as a condition, where it is now and cannot block
-        self.over = False
+        self.over = False  # its next blocking call ends it
+        self.dying = False  # from the start of its last tick until its conditions have been tested once more
         self.unwinder = Unwinder(link)
         self.told_decided = self.told_dead = False
 
@@ -171,16 +172,34 @@ class EventLoop:
         while box.call == mailbox.SHOW:
             self.show()
             self.end_turn()
-        if box.call >= mailbox.END_ROUND or not box.alive:
+        if box.call >= mailbox.END_ROUND:
             self._unwind()
+        if not box.alive:
+            self.dying = self.over = self.guarded = True
         self.take_in_tick()
+
+    def handle_last_events(self) -> None:
+        """Work off this call's events, for a robot that can no longer act."""
+        if self.dying:  # the tick has been taken in already
+            self.drop_events()
+            self._test_conditions()
+            self.queue.sort(key=_IN_ORDER)
+            self.dying = False
+        else:
+            self.take_in_tick()
+        while self.queue:
+            self.unwinder.play_out(self.run_handlers)
+
+    def drop_events(self) -> None:
+        """All but the critical ones."""
+        self.queue[:] = [event for event in self.queue if event.is_critical]
 
     def take_in_tick(self) -> None:
         """Queue all that has come, drop what is stale, test the conditions and sort."""
         box = self.box
         self.time = box.time
         if not self.told_dead and box.call != mailbox.END_ROUND:
-            if box.alive and (self.restless or not self.is_plain):
+            if self.restless or not self.is_plain:
                 self.add(StatusEvent(events.RobotStatus(*_unpack_status(self.link.memory), self.roster.rounds)))  # type: ignore[call-arg]
             self._queue_engine_events(box.event_count)
         if box.call != TICK:
@@ -188,7 +207,7 @@ class EventLoop:
         queue, stale = self.queue, self.time - 2
         if queue and queue[0].time <= stale:  # the oldest is first
             queue[:] = [event for event in queue if event.time > stale or event.is_critical]
-        if self.conditions and not self.over:
+        if self.conditions and (self.dying or not self.over):
             self._test_conditions()
         if len(queue) > 1:
             queue.sort(key=_IN_ORDER)
@@ -239,9 +258,10 @@ class EventLoop:
 
     def _queue_news(self) -> None:
         box, news = self.box, self.link.read_inbox()
-        if box.alive:
+        if not self.told_dead:
             for missed in range(box.time - box.missed_ticks, box.time):
                 self.add(events.SkippedTurnEvent(missed))
+        if box.alive:
             self._queue_messages(news.get("messages", ()))
             for action in news.get("inputs", ()):
                 event_class: Any = EVENT_CLASSES[f"on_{action['kind']}"]

@@ -22,8 +22,11 @@ class Graphics:
     """
 
     def __init__(self, mailbox: Mailbox) -> None:
-        self.color: Color = "white"
         self._mailbox = mailbox
+        self._reset()
+
+    def _reset(self) -> None:
+        self.color: Color = "white"
         self._shapes: list[list[Any]] = []
         self._numbers = self._letters = 0
 
@@ -100,12 +103,15 @@ class Graphics:
 class Show(Graphics):
     """All that spectators have yet to be told."""
 
-    def __init__(self, mailbox: Mailbox) -> None:
-        super().__init__(mailbox)
+    def _reset(self) -> None:
+        super()._reset()
         self._colors: dict[str, str] = {}
         self._new_colors = False
         self._properties: dict[str, str] = {}
         self._new_properties: dict[str, str | None] = {}
+
+    def start_round(self) -> None:
+        self._reset()
 
     def set_part_color(self, part: str, color: Color) -> None:
         ink = to_hex(color)

@@ -16,36 +16,38 @@ def ignore_nan(robot: Piloted, what: str) -> None:
     robot._pilot.link.warn(f"a NaN was ignored as {what}.")
 
 
+def _warn_of_nan_turn(robot: Piloted, part: str) -> None:
+    robot._pilot.link.warn(f"a turn of the {part} was NaN. It turns nothing, and is not done until it is replaced.")
+
+
 def set_ahead(self: Piloted, distance: float) -> None:
     """Order a move forward (backward if negative) in place of what remained, and return at once."""
     if distance != distance:
-        ignore_nan(self, "a distance")
-    elif self._mailbox.energy:
+        self._pilot.link.warn("a distance was NaN, which stops the tank as 0 does.")
+    if self._mailbox.energy:
         self._mailbox.distance_remaining = distance
 
 
 def set_turn_right_radians(self: Piloted, radians: float) -> None:
     """`set_turn_right` in radians."""
     if radians != radians:
-        ignore_nan(self, "a turn of the body")
-    elif self._mailbox.energy:
+        _warn_of_nan_turn(self, "body")
+    if self._mailbox.energy:
         self._mailbox.turn_remaining_radians = radians
 
 
 def set_turn_gun_right_radians(self: Piloted, radians: float) -> None:
     """`set_turn_gun_right` in radians."""
     if radians != radians:
-        ignore_nan(self, "a turn of the gun")
-    else:
-        self._mailbox.gun_turn_remaining_radians = radians
+        _warn_of_nan_turn(self, "gun")
+    self._mailbox.gun_turn_remaining_radians = radians
 
 
 def set_turn_radar_right_radians(self: Piloted, radians: float) -> None:
     """`set_turn_radar_right` in radians."""
     if radians != radians:
-        ignore_nan(self, "a turn of the radar")
-    else:
-        self._mailbox.radar_turn_remaining_radians = radians
+        _warn_of_nan_turn(self, "radar")
+    self._mailbox.radar_turn_remaining_radians = radians
 
 
 def set_fire(self: Piloted, power: float) -> Bullet | None:

@@ -1,4 +1,7 @@
-"""What stands behind a robot object for one round: its event loop, its gun, its radio and its brush."""
+"""What stands behind a robot object: its event loop, its gun, its radio and its brush.
+
+All rounds' objects share one, so that a helper which holds an earlier round's robot still reaches the tank.
+"""
 
 import copy
 import io
@@ -37,12 +40,18 @@ class Pilot:
         self.link = link
         self.box = link.box
         self.posting = posting
-        self.loop = EventLoop(link, self.present)
         self.show = Show(link.box)
-        self.random = random.Random(posting.seed + link.box.round_num)
+        self.random = random.Random(0)
+        self._shots = (Shot * link.layout.shot_count).from_buffer(link.memory, SHOTS_AT)
+        self.start_round()
+
+    def start_round(self) -> None:
+        self.loop = EventLoop(self.link, self.present)
+        self.loop.set_roster(self.posting.roster)
+        self.show.start_round()
+        self.random.seed(self.posting.seed + self.box.round_num)
         self.paint: Callable[[Graphics], object] | None = None
         self.radar_for_body_chosen = False
-        self._shots = (Shot * link.layout.shot_count).from_buffer(link.memory, SHOTS_AT)
         self._shots_ordered = 0
         self._radio_tick = self._radio_bytes = self._radio_count = 0
 
@@ -118,12 +127,13 @@ class Pilot:
     def data_bytes(self) -> int:
         return sum(path.stat().st_size for path in self.posting.data_dir.rglob("*") if path.is_file())
 
-    def close(self) -> None:
-        """Cut the ties to the mailbox, which the next round uses too."""
+    def end_round(self) -> None:
+        """Cut the bullets' ties to the mailbox, which the next round uses too, and let go of the robot."""
         for bullet in self.loop.bullets.values():
             retire(bullet)
         self.paint = None
-        self.loop.handlers.clear()
+        self.loop = EventLoop(self.link, lambda: None)  # it leads neither to the robot nor back here
+        self.loop.over = self.loop.guarded = True
 
 
 current_pilot: ContextVar[Pilot] = ContextVar("current_pilot")

@@ -4,7 +4,7 @@ import sys
 import zipfile
 from pathlib import Path, PurePosixPath
 from shutil import copyfileobj
-from tempfile import NamedTemporaryFile
+from tempfile import NamedTemporaryFile, gettempdir
 from typing import Any
 
 from tankyard.robot.basic import Robot
@@ -27,7 +27,7 @@ def load(setup: dict[str, Any]) -> type[Robot]:
     import jpype
 
     java, data_dir = setup["java"], Path(setup["data_dir"])
-    own_options = f"-Xmx{java['heap'] >> 20}m", f"-Djava.io.tmpdir={data_dir}", f"-Duser.home={data_dir}"
+    own_options = f"-Xmx{java['heap'] >> 20}m", f"-Djava.io.tmpdir={gettempdir()}", f"-Duser.home={data_dir}"
     jpype.startJVM(*_JVM_OPTIONS, *own_options, jvmpath=java["jvm"], classpath=java["class_path"], interrupt=False)
     _unpack_data(Path(setup["file"]), setup["options"]["class_name"], data_dir)
 

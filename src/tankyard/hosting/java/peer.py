@@ -2,6 +2,7 @@
 
 import functools
 import math
+import sys
 import threading
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -135,7 +136,7 @@ class Peer:
     def turnAndMove(self, distance: float, radians: float) -> None:
         """A junior robot's curve, on which the move and the turn end together."""
         robot = self.robot
-        if distance == 0:
+        if distance == 0 or math.isnan(distance):
             robot.turn_right_radians(radians)
             return
         speed, ticks = _plan_curve(abs(distance), abs(math.degrees(radians)))
@@ -247,7 +248,9 @@ class Peer:
         return JClass("java.io.File")(str(self.robot.data_dir))
 
     def getDataFile(self, name: object) -> Any:
-        return JClass("java.io.File")(str(self.robot.data_dir), str(name).replace("*", ""))
+        file = JClass("java.io.File")(str(self.robot.data_dir), str(name).replace("*", ""))
+        sys.audit("tankyard.data_file", str(file.getPath()))  # Java opens it out of Python's sight
+        return file
 
     def getDataQuotaAvailable(self) -> int:
         return self.robot.data_quota_available
