@@ -8,6 +8,7 @@ from pathlib import Path
 from tankyard.hosting.java.installation import BRIDGE, api_jar
 
 COMPILER = "compiler.txt"
+MANIFEST = b"Manifest-Version: 1.0\nPremain-Class: tankyard.Bridge\nCan-Redefine-Classes: true\n"
 
 
 def contents():
@@ -17,7 +18,8 @@ def contents():
         subprocess.run(["javac", "--release", "11", "-cp", api_jar(), "-d", folder, *sources], check=True)
         classes = {f"tankyard/{path.name}": path.read_bytes() for path in sorted(Path(folder).rglob("*.class"))}
     version = subprocess.run(["javac", "-version"], check=True, capture_output=True).stdout
-    return classes | {f"tankyard/{path.name}": path.read_text().encode() for path in sources} | {COMPILER: version}
+    texts = {f"tankyard/{path.name}": path.read_text().encode() for path in sources}
+    return {"META-INF/MANIFEST.MF": MANIFEST} | classes | texts | {COMPILER: version}
 
 
 if __name__ == "__main__":

@@ -3,8 +3,6 @@
 import functools
 import itertools
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from jpype import JClass, JProxy
@@ -21,7 +19,7 @@ _ADVICE = {
 }
 
 
-def _private_field(class_name: str, name: str) -> Any:
+def private_field(class_name: str, name: str) -> Any:
     field = JClass("java.lang.Class").forName(class_name).getDeclaredField(name)
     field.setAccessible(True)
     return field
@@ -36,7 +34,7 @@ def connect() -> Any:
     ):
         make = JClass(owner).class_.getDeclaredMethod(maker)
         make.setAccessible(True)
-        _private_field("net.sf.robocode.security.HiddenAccess", helper).set(None, make.invoke(None))
+        private_field("net.sf.robocode.security.HiddenAccess", helper).set(None, make.invoke(None))
     bridge = JClass("net.sf.robocode.core.ContainerBase").instance = Bridge()
     console = Bridge.console(JProxy("java.util.function.Consumer", {"accept": _print}))
     JClass("java.lang.System").setOut(console)
@@ -46,29 +44,6 @@ def connect() -> Any:
 
 def _print(text: object) -> None:
     sys.stdout.write(str(text))
-
-
-class Dice:
-    """The generators behind `Math.random()` and `Utils.getRandom()`."""
-
-    def __init__(self) -> None:
-        of_math = _private_field("java.lang.Math$RandomNumberGeneratorHolder", "randomNumberGenerator").get(None)
-        self._generators = [of_math, JClass("robocode.util.Utils").getRandom()]
-        self._states = [_private_field("java.util.Random", "seed").get(each) for each in self._generators]
-
-    def seed(self, *seeds: int) -> None:
-        for generator, seed in zip(self._generators, seeds, strict=True):
-            generator.setSeed(seed)
-
-    @contextmanager
-    def borrowed(self) -> Iterator[None]:
-        """Draws made meanwhile leave no trace."""
-        before = [state.get() for state in self._states]
-        try:
-            yield
-        finally:
-            for state, value in zip(self._states, before, strict=True):
-                state.set(value)
 
 
 def as_python_error(thrown: Any) -> Exception:

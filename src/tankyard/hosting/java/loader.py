@@ -7,6 +7,7 @@ from shutil import copyfileobj
 from tempfile import NamedTemporaryFile, gettempdir
 from typing import Any
 
+from tankyard.hosting.java.installation import BRIDGE
 from tankyard.robot.basic import Robot
 
 _JVM_OPTIONS = (
@@ -17,8 +18,9 @@ _JVM_OPTIONS = (
     *("-XX:CICompilerCount=2", "-XX:-UseDynamicNumberOfCompilerThreads"),
     # The same play on every machine
     *("-Djava.awt.headless=true", "-Dfile.encoding=UTF-8", "-Duser.language=en", "-XX:-OmitStackTraceInFastThrow"),
-    # For seeding Math.random
-    *("--add-opens=java.base/java.lang=ALL-UNNAMED", "--add-opens=java.base/java.util=ALL-UNNAMED"),
+    # For seeding
+    *(f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in ("lang", "util", "util.concurrent")),
+    f"-javaagent:{BRIDGE}",
 )
 
 

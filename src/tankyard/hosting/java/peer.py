@@ -260,7 +260,8 @@ class Peer:
         return [roster.names[index] for index in roster.teammates]
 
     def getTeammates(self) -> Any:
-        return JArray(JString)(names) if (names := self._teammates()) else None
+        names = [self.translator.names[name] for name in self._teammates()]
+        return JArray(JString)(names) if names else None
 
     def isTeammate(self, name: object) -> bool:
         return str(name) in (self.robot.name, *self._teammates())

@@ -9,6 +9,7 @@ from jpype import JClass, JProxy
 
 from tankyard.errors import RobotLoadError
 from tankyard.hosting.java import jvm
+from tankyard.hosting.java.dice import Dice
 from tankyard.hosting.java.peer import SHORT_CUTS, Peer
 from tankyard.hosting.java.translation import Translator
 from tankyard.robot import events
@@ -56,7 +57,7 @@ class JavaRobot:
     """A robot's Java class, through one battle. Its static fields last as long."""
 
     def __init__(self, jar: str, class_name: str) -> None:
-        self._bridge, self._dice = jvm.connect(), jvm.Dice()
+        self._bridge, self._dice = jvm.connect(), Dice()
         url = JClass("java.io.File")(jar).toURI().toURL()
         self._loader = JClass("java.net.URLClassLoader")([url], jvm.Bridge.class_.getClassLoader())
         JClass("java.lang.Thread").currentThread().setContextClassLoader(self._loader)
@@ -90,9 +91,10 @@ class JavaRobot:
     def start_round(self, robot: Any) -> None:
         self._peer.robot = robot
         self._peer.translator.start_round()
-        self._dice.seed(robot.random.getrandbits(48), robot.random.getrandbits(48))
+        self._dice.seed(robot.random)
         if self._java_peer is None:
             self._java_peer = self._make_java_peer(robot)
+            jvm.Bridge.alignIdentityHashes()
         self._check(self._bridge.make(self._class, self._java_peer))
 
     def _make_java_peer(self, robot: Robot) -> Any:
@@ -103,7 +105,7 @@ class JavaRobot:
         whole, real, table = JClass("java.lang.Integer"), JClass("java.lang.Double"), JClass("java.util.HashMap")
         offsets = {call: whole(getattr(Mailbox, field).offset) for call, field in SHORT_CUTS.items()}
         fixed = {
-            "getName": robot.name,
+            "getName": self._peer.translator.names[robot.name],
             "getBattleFieldWidth": real(robot.battlefield_width),
             "getBattleFieldHeight": real(robot.battlefield_height),
             "getGunCoolingRate": real(robot.gun_cooling_rate),
@@ -126,7 +128,7 @@ class JavaRobot:
 
     def handler(self, event_class: type[events.Event]) -> Callable[[Robot, Any], None]:
         translate, deliver, blame = self._peer.translator.maker(event_class), self._bridge.deliver, self._peer.blame
-        deliver_scan = self._bridge.deliverScan
+        deliver_scan, names = self._bridge.deliverScan, self._peer.translator.names
 
         def handle(robot: Robot, event: events.Event) -> None:
             if (thrown := deliver(translate(event), event.time, event.priority)) is not None:
@@ -134,8 +136,8 @@ class JavaRobot:
 
         def handle_scan(robot: Robot, e: events.ScannedRobotEvent) -> None:
             thrown = deliver_scan(
-                e.name, e.energy, e.bearing_radians, e.distance, e.heading_radians, e.velocity, e.is_sentry_robot,
-                e.time, e.priority,
+                names[e.name], e.energy, e.bearing_radians, e.distance, e.heading_radians, e.velocity,
+                e.is_sentry_robot, e.time, e.priority,
             )  # fmt: skip
             if thrown is not None:
                 raise blame(thrown)

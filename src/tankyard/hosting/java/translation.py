@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Callable
 from typing import Any
 
-from jpype import JClass, JProxy
+from jpype import JClass, JProxy, JString
 
 from tankyard.hosting.java.jvm import Bridge, HiddenAccess
 from tankyard.robot import events
@@ -39,8 +39,16 @@ class JavaCondition:
         return isinstance(other, JavaCondition) and bool(self.condition.equals(other.condition))
 
 
+class Names(dict[str | None, Any]):
+    """Each name as one `String` for the whole battle, as robots compare names with `==`."""
+
+    def __missing__(self, name: str | None) -> Any:
+        return self.setdefault(name, None if name is None else JString(name))
+
+
 class Translator:
     def __init__(self, class_loader: Any) -> None:
+        self.names = Names()
         self._class_loader = class_loader
         self._bullet_ids = itertools.count(1)
         self._java_bullets: dict[Bullet, Any] = {}
@@ -60,7 +68,8 @@ class Translator:
             return None
         if (known := self._java_bullets.get(bullet)) is None:
             number, active = next(self._bullet_ids), bullet.is_active
-            state = bullet.heading_radians, bullet.x, bullet.y, bullet.power, bullet.name, bullet.victim, active
+            owner, victim = self.names[bullet.name], self.names[bullet.victim]
+            state = bullet.heading_radians, bullet.x, bullet.y, bullet.power, owner, victim, active
             known = self._java_bullets[bullet] = _LiveBullet(*state, number, self._refresher)
             if active:
                 self._in_flight[number] = bullet
@@ -68,34 +77,35 @@ class Translator:
 
     def _refresh(self, number: int) -> None:
         if bullet := self._in_flight.get(number):
-            HiddenAccess.update(self._java_bullets[bullet], bullet.x, bullet.y, bullet.victim, bullet.is_active)
+            victim = self.names[bullet.victim]
+            HiddenAccess.update(self._java_bullets[bullet], bullet.x, bullet.y, victim, bullet.is_active)
 
     def maker(self, event_class: type[events.Event]) -> Callable[[Any], Any]:
         """What turns an event of this class into Robocode's, which has the same name."""
-        make, bullet = JClass(f"robocode.{event_class.__name__}"), self.bullet
+        make, bullet, names = JClass(f"robocode.{event_class.__name__}"), self.bullet, self.names
         if issubclass(event_class, events.KeyEvent):
             return lambda e: make(_key_event(e))
         if issubclass(event_class, events.MouseEvent):
             return lambda e: make(_mouse_event(e))
         makers: dict[type[events.Event], Callable[[Any], Any]] = {
             events.ScannedRobotEvent: lambda e: make(
-                e.name, e.energy, e.bearing_radians, e.distance, e.heading_radians, e.velocity, e.is_sentry_robot
+                names[e.name], e.energy, e.bearing_radians, e.distance, e.heading_radians, e.velocity, e.is_sentry_robot
             ),
             events.StatusEvent: lambda e: make(_status(e.status)),
             events.HitByBulletEvent: lambda e: make(e.bearing_radians, bullet(e.bullet)),
             events.HitWallEvent: lambda e: make(e.bearing_radians),
-            events.HitRobotEvent: lambda e: make(e.name, e.bearing_radians, e.energy, e.is_my_fault),
-            events.BulletHitEvent: lambda e: make(e.name, e.energy, bullet(e.bullet)),
+            events.HitRobotEvent: lambda e: make(names[e.name], e.bearing_radians, e.energy, e.is_my_fault),
+            events.BulletHitEvent: lambda e: make(names[e.name], e.energy, bullet(e.bullet)),
             events.BulletHitBulletEvent: lambda e: make(bullet(e.bullet), bullet(e.hit_bullet)),
             events.BulletMissedEvent: lambda e: make(bullet(e.bullet)),
-            events.RobotDeathEvent: lambda e: make(e.name),
-            events.MessageEvent: lambda e: make(e.sender, self._received(e.message)),
+            events.RobotDeathEvent: lambda e: make(names[e.name]),
+            events.MessageEvent: lambda e: make(names[e.sender], self._received(e.message)),
             events.CustomEvent: lambda e: make(e.condition.condition),
             events.DeathEvent: lambda e: make(),
             events.WinEvent: lambda e: make(),
             events.SkippedTurnEvent: lambda e: make(e.skipped_turn),
             events.RoundEndedEvent: lambda e: make(e.round, e.turns, e.total_turns),
-            events.BattleEndedEvent: lambda e: make(e.is_aborted, _results(e)),
+            events.BattleEndedEvent: lambda e: make(e.is_aborted, _results(e, names)),
         }
         return makers[event_class]
 
@@ -140,10 +150,10 @@ def _status(s: events.RobotStatus) -> Any:
     )
 
 
-def _results(event: events.BattleEndedEvent) -> Any:
+def _results(event: events.BattleEndedEvent, names: Names) -> Any:
     s = event.results
     return JClass("robocode.BattleResults")(
-        *(s.name, event.rank, s.total, s.survival, s.last_survivor, s.bullet_damage, s.bullet_bonus),
+        *(names[s.name], event.rank, s.total, s.survival, s.last_survivor, s.bullet_damage, s.bullet_bonus),
         *(s.ram_damage, s.ram_bonus, s.firsts, s.seconds, s.thirds),
     )
 

@@ -2,6 +2,7 @@ package tankyard;
 
 import java.awt.Graphics2D;
 import java.io.*;
+import java.lang.instrument.*;
 import java.lang.reflect.InvocationTargetException;
 import java.nio.charset.StandardCharsets;
 import java.util.function.Consumer;
@@ -14,7 +15,23 @@ import robocode.robotinterfaces.peer.IBasicRobotPeer;
 
 /** Holds the robot, and is the little that Robocode's API asks of a game. A call returns what the robot threw. */
 public final class Bridge extends ContainerBase implements IThreadManagerBase, IRobotStatics {
+    private static Instrumentation instrumentation;
     private IBasicRobot robot;
+
+    /** This jar is also the JVM's agent, which is what may redefine a class. */
+    public static void premain(String options, Instrumentation given) { instrumentation = given; }
+
+    public static void redefine(Class<?> loaded, byte[] code) throws ClassNotFoundException, UnmodifiableClassException {
+        instrumentation.redefineClasses(new ClassDefinition(loaded, code));
+    }
+
+    /**
+     * A thread's identity hashes, which order a HashSet of plain objects, are a fixed sequence. Starting up uses some
+     * dozens more or fewer from one setting to another, so this skips to a place that is marked by its rare low bits.
+     */
+    public static void alignIdentityHashes() {
+        for (int i = 0; i < 1 << 20 && (new Object().hashCode() & 0xFFFF) != 0; i++) {}
+    }
 
     public Throwable make(Class<?> robotClass, IBasicRobotPeer peer) {
         try {
