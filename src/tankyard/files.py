@@ -14,14 +14,21 @@ from tankyard.errors import WriteError
 
 def write_whole(path: str | os.PathLike[str], content: bytes) -> None:
     """If it fails or is stopped, what was at `path` is still there."""
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Where to write a file that takes the place of `path` once the block has ended well."""
     try:
         if os.path.exists(path) and not os.path.isfile(path):  # noqa: PTH110, PTH113 (such as /dev/stdout)
-            Path(path).write_bytes(content)
+            yield Path(path)
             return
         target = Path(path).resolve()
         draft = target.with_name(f".tankyard-{os.urandom(8).hex()}")
         try:
-            draft.write_bytes(content)
+            yield draft
             if target.exists():
                 target.open("ab").close()  # a read-only file is not ours to replace
                 shutil.copymode(target, draft)
@@ -29,7 +36,7 @@ def write_whole(path: str | os.PathLike[str], content: bytes) -> None:
         finally:
             with suppress(OSError):
                 draft.unlink()
-    except BrokenPipeError:
+    except (BrokenPipeError, WriteError):
         raise
     except OSError as error:
         raise WriteError(path, error) from None

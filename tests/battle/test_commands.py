@@ -2,6 +2,9 @@ import json
 import os
 
 import pytest
+from rich.cells import cell_len
+
+from tankyard import Battle, Entrant
 
 pytestmark = pytest.mark.usefixtures("confinement")
 
@@ -96,3 +99,8 @@ def test_help_lists_every_command_and_loads_nothing_heavy(command):
     for name in "battle new robots calibrate view ui world tournament compare challenge".split():
         assert f"\n  {name} " in done.stdout
     assert not any(f" {heavy}\n" in done.stderr for heavy in ("numpy", "llvmlite", "rich", "greenlet"))
+
+
+def test_wide_letters_keep_the_table_in_line():
+    result = Battle([Entrant("Duck", "戦車戦車"), "Spinner"], rounds=1).run()
+    assert len({cell_len(line) for line in str(result).splitlines()[1:-1]}) == 1

@@ -118,7 +118,7 @@ def test_only_a_replay_is_ever_replaced(tmp_path):
     with pytest.raises(TankyardError, match="not a replay"):
         Recorder(robot)
     assert robot.read_text() == "precious"
-    with pytest.raises(TankyardError, match="Cannot write"):
+    with pytest.raises(TankyardError, match="cannot be written"):
         Recorder(tmp_path / "missing" / "r")
 
     record(Recorder(tmp_path / "r"), info(), [raw_frames(ticks=3)])

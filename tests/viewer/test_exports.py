@@ -65,7 +65,7 @@ def test_a_bad_clip_is_refused_and_replaces_nothing(replay, tmp_path, settings, 
 def test_an_export_never_replaces_its_replay(replay, tmp_path, write):
     with pytest.raises(TankyardError, match="left alone"):
         write(replay, replay)
-    with pytest.raises(TankyardError, match="Cannot write"):
+    with pytest.raises(TankyardError, match="cannot be written"):
         write(replay, tmp_path / "missing" / "out")
 
 

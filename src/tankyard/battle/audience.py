@@ -8,10 +8,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from tankyard.battle.seats import Table
-from tankyard.replay.spectator import NoteKind, Spectator
+from tankyard.replay.spectator import LONGEST_KEY, MAX_INPUTS, NoteKind, Spectator
 
 _TAPE_BYTES = 2**18  # small enough to stay in the processor's cache
-_MAX_INPUTS = 256  # in a tick
 
 
 class Audience:
@@ -31,7 +30,8 @@ class Audience:
     def inputs(self) -> list[dict[str, Any]]:
         actions = (action for spectator in self.spectators for action in spectator.inputs())
         return [
-            dataclasses.asdict(action) | {"key": action.key[:40]} for action in itertools.islice(actions, _MAX_INPUTS)
+            dataclasses.asdict(action) | {"key": action.key[:LONGEST_KEY]}
+            for action in itertools.islice(actions, MAX_INPUTS)
         ]
 
     def note(self, tick: int, robot: int, kind: NoteKind, value: Any) -> None:

@@ -1,10 +1,10 @@
 """What a battle comes to."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from tankyard.engine.settings import Rules, Start
 from tankyard.robot.score import Score
@@ -53,6 +53,11 @@ class BattleResult:
         starts = self.starts and [None if start is None else list(start) for start in self.starts]
         return dataclasses.asdict(self) | {"starts": starts, "replay": self.replay and str(self.replay)}
 
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        scores, replay = [Score(**score) for score in data["scores"]], data["replay"] and Path(data["replay"])
+        return cls(**{**data, "scores": scores, "rules": Rules(**data["rules"]), "replay": replay})
+
     def rows(self) -> list[list[str]]:
         """The ranked table under `COLUMNS`."""
         everyone = sum(score.total for score in self.scores) or 1
@@ -66,12 +71,16 @@ class BattleResult:
 
     def __repr__(self) -> str:
         """Each heading takes two lines, so that the table fits a narrow terminal."""
+        from rich.cells import cell_len
+
         headings = [heading.rpartition(" ") for heading in COLUMNS]
         table = [[heading[0] for heading in headings], [heading[2] for heading in headings], *self.rows()]
-        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+        widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
         lines = [
             " ".join(
-                f" {cell:<{width}}" if place == 1 else cell.rjust(width + (place > 0) * (place < 4))
+                f" {cell}{' ' * (width - cell_len(cell))}"
+                if place == 1
+                else cell.rjust(width + (place > 0) * (place < 4))
                 for place, (cell, width) in enumerate(zip(row, widths, strict=True))
             ).rstrip()
             for row in table

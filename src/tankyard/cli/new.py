@@ -10,7 +10,9 @@ from typer import Argument, Option
 import tankyard
 from tankyard.cli import options
 from tankyard.cli.output import show, show_json
-from tankyard.errors import SettingError
+from tankyard.errors import SettingError, WriteError
+from tankyard.files import write_whole
+from tankyard.interrupts import uninterrupted
 from tankyard.robot.mistakes import snake_case
 
 _TEMPLATE = '''\
@@ -60,11 +62,16 @@ def new(
     path = given if given.suffix.lower() == ".py" else given.with_name(f"{snake_case(class_name)}.py")
     code = _TEMPLATE.format(name=class_name) if original is None else _copy_of(original, class_name)
     path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with path.open("x", encoding="utf-8") as file:
-            file.write(code)
-    except FileExistsError:
-        raise SettingError(f"{path} already exists, and was left as it is. Choose another name.") from None
+    with uninterrupted():
+        try:
+            path.touch(exist_ok=False)
+        except FileExistsError:
+            raise SettingError(f"{path} already exists, and was left as it is. Choose another name.") from None
+        try:
+            write_whole(path, code.encode())
+        except WriteError:
+            path.unlink()
+            raise
     if as_json:
         show_json({"name": class_name, "path": str(path)})
     else:

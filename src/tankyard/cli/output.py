@@ -9,9 +9,10 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from tankyard.errors import TankyardWarning, WriteError
+from tankyard.replay.errors import UnsavedError
 
 T = TypeVar("T")
 
@@ -87,7 +88,10 @@ def _guard(stream: object, on_failure: Callable[[OSError], None]) -> None:
 
 @contextmanager
 def reporting(print_result: Callable[[T], object], as_json: bool) -> Iterator[Callable[[T], None]]:
-    """A function that prints the result at once. With `as_json`, all else that is printed goes to standard error."""
+    """A function that prints the result at once. With `as_json`, all else that is printed goes to standard error.
+
+    A battle's result is printed even if its recording could not be saved.
+    """
     results_stream = sys.stdout
 
     def report(result: T) -> None:
@@ -96,7 +100,14 @@ def reporting(print_result: Callable[[T], object], as_json: bool) -> Iterator[Ca
         results_stream.flush()
 
     with redirect_stdout(sys.stderr if as_json else results_stream):
-        yield report
+        try:
+            yield report
+        except UnsavedError as error:
+            if error.result:
+                from tankyard.battle.results import BattleResult
+
+                report(cast(T, BattleResult.from_dict({**error.result, "replay": None})))
+            raise
 
 
 @contextmanager

@@ -13,8 +13,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar, cast
 
-import platformdirs
-
 from tankyard import rules
 from tankyard.layout import R
 
@@ -71,19 +69,15 @@ def compiler() -> ModuleType:
     return lowering
 
 
-def entry_point(function: F | None = None, **options: Any) -> F:
-    """Compile a function that Python calls, free of the GIL and cached on disk. `options` go to `numba.njit`."""
-    if function is None:
-        return cast(F, functools.partial(entry_point, **options))
-    return cast(F, compiler().cached_dispatcher(function, cache_folder(function), options))
+def entry_point(function: F, on_compile: Callable[[], None] = lambda: None) -> F:
+    """Compile a function that Python calls, free of the GIL and cached on disk."""
+    return cast(F, compiler().cached_dispatcher(function, functools.partial(cache_name, function), on_compile))
 
 
-def cache_folder(function: Callable[..., Any]) -> Path:
-    """Where a function's machine code is kept.
-
-    Numba watches only the defining file, so the folder is named after all the sources that the file leads to.
-    """
-    return platformdirs.user_cache_path("tankyard") / "compiled" / _sources_digest(Path(inspect.getfile(function)))
+def cache_name(function: Callable[..., Any], target: object) -> str:
+    """Where in the cache a function's machine code is kept, by all the sources that its file leads to."""
+    variant = hashlib.sha256(f"{function.__module__} {target}".encode()).hexdigest()[:16]
+    return f"compiled/{_sources_digest(Path(inspect.getfile(function)))}/{function.__name__}-{variant}"
 
 
 @functools.cache

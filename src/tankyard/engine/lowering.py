@@ -2,11 +2,9 @@
 
 import ctypes
 import math
-import os
+import pickle
 import sys
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import numba
@@ -14,9 +12,12 @@ import numpy as np
 from llvmlite import binding as llvm
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, serialize
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
 from numba.extending import lower_builtin, overload, register_jitable, type_callable
 
+from tankyard import cache
 from tankyard.engine.record_arrays import register_view as register_view
 
 # Without reference counts or division checks a kernel compiles faster and runs as tight as C.
@@ -44,14 +45,33 @@ def register_barrier(stand_in: Callable[[], None]) -> None:
     lower_builtin(stand_in)(fence)
 
 
-def cached_dispatcher(function: Callable[..., Any], folder: Path, options: dict[str, Any]) -> Any:
-    """An ordinary Numba function, cached in `folder` if that can be written."""
-    dispatcher = numba.njit(**{"nogil": True, "error_model": "numpy"} | options)(function)
-    # Numba reads this setting once, as caching is turned on; the user's own Numba code must not see it changed.
-    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, os.fspath(folder)
-    with suppress(RuntimeError):  # no folder is writable
-        dispatcher.enable_caching()
-    numba.config.CACHE_DIR = users_folder
+class _CheckedCache(NullCache):  # type: ignore[misc]
+    """In place of Numba's own, which trusts a damaged file, fails on a full disk, and watches only one source file."""
+
+    def __init__(self, name_for: Callable[[object], str], on_compile: Callable[[], None]) -> None:
+        self._name_for, self._on_compile = name_for, on_compile
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        if stored := cache.read(self._name(signature, context.codegen())):
+            return CompileResult._rebuild(context, *pickle.loads(stored))
+        self._on_compile()
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if not compiled.library.has_dynamic_globals:  # addresses in this process
+            cache.write(self._name(signature, compiled.codegen), serialize.dumps(compiled._reduce()))
+
+    def _name(self, signature: Any, codegen: Any) -> str:
+        return self._name_for((numba.__version__, np.__version__, sys.version, codegen.magic_tuple(), str(signature)))
+
+
+def cached_dispatcher(
+    function: Callable[..., Any], name_for: Callable[[object], str], on_compile: Callable[[], None]
+) -> Any:
+    """An ordinary Numba function, kept in our cache."""
+    dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
+    dispatcher._cache = _CheckedCache(name_for, on_compile)
     return dispatcher
 
 

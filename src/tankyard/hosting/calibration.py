@@ -1,14 +1,11 @@
 """The default allowance for a tick: 30 ms on a typical machine, and more or less as this one is slower or faster."""
 
-import json
 import math
 import platform
 import sys
 import time
-from contextlib import suppress
-from pathlib import Path
 
-import platformdirs
+from tankyard import cache
 
 _TYPICAL_ALLOWANCE = 0.030
 _TYPICAL_WORKLOAD_SECONDS = 0.0034
@@ -16,8 +13,8 @@ _LEAST, _MOST = 0.010, 0.300
 _clock = time.perf_counter if sys.platform == "win32" else time.thread_time  # Windows counts CPU time too coarsely
 
 
-def _store() -> Path:
-    return platformdirs.user_cache_path("tankyard") / f"allowance-{platform.node()}-{platform.python_version()}.json"
+def _cache_name() -> str:
+    return f"allowance-{platform.node()}-{platform.python_version()}"
 
 
 def _workload_seconds() -> float:
@@ -32,14 +29,9 @@ def calibrate() -> float:
     """Measure this machine, remember the allowance, and return it in seconds."""
     workload = min(_workload_seconds() for _ in range(12))
     allowance = round(max(_LEAST, min(_TYPICAL_ALLOWANCE * workload / _TYPICAL_WORKLOAD_SECONDS, _MOST)), 3)
-    with suppress(OSError):
-        _store().parent.mkdir(parents=True, exist_ok=True)
-        _store().write_text(json.dumps(allowance))
+    cache.write(_cache_name(), str(allowance).encode())
     return allowance
 
 
 def default_allowance() -> float:
-    with suppress(OSError, ValueError, TypeError):
-        if _LEAST <= (stored := float(json.loads(_store().read_bytes()))) <= _MOST:
-            return stored
-    return calibrate()
+    return float(cache.read(_cache_name()) or calibrate())

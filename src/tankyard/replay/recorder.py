@@ -10,8 +10,11 @@ from typing import Any
 
 import msgspec
 
+from tankyard.interrupts import uninterrupted
+from tankyard.replay.destination import check_writable
+from tankyard.replay.errors import UnsavedError
 from tankyard.replay.packing import Packer
-from tankyard.replay.reel import Reel, StrPath, check_writable
+from tankyard.replay.reel import Reel, StrPath
 from tankyard.replay.spectator import BattleInfo, NoteKind, Spectator
 from tankyard.replay.tables import TABLES
 from tankyard.replay.tints import side_tints
@@ -26,6 +29,7 @@ class Recorder(Spectator):
 
     To feed one by hand, call `start_battle`; for each round `start_round`, `frames` (writable memory, ticks without
     gaps) and `end_round`; then `end_battle` and `close`. Scores and the result may be empty.
+    A full disk does not stop the battle: `close` raises `UnsavedError`, which holds the result.
     """
 
     seconds_per_chunk = 3.0
@@ -37,6 +41,7 @@ class Recorder(Spectator):
         self.path = path
         self.reel: Reel | None = None  # made with the first frame, so a battle that cannot start replaces nothing
         self._drawings = drawings
+        self._result: Mapping[str, Any] | None = None
 
     @property
     def tick_count(self) -> int:
@@ -69,6 +74,7 @@ class Recorder(Spectator):
         self._notes.append((tick, robot, kind, msgspec.json.decode(text)[3] if isinstance(value, dict) else None, text))
         self._note_bytes += len(text)
 
+    @uninterrupted()
     def frames(self, frames: memoryview) -> None:
         if self.reel is None:
             self.reel = Reel.create(self.path, self._header())
@@ -106,23 +112,30 @@ class Recorder(Spectator):
         self._ticks_written += count
         self._flushed_at = time.monotonic()
 
+    @uninterrupted()
     def end_round(self, scores: Sequence[Mapping[str, Any]]) -> None:
         self.flush(all_notes=True)
         if self.reel:
             self.reel.add_record("round", round=self._round, scores=[dict(score) for score in scores])
 
     def end_battle(self, result: Mapping[str, Any]) -> None:
+        self._result = result
         if self.reel:
             self.reel.add_record("result", ticks=result.get("ticks"), scores=result.get("scores", []))
             self.reel.finish()
 
+    @uninterrupted()
     def close(self) -> None:
         if self.reel:
             try:
                 if self.reel.growing:
                     self.flush(all_notes=True)
             finally:
-                self._release(self.reel)
+                try:
+                    self._release(self.reel)
+                except UnsavedError as error:
+                    error.result = self._result
+                    raise
 
     def _release(self, reel: Reel) -> None:
         reel.close()

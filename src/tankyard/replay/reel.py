@@ -10,15 +10,20 @@ import threading
 import time
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Annotated, Any, NamedTuple, Self
 
 import msgspec
 
-from tankyard.errors import TankyardError
+from tankyard.interrupts import uninterrupted
+from tankyard.replay.destination import MAGIC as MAGIC
+from tankyard.replay.destination import Destination
+from tankyard.replay.destination import StrPath as StrPath
+from tankyard.replay.errors import ReplayError as ReplayError
+from tankyard.replay.errors import UnsavedError
 
 VERSION = 1
-MAGIC = b"\x89TANKYARD\r\n"
 MAX_FILE_BYTES = 4 << 30
 MAX_BLOCKS = 2_000_000
 MAX_META_BYTES = 1 << 20
@@ -33,12 +38,6 @@ _CRC = struct.Struct("<I")
 _WORTH_DEFLATING = 512  # bytes in a block
 _WORTH_DEFLATING_A_FRAME = 10
 _FLUSH_SECONDS = 0.05
-
-StrPath = str | os.PathLike[str]
-
-
-class ReplayError(TankyardError):
-    """A replay cannot be read or written."""
 
 
 class Entry(NamedTuple):
@@ -72,6 +71,8 @@ class Reel:
         self.entries: list[Entry] = []  # every block after the header
         self.growing = False
         self.on_change: Callable[[], None] = lambda: None
+        self.failure: UnsavedError | None = None  # from then on nothing is added, and `close` raises it
+        self._destination: Destination | None = None
         self._file = file
         self._lock = threading.Lock()
         self._size = 0
@@ -100,9 +101,12 @@ class Reel:
         The header needs `stage` and `ticks_per_second`. It may have `title`, `rounds`, and whatever the stage wants.
         """
         msgspec.convert(header, _Header)
-        if path is not None:
-            check_writable(path)
-        reel = cls(tempfile.TemporaryFile() if path is None else Path(path).open("w+b", 1 << 18), str(path or "(live)"))  # noqa: SIM115
+        if path is None:
+            reel = cls(tempfile.TemporaryFile(), f"A temporary replay in {tempfile.gettempdir()}")  # noqa: SIM115
+        else:
+            destination = Destination(path)
+            reel = cls(destination.file, str(path))
+            reel._destination = destination
         reel.header = {"type": "header", **header}
         reel.growing = True
         reel._size = reel._file.write(MAGIC + _VERSION.pack(VERSION))
@@ -140,7 +144,11 @@ class Reel:
         """A block's data as it lies in the file."""
         with self._lock:
             self._at_end = False
-            self._file.seek(entry.offset)
+            try:
+                self._file.seek(entry.offset)  # which writes what was held back
+            except OSError as error:
+                self.failure = UnsavedError.of(self.name, error)
+                return b""
             return self._file.read(entry.size)
 
     def read(self, entry: Entry) -> bytes:
@@ -159,12 +167,19 @@ class Reel:
         return ReplayError(f"The replay {self.name} is damaged: {how}. Copy or record it again.")
 
     def close(self) -> None:
-        self.finish(complete=False)
-        try:
+        with uninterrupted():
+            self.finish(complete=False)
             with self._lock:
-                self._file.close()
-        except OSError as error:
-            raise self._unwritable(error) from None
+                destination, self._destination = self._destination, None
+                if not destination:
+                    with suppress(OSError):
+                        self._file.close()
+                    return
+                # What never got past its first frame is not worth an earlier replay.
+                has_played = self.complete or self._next_frame > (1, int(destination.replaces))
+                destination.close(keep=has_played and not self.failure)
+        if self.failure:
+            raise self.failure
 
     def __enter__(self) -> Self:
         return self
@@ -174,8 +189,11 @@ class Reel:
         self.close()
 
     def _append(self, meta: dict[str, Any], data: bytes) -> None:
-        self.entries.append(self._write(meta, data))
-        self.on_change()
+        if not self.failure:
+            entry = self._write(meta, data)
+            if not self.failure:
+                self.entries.append(entry)
+                self.on_change()
 
     def _write(self, meta: dict[str, Any], data: bytes) -> Entry:
         text = msgspec.json.encode(meta)
@@ -195,12 +213,9 @@ class Reel:
                     self._file.flush()
                     self._flush_due = time.monotonic() + _FLUSH_SECONDS * bool(self.entries)
         except OSError as error:
-            raise self._unwritable(error) from None
+            self.failure = UnsavedError.of(self.name, error)
         self._size += len(block)
         return Entry(meta, self._size - len(stored), len(stored), inflated_size)
-
-    def _unwritable(self, error: OSError) -> ReplayError:
-        return ReplayError(f"Cannot write the replay {self.name}: {error.strerror}.")
 
     def _check_limits(self, file_size: int, meta_size: int, data_size: int) -> None:
         if file_size > MAX_FILE_BYTES or len(self.entries) >= MAX_BLOCKS:
@@ -266,18 +281,3 @@ class Reel:
         if not isinstance(meta.get("type"), str):
             raise ValueError(f"the block at byte {at:,} has no type")
         return Entry(meta, at + len(lead) + meta_size, size, inflated_size)
-
-
-def check_writable(path: StrPath) -> None:
-    """Refuse a place where a replay cannot be written, or where it would replace something other than a replay."""
-    existed = os.path.lexists(path)
-    try:
-        with Path(path).open("a+b") as file:
-            file.seek(0)
-            lead = file.read(len(MAGIC))
-    except OSError as error:
-        raise ReplayError(f"Cannot write the replay {path}: {error.strerror or 'it is not a plain file'}.") from None
-    if not existed:
-        Path(path).unlink()
-    if not MAGIC.startswith(lead):
-        raise ReplayError(f"{path} exists and is not a replay, so it is left alone. Record under another name.")

@@ -7,6 +7,8 @@ from typing import Any, Literal
 from tankyard.engine.settings import Rules
 
 NoteKind = Literal["console", "colors", "debug", "drawing"]
+MAX_INPUTS = 256  # in a tick
+LONGEST_KEY = 40
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,12 @@
 import keyword
 import os
 import re
-import shutil
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from tankyard.errors import SettingError
+from tankyard.errors import SettingError, WriteError
+from tankyard.files import replacing
+from tankyard.interrupts import uninterrupted
 from tankyard.rl import portable
 from tankyard.rl.portable.interface import Interface
 from tankyard.rl.portable.network import FILE_NAME, Network
@@ -52,17 +54,25 @@ def export(network: Network, folder: str | os.PathLike[str]) -> Path:
         )
     _check_fit_for_battle(network.interface)
     path = Path(folder)
+    files = {
+        path / _PACKAGE / source.name: source.read_bytes() for source in Path(portable.__file__).parent.glob("*.py")
+    }
+    files[path / FILE_NAME] = network._packed()
+    files[path / "robot.py"] = _ROBOT_FILE.format(package=_PACKAGE, name=_class_name(path.resolve().name)).encode()
+    is_new = not path.exists()
     try:
-        if path.exists() and any(path.iterdir()) and not (path / _PACKAGE).is_dir():
+        if not is_new and any(path.iterdir()) and not (path / _PACKAGE).is_dir():
             raise SettingError(f"{path} holds other files. Name a new or empty folder.")
         (path / _PACKAGE).mkdir(parents=True, exist_ok=True)
-        for source in Path(portable.__file__).parent.glob("*.py"):
-            shutil.copyfile(source, path / _PACKAGE / source.name)
-        network.save(path)
-        text = _ROBOT_FILE.format(package=_PACKAGE, name=_class_name(path.resolve().name))
-        (path / "robot.py").write_text(text, encoding="utf-8")
+        with uninterrupted(), ExitStack() as drafts:  # none replaces an earlier file until all are written
+            for file, content in files.items():
+                drafts.enter_context(replacing(file)).write_bytes(content)
     except OSError as error:
-        raise SettingError(f"{path / FILE_NAME} cannot be written: {error.strerror}. Name another folder.") from None
+        with suppress(OSError):
+            (path / _PACKAGE).rmdir()
+            if is_new:
+                path.rmdir()
+        raise WriteError(error.filename or path, error) from None
     return path
 
 

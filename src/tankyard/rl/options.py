@@ -12,7 +12,7 @@ from tankyard.battle.entrants import Entrant, Team, expand, members_of
 from tankyard.battle.results import POINTS
 from tankyard.engine.settings import MAX_ROBOTS, Rules, Start, check_range, check_room, start_pose
 from tankyard.errors import RobotLoadError, SettingError
-from tankyard.hosting.launching import Hosting, Isolation
+from tankyard.hosting.launching import Hosting, Isolation, TimeLimit
 from tankyard.rl.match import AGENT, ROBOT
 from tankyard.rl.opponents import LEVELS
 from tankyard.rl.portable.interface import Interface
@@ -53,6 +53,9 @@ class Options:
     record: bool = False
     render_mode: str | None = None
     isolation: Isolation = "sandbox"
+    time_limit: TimeLimit = "calibrated"
+    memory_limit: float = Hosting.memory_limit
+    data_quota: float = Hosting.data_quota
 
     def __post_init__(self) -> None:
         check_range("The number of players", self.players, 2, MAX_ROBOTS, whole=True)
@@ -93,7 +96,7 @@ class Setup:
         self.options = options = Options(**given)
         self.rules = _rules(options.rules)
         self.weights = _weights(options.reward_weights)
-        self.hosting = Hosting(options.isolation)
+        self.hosting = Hosting(options.isolation, options.time_limit, options.memory_limit, options.data_quota)
         self.sides: list[Entrant | Team] = []
         self.kinds: list[int] = []  # of each tank's driver
         self.learners: list[str] = []

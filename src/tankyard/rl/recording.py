@@ -1,6 +1,9 @@
 """Keeping the first battlefield's latest episode, to save it as a replay."""
 
 import dataclasses
+import functools
+import operator
+from collections.abc import Iterable
 from contextlib import closing
 from ctypes import addressof, c_char
 
@@ -57,5 +60,10 @@ class Recording:
 
 def _score(field: Field, side: int, name: str) -> dict[str, object]:
     members = [tank for tank in tanks(field) if tank.side == side]
-    tally = {part: sum(getattr(tank, part) for tank in members) for part in (*POINTS, *PLACES)}
-    return {"name": name, "total": sum(tally[part] for part in POINTS), **tally}
+    tally = {part: _added(getattr(tank, part) for tank in members) for part in (*POINTS, *PLACES)}
+    return {"name": name, "total": _added(tally[part] for part in POINTS), **tally}
+
+
+def _added(values: Iterable[float]) -> float:
+    """As a battle adds them: the last bit of `sum` depends on Python's version."""
+    return functools.reduce(operator.add, values)

@@ -1,12 +1,12 @@
 """A replay as one page that works offline, in a file or in a notebook, or as a clip."""
 
 import html
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+from tankyard.files import replacing
 from tankyard.replay.reel import Reel, ReplayError, StrPath
 from tankyard.viewer.page import check_stage, described, page
 
@@ -66,13 +66,5 @@ def _replacing(path: StrPath, suffixes: tuple[str, ...]) -> Iterator[IO[bytes]]:
     target = Path(path)
     if target.exists() and not (target.is_file() and target.suffix.lower() in suffixes):
         raise ReplayError(f"{path} exists and is not a {suffixes[0]} file, so it is left alone. Choose another name.")
-    draft = target.with_name(f".{target.name}.{os.getpid()}")
-    try:
-        try:
-            with draft.open("wb") as file:
-                yield file
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise ReplayError(f"Cannot write {path}: {error.strerror}.") from None
+    with replacing(path) as draft, draft.open("wb") as file:
+        yield file

@@ -7,15 +7,15 @@ from typing import Any
 
 import msgspec
 
+from tankyard.interrupts import uninterrupted
+from tankyard.replay.errors import UnsavedError
 from tankyard.replay.recorder import TICKS_PER_SECOND, Recorder
 from tankyard.replay.reel import Reel
-from tankyard.replay.spectator import Input
+from tankyard.replay.spectator import MAX_INPUTS, Input
 from tankyard.viewer.clock import FLAT_OUT, Clock
 from tankyard.viewer.server import Viewer
 
 _FLAT_OUT_BATCH = 128  # ticks
-_MOST_INPUTS = 64  # in a tick
-_LONGEST_KEY = 32
 _KEY_KINDS = {f"key_{what}" for what in ("pressed", "released", "typed")}
 _MOUSE_KINDS = {
     f"mouse_{what}"
@@ -43,7 +43,7 @@ class Broadcast(Recorder):
         self._on_start = on_start
         self._patient = patient
         self._clock = Clock(paused=True)
-        self._inputs: deque[Input] = deque(maxlen=_MOST_INPUTS)
+        self._inputs: deque[Input] = deque(maxlen=MAX_INPUTS)
         self.ticks_per_batch = 1
 
     @property
@@ -56,7 +56,8 @@ class Broadcast(Recorder):
 
     def discard(self) -> None:
         if self.reel:
-            self.reel.close()
+            with contextlib.suppress(UnsavedError):  # the battle has raised it already
+                self.reel.close()
 
     def start_round(self, number: int) -> None:
         super().start_round(number)
@@ -66,7 +67,8 @@ class Broadcast(Recorder):
         first = self.reel is None
         super().frames(frames)
         if self.reel and self.reel.rounds < self._round:
-            self.flush()  # a page may be hurrying to this round, and should not overshoot its start
+            with uninterrupted():
+                self.flush()  # a page may be hurrying to this round, and should not overshoot its start
         if first and self.reel:
             self._viewer.listen("input", self._receive)
             self._viewer.show(self.reel, self._clock)
@@ -83,11 +85,19 @@ class Broadcast(Recorder):
 
     def _release(self, reel: Reel) -> None:
         reel.finish(complete=False)
+        if reel.failure:
+            raise reel.failure
 
     def _wait_for_next_tick(self) -> None:
         clock, due = self._clock, self.tick_count / TICKS_PER_SECOND
+        if self.reel and self.reel.failure:  # there is nothing more to show
+            self.ticks_per_batch = _FLAT_OUT_BATCH
+            if clock.stopped:
+                raise BroadcastStopped
+            return
         if not clock.wait_until(due, timeout=0):
-            self.flush()
+            with uninterrupted():
+                self.flush()
             while not clock.wait_until(due, timeout=0.25):
                 if clock.stopped:
                     raise BroadcastStopped
@@ -99,11 +109,7 @@ class Broadcast(Recorder):
     def _receive(self, told: dict[str, Any]) -> None:
         with contextlib.suppress(msgspec.ValidationError):
             given = msgspec.convert(told, Input)
-            if (
-                given.kind not in _KEY_KINDS | _MOUSE_KINDS
-                or len(given.key) > _LONGEST_KEY
-                or not 0 <= given.button < 8
-            ):
+            if given.kind not in _KEY_KINDS | _MOUSE_KINDS or not 0 <= given.button < 8:
                 return
             with contextlib.suppress(IndexError):  # the battle may take the last one meanwhile
                 if given.kind in ("mouse_moved", "mouse_dragged") and self._inputs[-1].kind == given.kind:

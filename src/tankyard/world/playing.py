@@ -4,8 +4,10 @@ import itertools
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
+from tankyard.interrupts import uninterrupted
 from tankyard.replay.reel import StrPath
 from tankyard.viewer.clock import Clock
 from tankyard.world.ball import Ball
@@ -45,7 +47,9 @@ def play(
                 pass
         on_end(world)
         return
-    with Recording(world, record, title) as recording:
+    with ExitStack() as cleanup:
+        with uninterrupted():
+            recording = cleanup.enter_context(Recording(world, record, title))
         recording.capture()
         if not watch:
             _record(world, recording, _frame_times(), end, until_rest=until_rest)
@@ -63,7 +67,8 @@ def play(
                 on_end(world)
             else:
                 on_end(world)
-                viewer.wait()
+                if not recording.reel.failure:
+                    viewer.wait()
 
 
 def _record(world: World, recording: Recording, times: Iterable[float], end: float, *, until_rest: bool) -> None:
@@ -86,6 +91,8 @@ def _paced_times(recording: Recording, clock: Clock, viewer: "Viewer") -> Iterat
     """Each frame's time as it falls due, for as long as someone watches."""
     flushed = time.monotonic()
     for due in _frame_times():
+        if recording.reel.failure:  # there is nothing more to show
+            return
         if not clock.wait_until(due, timeout=0) or time.monotonic() - flushed > 1 / FRAMES_PER_SECOND:
             recording.flush()
             while not clock.wait_until(due, timeout=0.25):

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from tankyard.interrupts import uninterrupted
 from tankyard.replay.reel import Reel, StrPath
 from tankyard.world.ball import Ball
 from tankyard.world.world import World
@@ -27,10 +28,9 @@ class Recording:
         header = {"stage": "world", "ticks_per_second": FRAMES_PER_SECOND, "title": title}
         header |= {"width": world.width, "height": world.height, "start": world.time, "units": self._units.tolist()}
         self.reel = Reel.create(path, header)
-        self.frame_count = 0
+        self._written = 0  # frames
         self._world = world
-        self._frames: list[NDArray[np.float64]] = []
-        self._collisions: list[int] = []
+        self._frames: list[tuple[NDArray[np.float64], int]] = []  # readings, and the count of collisions
         self._present: object = None  # what the held frames show, to notice a change
         self._cast = np.zeros(0, np.int32)
         self._looks: dict[tuple[Any, ...], int] = {}
@@ -44,33 +44,34 @@ class Recording:
             elements = world.elements
             present = elements, world.walls, [e.name for e in elements], [e.color for e in elements]
             if present != self._present:
-                self.flush()
-                self._present = present
-                self._recast()
-            self._frames.append(world._readings())
-            self._collisions.append(world.collisions)
-        self.frame_count += 1
-        if len(self._frames) == _MOST_FRAMES or len(self._frames) * self._frames[0].size > _MOST_NUMBERS:
+                with uninterrupted():
+                    self.flush()
+                    self._recast()
+                    self._present = present
+            readings = world._readings()
+            self._frames.append((readings, world.collisions))
+        if len(self._frames) == _MOST_FRAMES or len(self._frames) * readings.size > _MOST_NUMBERS:
             self.flush()
 
+    @uninterrupted()
     def flush(self) -> None:
         """Write the frames that are held."""
         if not (count := len(self._frames)):
             return
-        numbers = np.rint(np.stack(self._frames) / self._units).clip(-(2**31), 2**31 - 1).astype("<i4")
+        readings, collisions = zip(*self._frames, strict=True)
+        numbers = np.rint(np.stack(readings) / self._units).clip(-(2**31), 2**31 - 1).astype("<i4")
         for _ in range(2):  # steady motion leaves almost only zeros, which deflate well
             numbers[1:] = np.diff(numbers, axis=0)
-        parts = np.array(self._collisions, "<f8"), self._cast, numbers.T
+        parts = np.array(collisions, "<f8"), self._cast, numbers.T
         data = b"".join(part.tobytes() for part in parts)
         elements = numbers.shape[1]
-        self._frames, self._collisions = [], []
-        self.reel.add_chunk(
-            1, self.frame_count - count, count, data, elements=elements, walls=len(self._cast) - 2 * elements
-        )
+        start, self._written, self._frames = self._written, self._written + count, []
+        self.reel.add_chunk(1, start, count, data, elements=elements, walls=len(self._cast) - 2 * elements)
 
     def __enter__(self) -> Self:
         return self
 
+    @uninterrupted()
     def __exit__(self, error_type: object, *_: object) -> None:
         try:
             self.flush()

@@ -1,6 +1,7 @@
 """A small neural network that needs only NumPy."""
 
 import dataclasses
+import io
 import itertools
 import json
 import math
@@ -70,6 +71,11 @@ class Network:
         return np.stack([values[..., start:end].argmax(-1) for start, end in edges], -1)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
+        from tankyard.files import write_whole  # not needed by an exported robot, which has a copy of this file
+
+        write_whole(Path(folder, FILE_NAME), self._packed())
+
+    def _packed(self) -> bytes:
         about = {
             "version": FORMAT_VERSION,
             "interface": dataclasses.asdict(self.interface),
@@ -79,7 +85,8 @@ class Network:
         arrays: dict[str, Any] = {"about": json.dumps(about)}
         for number, (weights, biases) in enumerate(self.layers):
             arrays |= {f"weights{number}": weights, f"biases{number}": biases}
-        np.savez(Path(folder, FILE_NAME), **arrays)
+        np.savez(packed := io.BytesIO(), **arrays)
+        return packed.getvalue()
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> Self:

@@ -4,7 +4,7 @@ import { byId, element, setText } from "viewer/dom.js";
 import { resultTable } from "viewer/stages/battle-table.js";
 
 const NUMBERS = {
-  rounds: { label: "Rounds", min: 1, max: 1_000_000 },
+  rounds: { label: "Rounds", min: 1, max: 10_000_000 },
   width: { label: "Field width", min: 400, max: 5000 },
   height: { label: "Field height", min: 400, max: 5000 },
   gun_cooling_rate: { label: "Gun cooling rate", min: 0.001, max: 10, step: "any" },
