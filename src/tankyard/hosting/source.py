@@ -1,6 +1,5 @@
 """Where a robot's code comes from."""
 
-import hashlib
 import os
 import re
 import zipfile
@@ -11,8 +10,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import platformdirs
-
 from tankyard.errors import RobotLoadError
 
 PYTHON_LOADER = "tankyard.hosting.loading"
@@ -21,7 +18,6 @@ MAIN_FILE = "robot.py"
 MAX_FILE_BYTES = 16 * 2**20
 MAX_UNPACKED_BYTES = 256 * 2**20
 MAX_UNPACKED_FILES = 10_000
-DATA_FORMAT = "v1"
 
 
 @dataclass(frozen=True)
@@ -41,20 +37,24 @@ class RobotSource:
         return str(self.path) if self.path else getattr(self.maker, "__name__", "robot")
 
     def default_data_dir(self) -> Path:
-        """It goes by where the robot is, so it outlasts edits, and no other robot can claim it by a name."""
-        if self.path:
-            name, identity = self.path.stem, f"{self.path.resolve()} {self.options.get('class_name', '')}"
-        else:
-            import inspect
+        """It outlasts edits and moves, and no other robot can claim it by a name or as a copy."""
+        from tankyard.hosting.data_folders import folder_for_place, follow  # a robot's process needs none of it
 
-            name = getattr(self.maker, "__qualname__", "robot")
-            module = inspect.getmodule(self.maker)
-            home = getattr(self.maker, "__module__", "")
-            place = home if home.startswith("tankyard.") else getattr(module, "__file__", None) or Path.cwd()
-            identity = f"{place} {name}"
-        digest = hashlib.sha256(os.fsencode(identity)).hexdigest()[:16]
-        stem = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:40]
-        return platformdirs.user_data_path("tankyard") / "robots" / DATA_FORMAT / f"{stem}-{digest}"
+        if self.path:
+            entered, file = self.path.parent.resolve() / self.path.name, self.path.resolve()
+            class_name = self.options.get("class_name", "")
+            usual = folder_for_place(self.path.stem, f"{file} {class_name}")
+            with suppress(OSError):
+                file = (self.loader == PYTHON_LOADER and main_file(file)) or file
+            return follow(usual, entered, file, class_name)
+        import inspect
+
+        name, home = getattr(self.maker, "__qualname__", "robot"), getattr(self.maker, "__module__", "")
+        if home.startswith("tankyard."):
+            return folder_for_place(name, f"{home} {name}")
+        place = getattr(inspect.getmodule(self.maker), "__file__", None) or Path.cwd()
+        file = Path(place).resolve()
+        return follow(folder_for_place(name, f"{place} {name}"), file, file, name)
 
 
 def main_file(folder: Path) -> Path | None:
