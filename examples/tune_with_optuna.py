@@ -1,6 +1,8 @@
 """Tune three of Surfer's numbers with Optuna (`pip install optuna`), and then check that the gain is real.
 
-For your own robot, set ROBOT to its file, and read the numbers there as `self.params.get("distance", 500)`.
+For your own robot, set ROBOT to its file, and read the numbers there as `self.params["distance"]`. A mistyped
+name then stops the search with the robot's file and line, as any other error of the robot's does. The check at the end
+needs the old numbers too: give them to an `Entrant`, in place of the bare ROBOT.
 """
 
 import optuna

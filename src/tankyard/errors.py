@@ -19,6 +19,10 @@ class RobotLoadError(TankyardError):
     """A robot cannot be found, or its file cannot be loaded."""
 
 
+class RobotError(TankyardError):
+    """A robot went wrong in a battle, so a score that was asked for would mislead."""
+
+
 class ConfinementError(TankyardError):
     """This system cannot confine a robot, and nobody has allowed it to run unconfined."""
 

@@ -9,12 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from league.stable import gunner
 
-from tankyard import RobotLoadError, Rules
+from tankyard import Entrant, RobotLoadError, Rules
+from tankyard.errors import RobotError, TankyardWarning
 from tankyard.hosting.java.installation import api_jar, find_runtime
 from tankyard.league import Challenge, challenge, read_challenge, replay_battle, tournament
 from tankyard.league.challenges import figure
 from tankyard.league.errors import ChallengeFileError
 from tankyard.league.fixtures import Outcome, SideOutcome
+from tankyard.league.rrc import SCORINGS
 
 DATA = Path(__file__).parent / "data"
 LADDER = {"Movers": [["sample.Walls"], ["sample.Crazy"]], "Sitters": [["sample.TrackFire"]]}
@@ -112,6 +114,65 @@ def test_the_command(write, command):
 def test_every_missing_opponent_is_named_at_once(write):
     with pytest.raises(RobotLoadError, match=r"(?s)no\.Such 1\.0.*no\.Other"):
         challenge(write("c.rrc", "A\nPERCENT_SCORE\n1\nno.Such 1.0\nDuck, no.Other"), "Hunter")
+
+
+QUICK = {"battles": 2, "seed": 1, "workers": 1}
+
+
+def course(scoring, opponent="Hunter"):
+    return Challenge("Course", {"": [[opponent]]}, scoring, rounds=2)
+
+
+@pytest.mark.parametrize("scoring", SCORINGS)
+def test_a_crash_gets_no_score(scoring, write):
+    with pytest.raises(RobotError, match=r"(?s)crash\.py.*line 5.*ZeroDivisionError.*--allow-errors"):
+        challenge(course(scoring), write("crash.py", gunner(first="1 / 0")), **QUICK)
+
+
+@pytest.mark.parametrize("first", ["1 / (self.round_num - 1)", "self.ahead(50); raise SystemExit"])
+def test_nor_does_a_later_crash_or_a_forfeit(first, write):
+    with pytest.raises(RobotError, match="late went wrong"):
+        challenge(course("MOVEMENT_CHALLENGE"), write("late.py", gunner(first=first)), **QUICK)
+
+
+def test_a_mistyped_parameter_in_a_handler_is_an_error_even_from_the_database(write, tmp_path):
+    robot = Entrant(write("mine.py", gunner().replace('.get("power", 2)', '["power"]')), params={"powr": 2})
+    for _ in range(2):
+        with pytest.raises(RobotError, match=r"(?s)mine\.py.*line 12.*KeyError: 'power'"):
+            challenge(course("PERCENT_SCORE"), robot, db=tmp_path / "t.db", **QUICK)
+
+
+def test_a_crashing_opponent_never_passes_unmentioned(write):
+    broken = course("MOVEMENT_CHALLENGE", write("gun.py", gunner(first="1 / 0")))
+    with pytest.raises(RobotError, match="gun went wrong"):
+        challenge(broken, "Spinner", **QUICK)
+    with pytest.warns(TankyardWarning, match="gun had 1 error"):
+        challenge(broken, "Spinner", allow_errors=True, **QUICK)
+
+
+def test_the_command_refuses_a_crash_or_if_told_to_scores_it_0(write, command):
+    write("crash.py", gunner(first="1 / 0"))
+    write("c.rrc", "A\nMOVEMENT_CHALLENGE\n2\nHunter")
+    args = "challenge", "c.rrc", "crash.py", "--battles", 1, "--workers", 1, "--json"
+    refused = command(*args)
+    assert (bool(refused.returncode), refused.stdout, "crash.py" in refused.stderr) == (True, "", True)
+    assert json.loads(command(*args, "--allow-errors").stdout)["score"] == 0
+
+
+def test_a_robot_that_disables_itself_is_pointed_out(write):
+    spendthrift = write("spend.py", gunner(first="while True: self.fire(3)"))
+    fast = Challenge("Fast", {"": [["Duck"]]}, "MOVEMENT_CHALLENGE", rounds=2)
+    with pytest.warns(TankyardWarning, match="spend lost most of its energy"):
+        challenge(fast, spendthrift, **QUICK)
+
+
+def test_a_line_that_is_listed_twice_is_no_more_evidence():
+    once, twice = (
+        challenge(Challenge("A", {"": [["Spinner"]] * times}, rounds=3), "Rammer", **QUICK | {"battles": 12})
+        for times in (1, 2)
+    )
+    assert 0 < once.low < once.high < 100
+    assert (twice.low, twice.high) == pytest.approx((once.low, once.high))
 
 
 @pytest.fixture

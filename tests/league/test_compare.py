@@ -6,6 +6,7 @@ import pytest
 from league.stable import gunner
 
 from tankyard import Entrant, RobotLoadError
+from tankyard.errors import RobotError, TankyardWarning
 from tankyard.league import compare, replay_battle
 
 QUICK = {"rounds": 2, "seed": 1, "workers": 1}
@@ -47,6 +48,21 @@ def test_it_gives_up_at_the_most_battles(write):
 def test_a_broken_version_is_an_error(write):
     with pytest.raises(RobotLoadError, match=r"new\.py, line 1"):
         compare(write("new.py", "("), "Hunter", ["Spinner"], **QUICK)
+
+
+def test_a_mistyped_parameter_is_never_just_a_worse_robot(write):
+    mine = write("mine.py", gunner(first='self.params["power"]'))
+    right, wrong = Entrant(mine, params={"power": 2}), Entrant(mine, params={"powr": 2})
+    with pytest.raises(RobotError, match=r"(?s)mine\.py.*line 5.*KeyError: 'power'"):
+        compare(wrong, right, ["Starter"], **QUICK)
+    assert compare(wrong, right, ["Starter"], allow_errors=True, **QUICK).verdict == "worse"
+    with pytest.warns(TankyardWarning, match=r"(?s)mine \(old\) had 1 error.*KeyError"):
+        assert compare(right, wrong, ["Starter"], **QUICK).verdict == "better"
+
+
+def test_a_crashing_opponent_is_pointed_out(write):
+    with pytest.warns(TankyardWarning, match="rival had 1 error"):
+        compare("Hunter", "Spinner", [write("rival.py", gunner(first="1 / 0"))], max_battles=2, **QUICK)
 
 
 def test_the_optuna_example():

@@ -13,10 +13,10 @@ from tankyard.league.statistics import SequentialTest, anytime_factor, bradley_t
 approx = pytest.approx
 
 
-def duels(*rows):
+def duels(*rows, rounds=35):
     """Each row is two robots and their totals."""
     table = np.array(rows)
-    return measure(int(table[:, :2].max()) + 1, table[:, :2].astype(int), table[:, 2:].astype(float))
+    return measure(int(table[:, :2].max()) + 1, table[:, :2].astype(int), table[:, 2:].astype(float), rounds)
 
 
 def test_a_pairs_score():
@@ -32,25 +32,28 @@ def test_worked_standings():
     assert found.aps.tolist() == approx([57.5, 32.5, 60])  # each opponent counts once, however often it was met
     assert found.pwin.tolist() == [50, 0, 50]  # exactly 50 is no win
     # For 0, a standard error of sqrt(200 / 2) / 2 = 5 with 1 degree of freedom, for which the table gives 12.706.
-    assert found.aps_half_width[0] == approx(63.53, abs=0.01)
+    # The heaviest battle counts for a quarter, so 1 - 0.025 ** 0.25 = 60.2% of battles may be 25 points off unseen.
+    assert found.aps_half_width[0] == approx(math.hypot(63.53, 15.06), abs=0.01)
     # For 2, sqrt(100 / 3) / 2 with 2 degrees: 4.303.
-    assert found.aps_half_width[2] == approx(12.42, abs=0.01)
+    assert found.aps_half_width[2] == approx(math.hypot(12.42, 15.06), abs=0.01)
 
 
-def test_the_interval_of_two_robots_is_students():
-    scores = [61.0, 58.5, 66.0, 52.0, 63.5]
+def test_with_many_battles_the_interval_is_nearly_students():
+    scores = np.random.default_rng(1).normal(60, 5, 100)
     found = duels(*((0, 1, score, 100 - score) for score in scores))
-    assert found.aps[0] + found.aps_half_width[0] == approx(stats.ttest_1samp(scores, 50).confidence_interval().high)
+    students = stats.ttest_1samp(scores, 50).confidence_interval().high - scores.mean()
+    assert students <= found.aps_half_width[0] <= 1.01 * students
 
 
 def test_a_melee_is_scored_as_all_of_its_pairs():
-    found = measure(3, np.array([[0, 1, 2]]), np.array([[600.0, 200.0, 200.0]]))
+    found = measure(3, np.array([[0, 1, 2]]), np.array([[600.0, 200.0, 200.0]]), 35)
     assert found.aps.tolist() == approx([75, 37.5, 37.5])
     assert np.isnan(found.aps_half_width).all()
 
 
-def test_a_knockout_of_single_battles_gives_no_intervals():
-    assert np.isnan(duels((0, 1, 6, 4), (2, 3, 7, 3), (0, 2, 8, 2)).aps_half_width).all()
+@pytest.mark.parametrize("battles", [1, 3])
+def test_a_bare_knockout_gives_no_intervals(battles):
+    assert np.isnan(duels(*[(0, 1, 6, 4), (2, 3, 7, 3), (0, 2, 8, 2)] * battles).aps_half_width).all()
 
 
 def test_bradley_terry_recovers_odds_that_agree():
@@ -86,17 +89,55 @@ def test_duel_intervals_cover_the_true_aps(robots, battles, most):
     truth, hits = (true_scores.sum(axis=1) - 50) / (robots - 1), []
     for _ in range(3000 // robots):
         scores = chance.normal(true_scores[*who.T], noise)
-        found = measure(robots, who, np.c_[scores, 100 - scores])
+        found = measure(robots, who, np.c_[scores, 100 - scores], 35)
         hits.append(abs(found.aps - truth) <= found.aps_half_width)
     assert 0.935 <= np.mean(hits) <= most
 
 
-def test_melee_intervals_allow_for_pairs_that_share_a_battle():
+@pytest.mark.parametrize(("meetings", "most"), [(3, 0.998), (10, 0.97)])
+def test_melee_intervals_allow_for_pairs_that_share_a_battle(meetings, most):
     chance = np.random.default_rng(1)
-    who, skill = np.array(melee_groups(20, 10, 3, seed=1)[1]), chance.normal(0, 0.4, 20)
-    runs = [measure(20, who, np.exp(chance.normal(skill[who], 0.12))) for _ in range(300)]
+    who, skill = np.array(melee_groups(20, 10, meetings, seed=1)[1]), chance.normal(0, 0.4, 20)
+    runs = [measure(20, who, np.exp(chance.normal(skill[who], 0.12)), 35) for _ in range(300)]
     aps = np.array([run.aps for run in runs])
-    assert 0.935 <= np.mean(abs(aps - aps.mean(axis=0)) <= [run.aps_half_width for run in runs]) <= 0.97
+    assert 0.935 <= np.mean(abs(aps - aps.mean(axis=0)) <= [run.aps_half_width for run in runs]) <= most
+
+
+def short_battles(chance, skill, who, rounds):
+    """A round's winner takes most of its points, and a robot without skill never scores."""
+    form = skill[who] * chance.exponential(1, (rounds, *who.shape))
+    damage = chance.uniform(0, 40, form.shape) * (form > 0)
+    return (damage + 140 * (form == form.max(axis=-1, keepdims=True))).sum(axis=0)
+
+
+@pytest.mark.parametrize("rounds", [1, 2, 10])
+@pytest.mark.parametrize(
+    ("skill", "size", "battles"),
+    [
+        *((skill, 2, battles) for skill in ([1, 1], [12, 1], [1, 1, 0]) for battles in (2, 3, 20)),
+        ([1, 1, 0, 0, 0, 0], 2, 1),
+        ([9, 1, 1], 3, 3),
+        ([9, 3, 1, 1, 0], 3, 2),
+    ],
+)
+def test_intervals_cover_in_tiny_fields_and_short_battles(skill, size, battles, rounds):
+    chance, skill = np.random.default_rng(1), np.array(skill)
+    who = np.array(melee_groups(len(skill), size, battles, seed=1)[1])
+    endless = np.tile(who, (20_000 // len(who), 1))
+    truth = measure(len(skill), endless, short_battles(chance, skill, endless, rounds), rounds).aps
+    runs = [measure(len(skill), who, short_battles(chance, skill, who, rounds), rounds) for _ in range(400)]
+    missed = np.mean([abs(run.aps - truth) > run.aps_half_width for run in runs], axis=0)
+    assert np.isfinite(runs[0].aps_half_width).any()
+    assert missed.max() <= 0.075  # 5%, and about twice this simulation's own error
+
+
+def test_two_like_robots_and_a_sitter_get_no_interval_from_single_battles():
+    assert np.isnan(duels((0, 1, 79, 21), (0, 2, 9, 0), (1, 2, 9, 0), rounds=2).aps_half_width).all()
+
+
+def test_battles_that_agree_by_luck_do_not_pin_the_score():
+    # Clopper and Pearson's exact interval for 10 wins out of 10 starts at 69.15%.
+    assert duels(*[(0, 1, 180, 0)] * 10, rounds=1).aps_half_width == approx([30.85, 30.85], abs=0.01)
 
 
 def test_the_sequential_bound_is_where_the_bayes_factor_reaches_20():
@@ -108,8 +149,8 @@ def test_the_sequential_bound_is_where_the_bayes_factor_reaches_20():
     assert mixed / stats.t.pdf(t, passes - 1) == approx(20, rel=1e-4)
 
 
-def decide(draw, opponents, margin):
-    test = SequentialTest(opponents, margin)
+def decide(draw, opponents, margin, rounds=35):
+    test = SequentialTest(opponents, margin, rounds)
     while test.verdict == "undecided":
         test.add(draw())
     return test
@@ -134,6 +175,14 @@ def test_a_change_that_shows_in_few_battles_is_not_passed_as_the_same():
     chance = np.random.default_rng(4)
     tests = [decide(lambda: -12.0 * (chance.random(1) < 0.1), 1, 1.0) for _ in range(200)]
     assert np.mean([test.verdict == "worse" for test in tests]) >= 0.95
+
+
+@pytest.mark.parametrize("upsets", [0, 0.1, 0.5])
+def test_comparisons_of_single_rounds_cover_wherever_they_stop(upsets):
+    chance = np.random.default_rng(5)
+    tests = [decide(lambda: np.array([100.0 * (chance.random() < upsets), 0]), 2, 8, rounds=1) for _ in range(100)]
+    assert np.mean([abs(test.difference - 50 * upsets) <= test.half_width for test in tests]) >= 0.95
+    assert np.mean([abs(test.means[0] - 100 * upsets) <= test.half_width_against(slice(1)) for test in tests]) >= 0.95
 
 
 def meetings_of(count, groups):

@@ -12,6 +12,7 @@ def challenge(
     file: Annotated[Path, Argument(metavar="FILE.rrc", help="A RoboRunner challenge.")],
     robot: Annotated[str, Argument(metavar="ROBOT", help="The challenger.")],
     battles: Annotated[int, Option("--battles", "--seasons", help="How often to play each of its lines.")] = 10,
+    allow_errors: Annotated[bool, Option("--allow-errors", help="Go on if a robot has an error or forfeits.")] = False,
     seed: league_options.Seed = None,
     db: league_options.Db = league_options.DEFAULT_DB,
     workers: league_options.Workers = None,
@@ -29,5 +30,5 @@ def challenge(
     with league_options.playing(
         db, seed, workers, scheduler, folders, isolation, time_limit, memory_limit, data_quota
     ) as how:
-        result = challenges.challenge(file, robot, battles=battles, **how)
+        result = challenges.challenge(file, robot, battles=battles, allow_errors=allow_errors, **how)
     league_options.print_result(result, as_json=as_json)

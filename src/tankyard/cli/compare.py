@@ -15,6 +15,7 @@ def compare(
     margin: Annotated[float, Option(help="A difference in APS that is too small to matter.")] = 1.0,
     max_battles: Annotated[int, Option(help="Give up after this many battles.")] = 100_000,
     rounds: Annotated[int, Option(help="How many rounds to play in a battle.")] = 35,
+    allow_errors: Annotated[bool, Option("--allow-errors", help="Go on if NEW has an error or forfeits.")] = False,
     size: options.Size = None,
     seed: league_options.Seed = None,
     db: league_options.Db = league_options.DEFAULT_DB,
@@ -42,6 +43,14 @@ def compare(
         db, seed, workers, scheduler, folders, isolation, time_limit, memory_limit, data_quota
     ) as how:
         result = comparison.compare(
-            new, old, opponents, margin=margin, max_battles=max_battles, rounds=rounds, rules=Rules(**chosen), **how
+            new,
+            old,
+            opponents,
+            margin=margin,
+            max_battles=max_battles,
+            rounds=rounds,
+            rules=Rules(**chosen),
+            allow_errors=allow_errors,
+            **how,
         )
     league_options.print_result(result, as_json=as_json)

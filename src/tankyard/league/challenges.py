@@ -4,7 +4,10 @@ import dataclasses
 import itertools
 import math
 import os
+import warnings
+from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
@@ -13,8 +16,8 @@ import numpy as np
 
 from tankyard.battle.entrants import Enterable
 from tankyard.engine.settings import Rules, check_range, check_room
-from tankyard.errors import RobotLoadError
-from tankyard.league.conduct import Conduct
+from tankyard.errors import RobotLoadError, TankyardWarning
+from tankyard.league.conduct import Conduct, refuse_errors, warn_of_errors
 from tankyard.league.fixtures import MAX_BATTLES, Outcome, Terms, battle_seed, fixture
 from tankyard.league.league import League, Options
 from tankyard.league.players import Player
@@ -24,6 +27,7 @@ from tankyard.league.tables import DIGITS, extent, interval, span, table
 
 _SHARED_PARTS = {"PERCENT_SCORE": "total", "SURVIVAL_FIRSTS": "firsts", "SURVIVAL_SCORE": "survival"}
 _BOUNDS = dict.fromkeys(_SHARED_PARTS, (0.0, 100.0)) | {"BULLET_DAMAGE": (0.0, math.inf)}
+_LEAST_DAMAGE_IN_A_DEFEAT = 25  # of a tank's 100 energy; below that, it mostly ran itself down
 
 
 @dataclass(frozen=True)
@@ -93,14 +97,22 @@ def figure(scoring: str, outcome: Outcome, rounds: int) -> float:
         return float(share(getattr(own, part), [getattr(other, part) for other in others]).mean())
     if scoring == "BULLET_DAMAGE":
         return own.bullet_damage / rounds
-    return 100 - sum(other.bullet_damage for other in others) / (len(others) * rounds)
+    unhurt = 100 - sum(other.bullet_damage for other in others) / (len(others) * rounds)
+    # A crash leaves no energy to shoot away, and any round that it lost may have been lost so.
+    return min(unhurt, 100 * own.firsts / rounds) if own.errors or own.forfeits else unhurt
 
 
 def challenge(
-    file: str | os.PathLike[str] | Challenge, robot: Enterable, *, battles: int = 10, **options: Unpack[Options]
+    file: str | os.PathLike[str] | Challenge,
+    robot: Enterable,
+    *,
+    battles: int = 10,
+    allow_errors: bool = False,
+    **options: Unpack[Options],
 ) -> ChallengeResult:
     """Play each line of a `.rrc` file or a `Challenge` `battles` times. Every robot gets the same seeds.
 
+    Any robot's error or forfeit raises `RobotError`, unless `allow_errors`.
     Opponents are looked up beside the file too. `options` are those of `tankyard.league.league.League`.
     """
     wanted, path = (file, None) if isinstance(file, Challenge) else (read_challenge(file), Path(file))
@@ -116,12 +128,30 @@ def challenge(
             for number in range(battles)
             for opponents in lineups
         ]
-        outcomes = list(league.play(fixtures))
-    conduct = Conduct()
-    for outcome in outcomes:
-        conduct.add(challenger, outcome.sides[0])
+        conduct, outcomes = Conduct(), []
+        others: dict[str, Conduct] = defaultdict(Conduct)
+        with closing(league.play(fixtures)) as played:
+            for each, outcome in zip(fixtures, played, strict=True):
+                outcomes.append(outcome)
+                for side, player in enumerate(each.players):
+                    if not allow_errors:
+                        refuse_errors(each, outcome, side)
+                    (others[player.name] if side else conduct).add(player, outcome.sides[side])
+    for name, other in others.items():
+        warn_of_errors(name, other)
+    if wanted.scoring not in _BOUNDS and not conduct.errors:
+        _warn_of_self_harm(challenger, outcomes, terms.rounds)
     figures = np.array([figure(wanted.scoring, outcome, terms.rounds) for outcome in outcomes]).reshape(battles, -1).T
     bounds = _BOUNDS.get(wanted.scoring, (-math.inf, 100.0))
+    seeds = [each.seed for each in fixtures[: len(lines)]]
+    tanks = [sum(len(each.members) for each in line) if wanted.scoring == "BULLET_DAMAGE" else 1 for line in lineups]
+
+    def estimate(among: Sequence[int], weights: Floats) -> tuple[float, float | None, float | None]:
+        score = round(float(weights @ figures[among].mean(axis=1)), DIGITS)
+        scale = max(tanks[line] for line in among)  # each enemy tank is another 100 points of damage to be done
+        width = _half_width(figures[among] / scale, weights, [seeds[line] for line in among], terms.rounds)
+        return score, *interval(score, scale * width, *bounds)
+
     numbers, groups, weights = iter(range(len(lines))), [], np.zeros(len(lines))
     for name, group in wanted.groups.items():
         own = list(itertools.islice(numbers, len(group)))
@@ -129,17 +159,17 @@ def challenge(
         rows = [
             Line(
                 [opponent.name for opponent in lineups[line]],
-                *_estimate(figures[[line]], np.ones(1), bounds),
+                *estimate([line], np.ones(1)),
                 worst_battle=fixtures[figures[line].argmin() * len(lines) + line].id,
             )
             for line in own
         ]
-        groups.append(Group(name, *_estimate(figures[own], np.full(len(own), 1 / len(own)), bounds), lines=rows))
+        groups.append(Group(name, *estimate(own, np.full(len(own), 1 / len(own))), lines=rows))
     return ChallengeResult(
         wanted.name,
         challenger.name,
         wanted.scoring,
-        *_estimate(figures, weights, bounds),
+        *estimate(range(len(lines)), weights),
         groups=groups,
         conduct=conduct,
         battles=len(fixtures),
@@ -174,12 +204,26 @@ def _key(entrant: Enterable) -> str | int:
     return entrant if isinstance(entrant, str) else id(entrant)
 
 
-def _estimate(
-    figures: Floats, weights: Floats, bounds: tuple[float, float]
-) -> tuple[float, float | None, float | None]:
-    """The weighted mean of the rows' means, and its interval."""
-    mean, battles = round(float(weights @ figures.mean(axis=1)), DIGITS), figures.shape[1]
-    if battles == 1:
-        return mean, None, None
-    width = half_width(*spread_of_mean(weights, figures.var(axis=1, ddof=1), battles))
-    return mean, *interval(mean, float(width), *bounds)
+def _half_width(figures: Floats, weights: Floats, seeds: Sequence[int], rounds: int) -> float:
+    """For the weighted mean of the rows' means. Rows with one seed are the same battles, and no further evidence."""
+    if (battles := figures.shape[1]) == 1:
+        return math.nan
+    samples = np.unique(seeds, return_inverse=True)[1]
+    merged_weights = np.bincount(samples, weights).astype(float)
+    merged = np.zeros((len(merged_weights), battles))
+    np.add.at(merged, samples, figures * (weights / merged_weights[samples])[:, None])
+    spread = spread_of_mean(merged_weights, merged.var(axis=1, ddof=1), battles)
+    return float(half_width(*spread, merged_weights.max() / battles, rounds))
+
+
+def _warn_of_self_harm(challenger: Player, outcomes: Sequence[Outcome], rounds: int) -> None:
+    """RoboRunner's figure counts only bullets, so a robot that disables itself looks hard to hit."""
+    lost = sum(rounds - outcome.sides[0].firsts for outcome in outcomes)
+    damage = sum(other.bullet_damage for outcome in outcomes for other in outcome.sides[1:])
+    if damage < _LEAST_DAMAGE_IN_A_DEFEAT * lost:
+        warnings.warn(
+            f"{challenger.name} lost most of its energy to other things than bullets, such as its own shots or walls, "
+            "and this scoring counts only bullets. Stop it firing or hitting walls, or score by PERCENT_SCORE.",
+            TankyardWarning,
+            stacklevel=3,
+        )

@@ -13,11 +13,11 @@ import numpy as np
 from tankyard.battle.entrants import Enterable
 from tankyard.engine.settings import Rules, check_range
 from tankyard.errors import SettingError
-from tankyard.league.conduct import Conduct
+from tankyard.league.conduct import Conduct, refuse_errors, warn_of_errors
 from tankyard.league.fixtures import MAX_BATTLES, Fixture, Outcome, Terms, battle_seed, fixture
 from tankyard.league.league import League, Options
 from tankyard.league.players import Broken, Player
-from tankyard.league.statistics import SequentialTest, Verdict, half_width, share
+from tankyard.league.statistics import SequentialTest, Verdict, share
 from tankyard.league.tables import DIGITS, broken_notes, extent, interval, span, table
 
 _LEAST_BATCH = 200  # battles; workers wait for each other only at the end of a batch
@@ -40,7 +40,7 @@ class Opponent:
     difference: float
     low: float | None
     high: float | None
-    """The ends of an ordinary 95% interval. Among many opponents, some stand out by chance."""
+    """The ends of a 95% interval. Among many opponents, some stand out by chance."""
     worst_battle: str
     """The id of the new version's battle that fell furthest short of the old one's."""
 
@@ -110,11 +110,13 @@ def compare(
     max_battles: int = 100_000,
     rounds: int = 35,
     rules: Rules = Rules(),  # noqa: B008 (it is frozen)
+    allow_errors: bool = False,
     **options: Unpack[Options],
 ) -> Comparison:
     """Play until `new` proves better than `old`, worse, or within `margin` points of APS.
 
-    `max_battles` counts both versions' battles. `options` are those of `tankyard.league.league.League`.
+    `max_battles` counts both versions' battles. An error or a forfeit of `new` raises `RobotError`, unless
+    `allow_errors`. `options` are those of `tankyard.league.league.League`.
     """
     check_range("The margin, in points of APS,", margin, 0.001, 100)
     check_range("The most battles", max_battles, 2, MAX_BATTLES, whole=True)
@@ -125,11 +127,15 @@ def compare(
         def play(opponents: list[Player]) -> _Trial:
             if max_battles < 2 * len(opponents):
                 raise SettingError(f"Meeting each opponent takes {2 * len(opponents)} battles. Raise --max-battles.")
-            trial = _Trial(versions, opponents, margin)
+            trial = _Trial(versions, opponents, SequentialTest(len(opponents), margin, terms.rounds), allow_errors)
             trial.play(league, terms, max_battles // (2 * len(opponents)))
             return trial
 
         trial, broken = league.play_with(against, terms, play, least=1)
+    new_version, old_version = trial.versions()
+    warn_of_errors(old_version.name, old_version.conduct)
+    for opponent, conduct in trial.opponents_conduct.items():
+        warn_of_errors(opponent.name, conduct)
     test = trial.test
     low, high = interval(test.difference, test.half_width, -100.0, 100.0)
     return Comparison(
@@ -138,7 +144,8 @@ def compare(
         low,
         high,
         margin,
-        *trial.versions(),
+        new_version,
+        old_version,
         opponents=trial.opponents(),
         broken=broken,
         battles=trial.sums.size * test.passes,
@@ -152,9 +159,12 @@ def compare(
 class _Trial:
     """A pass is one battle of each version against each opponent. They are judged in order, whenever they end."""
 
-    def __init__(self, versions: tuple[Player, Player], opponents: list[Player], margin: float) -> None:
+    def __init__(
+        self, versions: tuple[Player, Player], opponents: list[Player], test: SequentialTest, allow_errors: bool
+    ) -> None:
         self._versions, self._opponents = versions, opponents
-        self.test = SequentialTest(len(opponents), margin)
+        self.test, self._allow_errors = test, allow_errors
+        self.opponents_conduct = {opponent: Conduct() for opponent in opponents}
         self.sums = np.zeros((len(opponents), 2))
         self._conducts = Conduct(), Conduct()
         self._worst = [(math.inf, "")] * len(opponents)
@@ -180,6 +190,9 @@ class _Trial:
                         league.note = f"so far {test.difference:+.2f} ± {test.half_width:.2f}"
 
     def _add(self, one_pass: list[tuple[Fixture, Outcome]]) -> None:
+        if not self._allow_errors:
+            for each, outcome in one_pass[::2]:
+                refuse_errors(each, outcome, 0)
         totals = np.array([[side.total for side in outcome.sides] for _, outcome in one_pass])
         scores = share(totals[:, 0], totals[:, 1]).reshape(-1, 2)
         differences = scores[:, 0] - scores[:, 1]
@@ -189,6 +202,7 @@ class _Trial:
             self._worst[number] = min(self._worst[number], (difference, one_pass[2 * number][0].id))
         for conduct, (each, outcome) in zip(itertools.cycle(self._conducts), one_pass):
             conduct.add(each.players[0], outcome.sides[0])
+            self.opponents_conduct[each.players[1]].add(each.players[1], outcome.sides[1])
 
     def versions(self) -> tuple[Version, Version]:
         new, old = self._versions
@@ -199,12 +213,12 @@ class _Trial:
 
     def opponents(self) -> list[Opponent]:
         test = self.test
-        widths = half_width(test.variances / test.passes, test.passes - 1)
+        widths = [test.half_width_against(slice(at, at + 1)) for at in range(len(self._opponents))]
         means = (self.sums / test.passes).round(DIGITS).tolist()
         opponents = [
             Opponent(player.name, new, old, round(change, DIGITS), *interval(change, width, -100.0, 100.0), worst)
             for player, (new, old), change, width, (_, worst) in zip(
-                self._opponents, means, test.means.tolist(), widths.tolist(), self._worst, strict=True
+                self._opponents, means, test.means.tolist(), widths, self._worst, strict=True
             )
         ]
         return sorted(opponents, key=lambda each: -abs(each.difference))

@@ -1,8 +1,10 @@
 """What went wrong for a robot over many battles."""
 
+import warnings
 from dataclasses import dataclass, field
 
-from tankyard.league.fixtures import SideOutcome
+from tankyard.errors import RobotError, TankyardWarning
+from tankyard.league.fixtures import Fixture, Outcome, SideOutcome
 from tankyard.league.players import Player
 from tankyard.league.tables import counted, indented
 
@@ -32,3 +34,19 @@ class Conduct:
     def notes(self, name: str) -> list[str]:
         summary = self.summary()
         return [indented(f"{name} had {summary}{':' if self.errors else '.'}", self.errors[:1])] if summary else []
+
+
+def refuse_errors(battle: Fixture, outcome: Outcome, side: int) -> None:
+    """An optimiser reads only the score, and would take that of a broken robot for a real one."""
+    if errors := outcome.sides[side].errors:
+        player = battle.players[side]
+        heading = f"{player.name} went wrong in battle {battle.id}, so the result would mislead:"
+        cure = "Mend it or its params. To score it all the same, add --allow-errors (in Python, allow_errors=True)."
+        raise RobotError(f"{indented(heading, [player.as_entered(*errors[0])])}\n{cure}")
+
+
+def warn_of_errors(name: str, conduct: Conduct) -> None:
+    """For a robot that another is measured by."""
+    if conduct.errors:
+        heading = f"{name} had {conduct.summary()}, and the result counts those battles. Mend it, or use another:"
+        warnings.warn(indented(heading, conduct.errors[:1]), TankyardWarning, stacklevel=3)

@@ -58,8 +58,10 @@ def _ranking(result: TournamentResult) -> str:
     rows = "".join(_ranking_row(number, each) for number, each in enumerate(result.standings))
     order = "the stage reached, and then by APS" if result.bracket else "APS"
     terms = " ".join(f"<b>{name}</b>: {escape(text[0].lower() + text[1:])}." for name, text in _MEANINGS.items())
+    amber = "The amber stretch is a 95% interval: where two overlap a lot, more battles may swap them. "
+    amber *= any(each.aps_low is not None for each in result.standings)
     return f"""<section><h2>Ranking</h2>
-<p>By {order}. The amber stretch is a 95% interval: where two overlap a lot, more battles may swap them.</p>
+<p>By {order}. {amber}{result.interval_note()}</p>
 <div class="card"><table id="ranking"><thead><tr><th>Rank</th><th class="name">Robot</th>{heading["APS"]}
 <th class="scale"><div><span>0</span><span>50</span><span>100</span></div></th><th>95% interval</th>
 {heading["PWIN"]}{heading["Survival"]}{heading["Rating"]}<th>Battles</th><th>Missed ticks</th></tr></thead>

@@ -2,6 +2,7 @@
 
 import csv
 import dataclasses
+import io
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import numpy as np
 
 from tankyard.engine.settings import Rules
 from tankyard.errors import SettingError
+from tankyard.files import write_whole
 from tankyard.league.conduct import Conduct
 from tankyard.league.fixtures import Fixture, Outcome
 from tankyard.league.players import Broken, Player
@@ -30,7 +32,7 @@ class Standing:
     """Its mean score over its opponents, from 0 to 100."""
     aps_low: float | None
     aps_high: float | None
-    """The ends of a 95% interval."""
+    """The ends of a 95% interval, or None where the battles cannot give one."""
     pwin: float
     """The percentage of its pairings in which it scored above 50."""
     survival: float
@@ -64,9 +66,10 @@ def rank(players: Sequence[Player], played: Played, stages: Mapping[Player, int]
     count, numbers = len(players), {player: number for number, player in enumerate(players)}
     who = np.array([numbers[player] for each, _ in played for player in each.players]).reshape(len(played), -1)
     sides = [side for _, outcome in played for side in outcome.sides]
-    measures = measure(count, who, np.array([side.total for side in sides]).reshape(who.shape))
+    rounds = played[0][0].terms.rounds
+    measures = measure(count, who, np.array([side.total for side in sides]).reshape(who.shape), rounds)
     battles = np.bincount(who.ravel(), minlength=count)
-    survival = 100 * np.bincount(who.ravel(), [side.firsts for side in sides]) / (battles * played[0][0].terms.rounds)
+    survival = 100 * np.bincount(who.ravel(), [side.firsts for side in sides]) / (battles * rounds)
     conducts = [Conduct() for _ in players]
     for number, side in zip(who.ravel().tolist(), sides, strict=True):
         if side.errors or side.missed_ticks or side.forfeits:
@@ -157,19 +160,28 @@ class TournamentResult:
         """The standings, and then the robots that did not play."""
         rows = [vars(each) | {"errors": "\n\n".join(each.errors)} for each in self.standings]
         rows += [{"name": each.name, "entry": each.entry, "errors": each.error} for each in self.broken]
-        with Path(path).open("w", encoding="utf-8-sig", newline="") as file:  # Excel needs the mark to read UTF-8
-            writer = csv.DictWriter(file, list(rows[0]), quoting=csv.QUOTE_NONNUMERIC)
-            writer.writeheader()
-            writer.writerows({column: _inert(value) for column, value in row.items()} for row in rows)
+        text = io.StringIO()
+        writer = csv.DictWriter(text, list(rows[0]), quoting=csv.QUOTE_NONNUMERIC)
+        writer.writeheader()
+        writer.writerows({column: _inert(value) for column, value in row.items()} for row in rows)
+        write_whole(path, text.getvalue().encode("utf-8-sig"))  # Excel needs the mark to read UTF-8
 
     def write_html(self, path: str | os.PathLike[str], title: str = "Tournament") -> None:
         """A report in one file, which needs no network."""
         from tankyard.league.report import report
 
-        Path(path).write_text(report(self, title), encoding="utf-8", errors="replace")
+        write_whole(path, report(self, title).encode(errors="replace"))
 
     def summary(self) -> str:
         return extent(len(self.battles), self.rounds, self.rules, self.seed)
+
+    def interval_note(self) -> str:
+        """Why intervals are missing, if any are."""
+        if all(each.aps_low is not None for each in self.standings):
+            return ""
+        if np.isnan(self.pairs).sum() > len(self.pairs):
+            return "A knockout gives no intervals, since only winners play on. Add --top for a round robin first."
+        return "There are too few battles for an interval. Raise --battles."
 
     def __repr__(self) -> str:
         rows = [["Rank", "Robot", "APS", "95% interval", "PWIN", "Survival", "Rating", "Battles"]]
@@ -182,7 +194,8 @@ class TournamentResult:
         ]
         notes = [note for each in self.standings for note in each.conduct.notes(each.name)]
         stages = [self._stage_text(number) for number in range(len(self.bracket))]
-        return "\n\n".join([*broken_notes(self.broken), *notes, *stages, f"{table(rows, [1])}\n{self.summary()}"])
+        lines = filter(None, [table(rows, [1]), self.interval_note(), self.summary()])
+        return "\n\n".join([*broken_notes(self.broken), *notes, *stages, "\n".join(lines)])
 
     def _stage_text(self, number: int) -> str:
         rows = []

@@ -15,7 +15,8 @@ ALPHA = 0.05
 _ELO_PER_LOGIT = 400 / math.log(10)
 _MEAN_RATING = 1500
 _LEAST_PASSES = 3
-_UNSEEN_DIFFERENCE = 10.0  # points
+_LEAST_UNSEEN_DIFFERENCE = 10.0  # points
+_LEAST_FREEDOM_WITHOUT_REPEATS = 3
 
 
 def share(own: ArrayLike, other: ArrayLike) -> Floats:
@@ -59,11 +60,24 @@ def spread_of_mean(weights: Floats, variances: Floats, counts: ArrayLike) -> tup
     return variance, np.divide(variance**2, unsteadiness, out=pooled, where=unsteadiness > 0)
 
 
-def half_width(variance: ArrayLike, freedom: ArrayLike) -> Floats:
-    """Of Student's 95% interval."""
+def _unseen_swing(battles: ArrayLike, rounds: int) -> Floats:
+    """How many points a battle may lie from all of those played, with no sign of it in their variance.
+
+    That is one round that goes the other way. Among very few battles it is more, as their rounds may go together.
+    """
+    return np.asarray(100 / np.clip(np.square(battles) / 4, 1, rounds))
+
+
+def half_width(variance: ArrayLike, freedom: ArrayLike, weight: ArrayLike, rounds: int) -> Floats:
+    """Of a 95% interval for a mean of scores from 0 to 100, in which no battle has more than `weight`.
+
+    Student's alone is too narrow whenever an upset has not happened yet, so it is widened by those that are due.
+    """
     from scipy.special import stdtrit
 
-    return np.asarray(stdtrit(freedom, 1 - ALPHA / 2) * np.sqrt(variance))
+    unseen_rate = 1 - np.power(ALPHA / 2, weight)  # the exact bound for what has never happened
+    unseen = unseen_rate * _unseen_swing(np.divide(1, weight), rounds)
+    return np.asarray(np.hypot(stdtrit(freedom, 1 - ALPHA / 2) * np.sqrt(variance), unseen))
 
 
 @dataclass(frozen=True)
@@ -78,7 +92,7 @@ class Measures:
     rating: Floats
 
 
-def measure(count: int, who: Ints, totals: Floats) -> Measures:
+def measure(count: int, who: Ints, totals: Floats, rounds: int) -> Measures:
     """Each row of `who` lists the robots in a battle, and the same row of `totals` their scores."""
     size = who.shape[1]
     own, other = np.nonzero(~np.eye(size, dtype=bool))
@@ -90,36 +104,44 @@ def measure(count: int, who: Ints, totals: Floats) -> Measures:
     meetings = by_pair(np.ones_like(scores))
     met, divisor = meetings > 0, np.maximum(meetings, 1)
     means, weights = by_pair(scores) / divisor, met / met.sum(axis=1, keepdims=True)
-    if size == 2 and meetings[met].min() > 1:
+    has_repeats = meetings[met].min() > 1
+    if size == 2 and has_repeats:
         variances = by_pair((scores - means.ravel()[cells]) ** 2) / np.maximum(meetings - 1, 1)
         variance, freedom = spread_of_mean(weights, variances, meetings)
+        heaviest = (weights / divisor).max(axis=1)
     else:
-        strengths = bradley_terry(means / 100, prior=0.01)
-        surprises = scores - 100 * _logistic(strengths[who[:, own]] - strengths[who[:, other]])
-        variance, freedom = _spread_by_battle(count, who, (weights / divisor).ravel()[cells], surprises)
-        if size == 2 and len(who) < count:  # a bare knockout: the strengths explain every score, noise and all
-            freedom[:] = np.nan
+        # A pair is predicted from its robots' other scores alone, or a small field's noise would explain itself.
+        apart = (means.sum(axis=1, keepdims=True) - means) / np.maximum(met.sum(axis=1, keepdims=True) - 1, 1)
+        surprises = scores - share(apart * (100 - apart.T), apart.T * (100 - apart)).ravel()[cells]
+        variance, freedom, heaviest = _spread_by_battle(count, who, (weights / divisor).ravel()[cells], surprises)
+        if not has_repeats:
+            freedom[freedom.round(6) < _LEAST_FREEDOM_WITHOUT_REPEATS] = np.nan
+    if met.sum() < count * (count - 1):  # a bare knockout: only the lucky play on, so their scores flatter them
+        freedom[:] = np.nan
     strengths = bradley_terry(by_pair(0.5 + 0.5 * np.sign(totals[:, own] - totals[:, other])))
     return Measures(
         pairs=np.where(met, means, np.nan),
         aps=(weights * means).sum(axis=1),
-        aps_half_width=half_width(variance, freedom),
+        aps_half_width=half_width(variance, freedom, heaviest, rounds),
         pwin=100 * (weights * (means.round(9) > 50)).sum(axis=1),
         rating=_MEAN_RATING + _ELO_PER_LOGIT * (strengths - strengths.mean()),
     )
 
 
-def _spread_by_battle(count: int, who: Ints, weights: Floats, surprises: Floats) -> tuple[Floats, Floats]:
+def _spread_by_battle(count: int, who: Ints, weights: Floats, surprises: Floats) -> tuple[Floats, Floats, Floats]:
     """The variance of each APS where pairs give no independent repeats: they met once, or share their battles.
 
-    Each battle then counts once, by how far the robot's scores lay from what everyone's strengths predict.
+    Each battle then counts once, by how far the robot's scores lay from what was predicted.
+    Also returns the degrees of freedom, and the weight of each robot's heaviest battle.
     """
     robots = who.ravel()
     weight, surprise = (each.reshape(len(robots), -1).sum(axis=1) for each in (weights, weights * surprises))
     surprise -= weight * np.bincount(robots, surprise, count)[robots]
     variance = np.bincount(robots, surprise**2 / np.maximum(1 - weight, 1e-9), count).astype(float)
     freedom = 1 / np.bincount(robots, weight**2, count) - 1
-    return variance, np.where(freedom > 1e-6, freedom, np.nan)
+    heaviest = np.zeros(count)
+    np.maximum.at(heaviest, robots, weight)
+    return variance, np.where(freedom > 1e-6, freedom, np.nan), heaviest
 
 
 def anytime_factor(passes: int, freedom: float, prior_passes: float) -> float:
@@ -135,8 +157,8 @@ def anytime_factor(passes: int, freedom: float, prior_passes: float) -> float:
 class SequentialTest:
     """Whether paired differences average above 0, below it, or within `margin` of it. Look after every pass."""
 
-    def __init__(self, opponents: int, margin: float) -> None:
-        self._margin = margin
+    def __init__(self, opponents: int, margin: float, rounds: int) -> None:
+        self._margin, self._rounds = margin, rounds
         self.passes = 0
         self.means, self._squares = np.zeros(opponents), np.zeros(opponents)
         self.half_width = math.inf
@@ -147,16 +169,19 @@ class SequentialTest:
         surprise = differences - self.means
         self.means += surprise / self.passes
         self._squares += surprise * (differences - self.means)
-        if self.passes >= _LEAST_PASSES:
-            opponents = len(self.means)
-            variance, freedom = spread_of_mean(np.full(opponents, 1 / opponents), self.variances, self.passes)
-            # A change may show in only a few battles. Until many have agreed, allow for one more that would not.
-            error = math.sqrt(variance + (_UNSEEN_DIFFERENCE / (opponents * self.passes)) ** 2)
-            self.half_width = error * anytime_factor(self.passes, float(freedom), max(1, 10 / opponents))
+        self.half_width = self.half_width_against(slice(None))
 
-    @property
-    def variances(self) -> Floats:
-        return self._squares / max(self.passes - 1, 1)
+    def half_width_against(self, opponents: slice) -> float:
+        """Of the 95% interval for the mean difference against these. It holds whenever the test is stopped."""
+        if self.passes < _LEAST_PASSES:
+            return math.inf
+        variances = self._squares[opponents] / (self.passes - 1)
+        count, battles = len(variances), len(variances) * self.passes
+        variance, freedom = spread_of_mean(np.full(count, 1 / count), variances, self.passes)
+        # A change may show in only a few battles. Until many have agreed, allow for one more that would not.
+        unseen = max(_LEAST_UNSEEN_DIFFERENCE, float(_unseen_swing(battles, self._rounds)))
+        error = math.sqrt(variance + (unseen / battles) ** 2)
+        return error * anytime_factor(self.passes, float(freedom), max(1, 10 / len(self.means)))
 
     @property
     def difference(self) -> float:
