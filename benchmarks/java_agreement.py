@@ -188,7 +188,12 @@ def compare_jars(folder, kept, scratch):
     print("\n| robot | against | battles | Robocode, % | tankyard, % | gap, in standard errors | notes |")
     print("| --- " * 7 + "|")
     for name, jar in jars.items():
-        print(*jar_rows(name, jar, [next(first) for _ in OPPONENTS], kept, scratch), sep="\n", flush=True)
+        theirs = [next(first) for _ in OPPONENTS]
+        try:
+            print(*jar_rows(name, jar, theirs, kept, scratch), sep="\n", flush=True)
+        except RobotLoadError as error:
+            there = "loads it" if len(theirs[0]["scores"]) == 2 else "cannot load it"
+            print(f"| {name} | | 0 | {there} | cannot load it | | {str(error).splitlines()[0]} |")
 
 
 def main():
