@@ -70,6 +70,12 @@ def test_robots_are_confined_there_too(cluster, write):
     assert [each.name for each in result.broken] == ["typo"]
 
 
+def test_a_robot_that_ends_its_worker_is_set_aside_there_too(cluster, write):
+    fatal = write("fatal.py", gunner(first="import os; os._exit(3)"))
+    result = tournament([fatal, "Spinner", "Duck"], battles=1, rounds=1, isolation="none", scheduler=cluster.address)
+    assert [each.name for each in result.broken] == ["fatal"]
+
+
 def test_a_worker_of_another_version_is_refused(cluster):
     (cluster.folder / "other.py").write_text("import tankyard.engine\ntankyard.engine.BEHAVIOUR_VERSION = 999")
     other = cluster.add_worker("--preload", cluster.folder / "other.py")

@@ -1,6 +1,10 @@
 import json
+import os
 import signal
+import time
+from contextlib import suppress
 
+import psutil
 import pytest
 from league.stable import descendants, have_ended, start, stored_battles, wait_until, write_class
 
@@ -17,7 +21,13 @@ def midway(tmp_path):
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
     with start(
-        *COMMAND, "--seed", 5, cwd=tmp_path, env={"TMPDIR": str(tmp_path / "tmp")}, preexec_fn=take_ctrl_c
+        *COMMAND,
+        "--seed",
+        5,
+        cwd=tmp_path,
+        env={"TMPDIR": str(tmp_path / "tmp")},
+        preexec_fn=take_ctrl_c,
+        process_group=0,
     ) as process:
         wait_until(lambda: stored_battles(tmp_path / "tankyard.db") >= 3)
         yield process
@@ -42,6 +52,47 @@ def test_a_stopped_command_leaves_nothing_behind_and_goes_on_where_it_was(how, m
     assert json.loads(done.stdout) == undisturbed
 
 
-def test_a_killed_worker_is_replaced(midway, undisturbed):
-    next(each for each in descendants(midway) if "league.worker" in " ".join(each.cmdline())).kill()
+def workers_of(process):
+    found = []
+    for child in psutil.Process(process.pid).children():
+        with suppress(psutil.Error):
+            found += [child] * ("league.worker" in " ".join(child.cmdline()))
+    return found
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_to_the_whole_group_leaves_nothing_behind(how, midway, tmp_path):
+    everyone = descendants(midway)
+    os.killpg(midway.pid, how)
+    assert "Traceback" not in midway.communicate()[1]
+    wait_until(lambda: have_ended(everyone), 30)
+    assert not list((tmp_path / "tmp").iterdir())
+
+
+def test_ctrl_z_stops_the_workers_and_changes_no_result(midway, undisturbed):
+    workers = workers_of(midway)
+    os.killpg(midway.pid, signal.SIGTSTP)
+    wait_until(lambda: {each.status() for each in workers} == {psutil.STATUS_STOPPED}, 30)
+    time.sleep(0.5)
+    os.killpg(midway.pid, signal.SIGCONT)
     assert json.loads(midway.communicate()[0]) == undisturbed
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
+def test_a_killed_worker_is_replaced(how, midway, undisturbed):
+    workers_of(midway)[0].send_signal(how)
+    assert json.loads(midway.communicate()[0]) == undisturbed
+
+
+@pytest.mark.parametrize("isolation", ["sandbox", "none"])
+def test_workers_that_keep_dying_stop_the_command_and_no_robot_is_blamed(isolation, tmp_path):
+    write_class(tmp_path / "class")
+    with start(*COMMAND, "--isolation", isolation, cwd=tmp_path) as process:
+        while process.poll() is None:
+            for worker in workers_of(process):
+                with suppress(psutil.Error):
+                    worker.kill()
+            time.sleep(0.01)
+        printed, said = process.communicate()
+    assert (process.returncode, printed) == (1, "")
+    assert "through no fault of a robot's" in said

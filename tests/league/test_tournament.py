@@ -11,7 +11,7 @@ from league.stable import gunner, write_class
 
 from tankyard import Battle, Entrant, Robot, RobotLoadError, Rules, SettingError, Team
 from tankyard.league import replay_battle, tournament
-from tankyard.league.errors import StoreError, WorkerError
+from tankyard.league.errors import StoreError
 
 QUICK = {"rounds": 2, "battles": 1, "seed": 1, "workers": 1}
 
@@ -238,15 +238,6 @@ def test_classes_from_a_script_without_a_main_guard(write, tmp_path):
     assert run() == "once\n0 [[], []]\n"
     write("tricks.py", "def stride(): return 60")
     assert run() == "once\n3 [[], []]\n"
-
-
-def test_a_class_that_kills_its_worker_gets_a_message():
-    class Fatal(Robot):
-        def run(self):
-            os._exit(3)
-
-    with pytest.raises(WorkerError, match=r"died 3 times over .*Fatal.*status 3"):
-        tournament([Fatal, "Duck"], **QUICK)
 
 
 def test_a_battle_that_comes_out_differently_says_so(write, tmp_path):

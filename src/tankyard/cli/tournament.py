@@ -1,22 +1,27 @@
 """`tankyard tournament`."""
 
+import functools
 import os
 import shlex
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from tankyard.cli import league_options, options
 from tankyard.cli.output import reporting, say, show, show_json
-from tankyard.errors import SettingError
+from tankyard.errors import SettingError, TankyardError, WriteError
 
 if TYPE_CHECKING:
     from tankyard.battle.results import BattleResult
+    from tankyard.league.standings import TournamentResult
 
 
 def tournament(
+    context: Context,
     entrants: Annotated[
         list[str] | None,
         Argument(metavar="ROBOT", help="Files, zips, jars, .team files, robots' names, or folders of them."),
@@ -39,6 +44,11 @@ def tournament(
     listed: Annotated[
         str | None, Option("--list", metavar="NAME", help="Print this robot's battles, with their ids.")
     ] = None,
+    stored: Annotated[
+        bool, Option("--stored", help="Play nothing, and show the database's results, or those among the named robots.")
+    ] = False,
+    table: Annotated[int | None, Option(metavar="N", help="With --stored, show only this table.")] = None,
+    repair: Annotated[bool, Option("--repair", help="Check the database, and keep only what is whole.")] = False,
     watch: Annotated[str | None, Option(metavar="ID", help="Watch a stored battle in the browser.")] = None,
     replay: Annotated[
         str | None, Option(metavar="ID", help="Play a stored battle again, and print its scores.")
@@ -61,19 +71,33 @@ def tournament(
     as_json: options.Json = False,
 ) -> None:
     """Rank robots by round robin, melee or knockout."""
+    stored = stored or (listed is not None and not entrants)
+    only_repair = repair and not (entrants or stored or watch or replay)
+    if only_repair:
+        _refuse_all_but(context, "--repair without robots", "repair", "db")
+    if table is not None and not stored:
+        raise SettingError("--table chooses among the tables of --stored. Add that, or leave it out.")
+    if repair:
+        from tankyard.league.repairing import repair as repair_database
+
+        say(str(repair_database(db)))
+        if only_repair:
+            return
     if battle_id := watch or replay:
-        if entrants or html or csv or listed or (watch and replay):
+        if entrants or html or csv or listed or stored or (watch and replay):
             raise SettingError(
                 "--watch and --replay play one stored battle, and need only its id, as in: tankyard tournament --watch "
                 "d678fe46ace7. The report and --list NAME give the ids."
             )
+        shown = "watch", "replay", "record", "drawings", "consoles", "as_json"
+        _refuse_all_but(context, "A stored battle", *shown, "db", "isolation", "repair")
         _play_again(battle_id, db, isolation, record, drawings, watch=bool(watch), consoles=consoles, as_json=as_json)
         return
     if record or consoles:
         raise SettingError(
             "--record and --consoles are for one stored battle. Choose it with --replay ID or --watch ID."
         )
-    if not entrants:
+    if not (entrants or stored):
         raise SettingError("Name the robots or their folder, as in: tankyard tournament class/ Spinner")
     for path in filter(None, (html, csv)):  # now, not after a night's battles
         if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
@@ -81,6 +105,13 @@ def tournament(
         if path.resolve() == db.resolve():
             raise SettingError(f"{path} is the database. Name another file for the report or the CSV.")
 
+    if stored:
+        shown_stored = "entrants", "stored", "table", "listed", "html", "title", "csv", "as_json"
+        _refuse_all_but(context, "Showing stored results", *shown_stored, "db", "repair")
+        _show_stored(db, entrants or [], table, listed, html, title, csv, as_json=as_json)
+        return
+
+    assert entrants
     import dataclasses
 
     from tankyard.league import tournaments
@@ -95,18 +126,75 @@ def tournament(
         result = tournaments.tournament(
             entrants, format=kind, battles=battles, rounds=rounds, rules=rules, melee_size=melee_size, top=top, **how
         )
-    if html:
-        result.write_html(html, title)
-    if csv:
-        result.write_csv(csv)
-    if listed is None:
+    with _saving(result, html, title, csv):
+        if listed is not None:
+            _print_battles(result.battles_of(listed), as_json=as_json)
+            return
         league_options.print_result(result, as_json=as_json)
         if result.bracket and not as_json:
             where = f" --db {shlex.quote(str(db))}" * (db != league_options.DEFAULT_DB)
             sys.stdout.flush()
             say(f"See the final: tankyard tournament --watch {result.bracket[-1][0].battles[0]}{where}")
-    else:
-        _print_battles(result.battles_of(listed), as_json=as_json)
+
+
+def _refuse_all_but(context: Context, what: str, *used: str) -> None:
+    for option in context.command.params:
+        source = context.get_parameter_source(option.name or "")
+        if option.name not in used and source and source.name == "COMMANDLINE":
+            raise SettingError(f"{what} has no use for {option.opts[0]}. Leave it out.")
+
+
+@contextmanager
+def _saving(result: "TournamentResult", html: Path | None, title: str, csv: Path | None) -> Iterator[None]:
+    """Save the files before the block prints, and raise after it, so that no output's failure costs another."""
+    failures = []
+    for path, write in (html, functools.partial(result.write_html, title=title)), (csv, result.write_csv):
+        try:
+            if path:
+                write(path)
+        except OSError as error:
+            failures.append(str(WriteError(path, error)))
+    yield
+    if failures:
+        sys.stdout.flush()
+        raise TankyardError("\n".join(failures))
+
+
+def _show_stored(
+    db: Path,
+    names: list[str],
+    table: int | None,
+    listed: str | None,
+    html: Path | None,
+    title: str,
+    csv: Path | None,
+    *,
+    as_json: bool,
+) -> None:
+    from tankyard.engine.settings import check_range
+    from tankyard.league.stored import stored_results
+    from tankyard.robot.mistakes import nearest
+
+    results = dict(enumerate(stored_results(db, names), 1))
+    if not results:
+        raise SettingError(f"{db} has no battles{' among those robots. Name more' * bool(names)}.")
+    if table is not None:
+        check_range("The table", table, 1, len(results), whole=True)
+        results = {table: results[table]}
+    if (html or csv) and len(results) > 1:
+        raise SettingError(f"{db} has {len(results)} tables. See them with --stored, and choose one with --table N.")
+    with _saving(next(iter(results.values())), html, title, csv):
+        if listed is not None:
+            lines = [(result, line) for result in results.values() for line in result.standings]
+            if not (own := [(result, line) for result, line in lines if listed in (line.name, line.entry)]):
+                closest = nearest(listed, [line.entry for _, line in lines], 0)
+                raise SettingError(f"{db} has no battles of {listed!r}. Did you mean {closest}?")
+            battles = {battle["id"]: battle for result, line in own for battle in result.battles_of(line.name)}
+            _print_battles(list(battles.values()), as_json=as_json)
+        elif as_json:
+            show_json({"tables": [result.to_dict() for result in results.values()]})
+        else:
+            show("\n\n".join(f"Table {number}\n{result}" for number, result in results.items()))
 
 
 def _print_battles(battles: list[dict[str, Any]], *, as_json: bool) -> None:

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tankyard.league.challenges import challenge
     from tankyard.league.comparison import compare
+    from tankyard.league.repairing import repair
     from tankyard.league.replaying import replay_battle
     from tankyard.league.rrc import Challenge, read_challenge
+    from tankyard.league.stored import stored_results
     from tankyard.league.tournaments import tournament
 else:
     # A worker imports this package too, and should not wait for NumPy.
@@ -16,7 +18,9 @@ else:
         "challenge": "challenges",
         "compare": "comparison",
         "read_challenge": "rrc",
+        "repair": "repairing",
         "replay_battle": "replaying",
+        "stored_results": "stored",
         "tournament": "tournaments",
     }
 
@@ -26,4 +30,13 @@ else:
         return getattr(importlib.import_module(f"tankyard.league.{_LAZY[name]}"), name)
 
 
-__all__ = ["Challenge", "challenge", "compare", "read_challenge", "replay_battle", "tournament"]
+__all__ = [
+    "Challenge",
+    "challenge",
+    "compare",
+    "read_challenge",
+    "repair",
+    "replay_battle",
+    "stored_results",
+    "tournament",
+]

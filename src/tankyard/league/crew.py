@@ -3,19 +3,23 @@
 import os
 import pickle
 import queue
-import shutil
+import signal
 import subprocess
 import sys
 import tempfile
 import threading
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 
+from tankyard.files import remove_tree
 from tankyard.hosting.process import ROBOT_ENVIRONMENT, describe_exit, python_command
+from tankyard.league.culprits import find_culprits
 from tankyard.league.errors import WorkerError
 from tankyard.league.fixtures import Outcome
-from tankyard.league.jobs import Answer, Blobs, Job, Pending
+from tankyard.league.jobs import Answer, Blobs, Crash, Job, Pending, Unfit
+from tankyard.league.machine import machine_failure
 
 _ATTEMPTS = 3
 _PATIENCE_SECONDS = 5.0
@@ -26,6 +30,16 @@ _MOST_ROBOTS, _MOST_BYTES = 20_000, 4 * 2**30  # a cluster's worker sees one tou
 
 def usable_cores() -> list[int]:
     return sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else list(range(os.cpu_count() or 1))
+
+
+@contextmanager
+def _signals_blocked() -> Iterator[None]:
+    """A process that this thread starts meanwhile is safe from them until it has handlers of its own."""
+    with ExitStack() as undo:
+        if sys.platform != "win32":
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+            undo.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
+        yield
 
 
 class Worker:
@@ -43,53 +57,68 @@ class Worker:
 
     def run(self, job: Job, blobs: Blobs, partner: "Worker | None" = None) -> Answer:
         """With a `partner`, the job has that worker's core too."""
-        for _ in range(_ATTEMPTS):
-            if len(self._sent) > _MOST_ROBOTS or self._bytes_sent > _MOST_BYTES:
-                self.stop()
-            process = self._start()
-            assert process.stdin and process.stdout
-            new = {fingerprint: blob for fingerprint, blob in blobs.items() if fingerprint not in self._sent}
-            began = time.monotonic()
-            try:
-                if self.core is not None and sys.platform == "linux":
-                    os.sched_setaffinity(process.pid, {self.core, partner.core or 0} if partner else {self.core})
-                pickle.dump((job, new), process.stdin)
-                process.stdin.flush()
-                reply: tuple[Answer | Exception, bool] = pickle.load(process.stdout)
-            except (OSError, EOFError, ValueError, pickle.UnpicklingError):
-                self.stop()
-                continue
-            answer, is_confined_duel = reply
-            if isinstance(answer, Exception):
-                raise answer
-            self.was_light = None
-            if isinstance(answer, Outcome):
-                seconds = time.monotonic() - began - _START_SECONDS
-                self.was_light = (
-                    is_confined_duel and answer.ticks >= _LEAST_TICKS and seconds < answer.ticks * _LIGHT_TICK_SECONDS
-                )
-            self._sent.update(new)
-            self._bytes_sent += sum(map(len, new.values()))
-            return answer
-        raise WorkerError(
-            f"A worker died {_ATTEMPTS} times over {' against '.join(side.name for side in job.sides)}: "
-            f"{describe_exit(process.returncode)}. Enter robots as files, in the sandbox, and check the free memory."
-        )
+        for attempt in range(1, 2 * _ATTEMPTS + 1):
+            answer = self._attempt(job, blobs, partner)
+            if not isinstance(answer, Crash):
+                return answer
+            how = answer.how
+            if attempt % _ATTEMPTS == 0 and (unfit := find_culprits(job, blobs, how, self._dies)):
+                return unfit
+        raise WorkerError(f"Workers keep dying: {how}. Check the free memory, and run this again.")
+
+    def _dies(self, job: Job, blobs: Blobs) -> bool:
+        return isinstance(self._attempt(job, blobs), Crash)
+
+    def _attempt(self, job: Job, blobs: Blobs, partner: "Worker | None" = None) -> Answer | Crash:
+        if len(self._sent) > _MOST_ROBOTS or self._bytes_sent > _MOST_BYTES:
+            self.stop()
+        process = self._start()
+        assert process.stdin and process.stdout
+        new = {fingerprint: blob for fingerprint, blob in blobs.items() if fingerprint not in self._sent}
+        began, self.was_light = time.monotonic(), None
+        try:
+            if self.core is not None and sys.platform == "linux":
+                os.sched_setaffinity(process.pid, {self.core, partner.core or 0} if partner else {self.core})
+            pickle.dump((job, new), process.stdin)
+            process.stdin.flush()
+            reply: tuple[Answer | Crash | Exception, bool] = pickle.load(process.stdout)
+        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+            self.stop()
+            return Crash(describe_exit(process.returncode))
+        answer, is_confined_duel = reply
+        if isinstance(answer, Exception):
+            raise answer
+        if isinstance(answer, Crash):
+            self.stop()
+        elif not isinstance(answer, Unfit):  # which may have left some unpacked
+            self._sent.update(member for side in job.sides for member in side.members)
+        self._bytes_sent += sum(map(len, new.values()))
+        if isinstance(answer, Outcome):
+            seconds = time.monotonic() - began - _START_SECONDS
+            self.was_light = (
+                is_confined_duel and answer.ticks >= _LEAST_TICKS and seconds < answer.ticks * _LIGHT_TICK_SECONDS
+            )
+        return answer
 
     def _start(self) -> "subprocess.Popen[bytes]":
-        with self._lock:
+        """It stays in the caller's process group, so that Ctrl-Z stops it too."""
+        with self._lock, ExitStack() as undo, _signals_blocked():
             if self._dismissed:
                 raise WorkerError("The work was called off.")
             if not self._process:
-                self._folder = tempfile.mkdtemp(prefix="tankyard-worker-")
                 self._sent, self._bytes_sent = set(), 0
-                self._process = subprocess.Popen(
-                    python_command("tankyard.league.worker"),
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    env=os.environ | ROBOT_ENVIRONMENT | {"TANKYARD_WORKER_FOLDER": self._folder},
-                    process_group=0,  # Ctrl-C is the caller's to handle
-                )
+                try:
+                    self._folder = tempfile.mkdtemp(prefix="tankyard-worker-")
+                    undo.callback(remove_tree, self._folder)
+                    self._process = subprocess.Popen(
+                        python_command("tankyard.league.worker"),
+                        stdin=subprocess.PIPE,
+                        stdout=subprocess.PIPE,
+                        env=os.environ | ROBOT_ENVIRONMENT | {"TANKYARD_WORKER_FOLDER": self._folder},
+                    )
+                except OSError as error:
+                    raise machine_failure(error) from None
+                undo.pop_all()
             return self._process
 
     def dismiss(self) -> None:
@@ -110,7 +139,7 @@ class Worker:
                 process.kill()
                 process.wait()
                 process.stdout.close()
-                shutil.rmtree(self._folder, ignore_errors=True)
+                remove_tree(self._folder)
                 self._process = None
 
 

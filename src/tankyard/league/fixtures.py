@@ -3,20 +3,36 @@
 import dataclasses
 import functools
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
 from tankyard import engine
+from tankyard.battle.battle import MAX_ROUNDS
 from tankyard.engine.settings import Rules, check_range
+from tankyard.hosting.launching import Isolation
 from tankyard.league.packages import digest
 from tankyard.league.players import Player
 
 ID_LENGTH = 12
-MAX_ROUNDS = 1_000_000
 MAX_BATTLES = 2_000_000
+# A key leaves these values out, so a new setting that is listed here changes no key. Never change one.
+_USUAL: dict[str, Any] = {
+    "width": 800,
+    "height": 600,
+    "gun_cooling_rate": 0.1,
+    "inactivity_time": 450,
+    "sentry_border": 100,
+    "hide_names": False,
+    "rounds": 35,
+    "time_limit": "calibrated",
+    "memory_limit": 2048,
+    "data_quota": 50,
+    "behaviour_version": 1,
+    "isolation": None,
+}
 
 
 @dataclass(frozen=True)
@@ -29,14 +45,39 @@ class Terms:
     memory_limit: float
     data_quota: float
     behaviour_version: int = engine.BEHAVIOUR_VERSION
+    isolation: Isolation | None = None
+    """The one really used. None if no robot is from a file, and in version 1 of the database, which did not say."""
 
     def __post_init__(self) -> None:
         check_range("The number of rounds", self.rounds, 1, MAX_ROUNDS, whole=True)
 
+    def unusual(self) -> dict[str, Any]:
+        """The settings, its rules among them, that are not version 1's defaults."""
+        settings = dataclasses.asdict(self)
+        settings = settings.pop("rules") | settings
+        return {name: value for name, value in settings.items() if name not in _USUAL or value != _USUAL[name]}
+
     @functools.cached_property
     def key(self) -> str:
-        rules, *others = dataclasses.astuple(self)
-        return digest([each if isinstance(each, str | None) else float(each) for each in (*rules, *others)])
+        settings = sorted(self.unusual().items())
+        return digest({name: value if isinstance(value, str | None) else float(value) for name, value in settings})
+
+    def as_played(self, isolations: frozenset[Isolation]) -> "Terms":
+        """For a battle whose robots from files run in these ways, without the limits that hold none of them."""
+        return _as_played(self, isolations)
+
+
+@functools.lru_cache(maxsize=64)
+def _as_played(terms: Terms, isolations: frozenset[Isolation]) -> Terms:
+    if isolations <= {"none"}:
+        unused = {name: _USUAL[name] for name in ("memory_limit", "data_quota")}
+        terms = dataclasses.replace(terms, time_limit=None if isolations else _USUAL["time_limit"], **unused)
+    return dataclasses.replace(terms, isolation=loosest(isolations))
+
+
+def loosest(isolations: Collection[Isolation]) -> Isolation | None:
+    order: tuple[Isolation, ...] = "none", "process", "sandbox"
+    return next((each for each in order if each in isolations), None)
 
 
 class Fixture(msgspec.Struct, frozen=True, gc=False):
@@ -52,8 +93,12 @@ class Fixture(msgspec.Struct, frozen=True, gc=False):
 
 
 def fixture(terms: Terms, players: tuple[Player, ...], seed: int) -> Fixture:
-    text = f"{terms.key} {seed} {' '.join([player.fingerprint for player in players])}"
-    return Fixture(terms, players, seed, hashlib.blake2b(text.encode(), digest_size=16).hexdigest())
+    terms = terms.as_played(frozenset().union(*[player.isolations for player in players]))
+    return Fixture(terms, players, seed, battle_key(terms.key, seed, [player.fingerprint for player in players]))
+
+
+def battle_key(terms_key: str, seed: int, fingerprints: Sequence[str]) -> str:
+    return hashlib.blake2b(f"{terms_key} {seed} {' '.join(fingerprints)}".encode(), digest_size=16).hexdigest()
 
 
 def battle_seed(league_seed: int, players: Sequence[Player], occasion: object) -> int:
@@ -84,6 +129,8 @@ class SideOutcome(msgspec.Struct, frozen=True, array_like=True, gc=False):
 class Outcome(msgspec.Struct, frozen=True, array_like=True, gc=False):
     ticks: int
     sides: tuple[SideOutcome, ...]
+    allowance: float | None = None
+    """The seconds for a tick that its worker gave. None without a limit, and in version 1."""
 
 
 class Seating(msgspec.Struct, frozen=True, array_like=True):

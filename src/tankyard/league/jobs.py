@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
-from tankyard.hosting.launching import Isolation
 from tankyard.league.fixtures import Outcome, Seating, Terms
 
 
@@ -13,7 +12,6 @@ class Job:
     """A battle, or with one side only, a trial of whether that side can play."""
 
     terms: Terms
-    isolation: Isolation
     sides: tuple[Seating, ...]
     seed: int = 0
 
@@ -23,6 +21,15 @@ class Unfit:
     side: int
     member: int
     error: str
+    others: tuple[int, ...] = ()
+    """Sides that share the blame."""
+
+
+@dataclass(frozen=True)
+class Crash:
+    """A worker's end, or an error that it did not expect."""
+
+    how: str
 
 
 Answer: TypeAlias = Outcome | Unfit | None

@@ -1,5 +1,6 @@
 """What tournaments, comparisons and challenges share: entering robots, and playing the battles not yet stored."""
 
+import dataclasses
 import os
 import queue
 import random
@@ -13,7 +14,7 @@ from tankyard.engine.settings import Rules, check_range
 from tankyard.errors import RobotLoadError, SettingError
 from tankyard.hosting.launching import Hosting, Isolation, TimeLimit
 from tankyard.league.crew import LocalCrew
-from tankyard.league.fixtures import Fixture, Outcome, Terms, seating
+from tankyard.league.fixtures import Fixture, Outcome, Terms, fixture, seating
 from tankyard.league.jobs import Answer, Crew, Job, Pending, Unfit
 from tankyard.league.players import Broken, Player, gather
 from tankyard.league.store import Store
@@ -48,11 +49,11 @@ class Options(TypedDict, total=False):
 
 
 class _DroppedOutError(RobotLoadError):
-    """A robot that had loaded before would not load for a battle."""
+    """A robot that had loaded before would not load for a battle, or ended its worker."""
 
-    def __init__(self, player: Player, error: str) -> None:
+    def __init__(self, players: Sequence[Player], error: str) -> None:
         super().__init__(error)
-        self.player = player
+        self.players = players
 
 
 class League:
@@ -88,7 +89,6 @@ class League:
         self._on_progress = on_progress or (lambda _: None)
         self._folders = [Path(folder) for folder in folders]
         self._crew: Crew | None = None
-        self._isolations: dict[Player, Isolation] = {}
         self.store = Store(db, random.SystemRandom().randrange(10**9) if seed is None else seed)
         self.seed = self.store.seed if seed is None else int(seed)
         self.played = 0
@@ -107,8 +107,7 @@ class League:
         if not isinstance(rules, Rules):
             raise SettingError(f"The rules must be a tankyard.Rules, as in Rules(width=1000), not {rules!r}.")
         hosting = self._hosting
-        time_limit = None if hosting.isolation == "none" else hosting.time_limit
-        return Terms(rules, rounds, time_limit, hosting.memory_limit, hosting.data_quota)
+        return Terms(rules, rounds, hosting.time_limit, hosting.memory_limit, hosting.data_quota)
 
     def gather(
         self, entrants: Iterable[Enterable], *, named_in: Path | None = None, teams_only: bool = False
@@ -116,7 +115,7 @@ class League:
         players, broken = gather(entrants, self._folders, self.store.files(), named_in=named_in, teams_only=teams_only)
         if len(players) > MAX_PLAYERS:
             raise SettingError(f"There are {len(players)} robots, and {MAX_PLAYERS} is the most. Enter fewer.")
-        return players, broken
+        return [dataclasses.replace(each, isolations=self._isolations_of(each)) for each in players], broken
 
     def gather_one(self, entrant: Enterable, terms: Terms) -> Player:
         """A robot or team that must load."""
@@ -128,17 +127,22 @@ class League:
         return players[0]
 
     def try_out(self, players: Sequence[Player], terms: Terms) -> tuple[list[Player], list[Broken]]:
-        """Those that can play, and those that cannot. A stored robot has passed this trial before."""
-        untried = [player for player in players if not all(map(self.store.has_robot, player.members))]
+        """Those that can play, and those that cannot. A robot that has passed under these limits is not tried again."""
+        limits = dataclasses.replace(terms, rules=Rules(), rounds=1)
+        keys = {player: fixture(limits, (player,), 0).key for player in players}
+        untried = [player for player in players if not self.store.has_passed(keys[player])]
         broken = {}
-        with closing(self._run((player, terms, (player,), 0) for player in untried)) as answers:
-            for done, (player, answer) in enumerate(answers, 1):
+        with closing(self._run(fixture(terms, (player,), 0) for player in untried)) as answers:
+            for done, (tried, answer) in enumerate(answers, 1):
                 self._on_progress(Progress(done, len(untried), unit="robots tried"))
+                [player] = tried.players
                 if isinstance(answer, Unfit):
                     broken[player] = Broken(player.name, player.entry, player.as_entered(answer.member, answer.error))
                 else:
-                    self.store.add_robots(player.members)
-        return [each for each in players if each not in broken], [broken[each] for each in players if each in broken]
+                    self.store.add_pass(keys[player])
+        fit = [each for each in players if each not in broken]
+        self.store.add_robots(member for each in fit for member in each.members)
+        return fit, [broken[each] for each in players if each in broken]
 
     def play_with(
         self,
@@ -157,10 +161,10 @@ class League:
             try:
                 return play(players), sorted(broken, key=lambda each: each.name.casefold())
             except _DroppedOutError as error:
-                if error.player not in players:
+                if not (dropped := [each for each in error.players if each in players]):
                     raise
-                players.remove(error.player)
-                broken.append(Broken(error.player.name, error.player.entry, str(error)))
+                players = [each for each in players if each not in dropped]
+                broken += [Broken(each.name, each.entry, str(error)) for each in dropped]
         needed = f"At least {least} robot{'s' * (least > 1)} must be able to play, and {len(players)} can. Enter more."
         raise RobotLoadError("\n\n".join([needed, *(f"{each.name}: {each.error}" for each in broken)]))
 
@@ -170,14 +174,15 @@ class League:
         missing = {each.key: each for each in fixtures if each.key not in outcomes}
         total = self.played + len(missing) + to_follow
         if missing:
+            self.store.check_writable()
             self._on_progress(Progress(self.played, total, self.note))
-        with closing(self._run((each, each.terms, each.players, each.seed) for each in missing.values())) as answers:
+        with closing(self._run(missing.values())) as answers:
             for wanted in fixtures:
                 while wanted.key not in outcomes:
                     ended, answer = next(answers)
                     if isinstance(answer, Unfit):
-                        player = ended.players[answer.side]
-                        raise _DroppedOutError(player, player.as_entered(answer.member, answer.error))
+                        blamed = [ended.players[side] for side in (answer.side, *answer.others)]
+                        raise _DroppedOutError(blamed, blamed[0].as_entered(answer.member, answer.error))
                     assert answer
                     self.store.add_battles([(ended, answer)])
                     outcomes[ended.key] = answer
@@ -185,16 +190,16 @@ class League:
                     self._on_progress(Progress(self.played, total, self.note))
                 yield outcomes[wanted.key]
 
-    def _run(self, work: Iterable[tuple[T, Terms, Sequence[Player], int]]) -> Generator[tuple[T, Answer], None, None]:
-        """For each tag, terms, players and seed, the tag and a worker's answer, as they come."""
-        under_way: dict[Pending, T] = {}
+    def _run(self, fixtures: Iterable[Fixture]) -> Generator[tuple[Fixture, Answer], None, None]:
+        """Each with a worker's answer, as they come."""
+        under_way: dict[Pending, Fixture] = {}
         done: queue.SimpleQueue[Pending] = queue.SimpleQueue()
         try:
-            for tag, terms, players, seed in work:
-                job = Job(terms, self._isolation_of(players), seating(players), seed)
+            for each in fixtures:
                 crew = self._hire()
-                pending = crew.submit(job, {each.fingerprint: each.blob for side in players for each in side.members})
-                under_way[pending] = tag
+                blobs = {member.fingerprint: member.blob for side in each.players for member in side.members}
+                pending = crew.submit(Job(each.terms, seating(each.players), each.seed), blobs)
+                under_way[pending] = each
                 pending.add_done_callback(done.put)
                 while len(under_way) >= crew.capacity() or not done.empty():
                     yield under_way.pop(pending := done.get()), crew.answer(pending)
@@ -204,16 +209,11 @@ class League:
             for pending in under_way:
                 pending.cancel()
 
-    def _isolation_of(self, players: Sequence[Player]) -> Isolation:
+    def _isolations_of(self, player: Player) -> frozenset[Isolation]:
         """Where this machine cannot confine, the user is asked here, since a worker has no terminal."""
-        wanted = self._hosting.isolation
-        if self._scheduler or wanted != "sandbox":
-            return wanted
-        for player in players:
-            if player not in self._isolations:
-                allowed = {self._hosting.isolation_of(member.source) for member in player.members}
-                self._isolations[player] = "process" if "process" in allowed else wanted
-        return "process" if any(self._isolations[player] == "process" for player in players) else wanted
+        hosting, files = self._hosting, [member.source for member in player.members if member.source.path]
+        is_for_cluster_to_confine = self._scheduler and hosting.isolation == "sandbox"
+        return frozenset("sandbox" if is_for_cluster_to_confine else hosting.isolation_of(each) for each in files)
 
     def _hire(self) -> Crew:
         if not self._crew:

@@ -17,10 +17,13 @@ import msgspec
 from tankyard import samples
 from tankyard.battle.entrants import Entrant, bundled_side, members_of, source_of
 from tankyard.errors import RobotLoadError
+from tankyard.files import temporary_folder
 from tankyard.hosting.java.packages import as_jar
 from tankyard.hosting.source import JAVA_LOADER, MAX_UNPACKED_BYTES, MAX_UNPACKED_FILES, PYTHON_LOADER, RobotSource
+from tankyard.league.machine import raise_if_machines_fault
 from tankyard.robot import plain_data
 
+MAX_DEPTH = 100
 OWN_PATH = "<robot>"
 """Stands for a robot's path in stored text, because the same robot may be entered from anywhere."""
 
@@ -127,24 +130,33 @@ def _read_files(top: Path, leave_out: Collection[Path]) -> Files:
 
 def _files_under(top: Path, leave_out: Collection[Path]) -> list[Path]:
     """A link that leads outside is left out: it would hand the robot a file that the sandbox denies it."""
-    inside, found = top.resolve(), []
-    for folder, folders, names in os.walk(top):
-        folders[:] = [name for name in folders if not name.startswith(".") and name != "__pycache__"]
-        for path in (Path(folder, name) for name in names if name != ".DS_Store"):
-            if path.is_file() and (real := path.resolve()).is_relative_to(inside) and real not in leave_out:
-                found.append(path)
-        if len(found) > MAX_UNPACKED_FILES:
-            break
+    inside, found = top.resolve(), list[Path]()
+    folders = [(top, 0)]
+    while folders and len(found) <= MAX_UNPACKED_FILES:
+        folder, depth = folders.pop()
+        if depth > MAX_DEPTH:
+            raise RobotLoadError(f"{top} has folders more than {MAX_DEPTH} deep. Remove them.")
+        for entry in list(os.scandir(folder)):
+            if entry.is_dir(follow_symlinks=False):
+                if not entry.name.startswith(".") and entry.name != "__pycache__":
+                    folders.append((Path(entry), depth + 1))
+            elif entry.name != ".DS_Store" and os.path.isfile(entry):  # noqa: PTH113, SIM102 (it never raises)
+                if (real := Path(entry).resolve()).is_relative_to(inside) and real not in leave_out:
+                    found.append(Path(entry))
     return found
 
 
 def _write_files(files: Files, top: Path) -> None:
     for name, content in files.items():
         path = top / os.fsdecode(name)
-        if not path.resolve().is_relative_to(top):
-            raise RobotLoadError(f"A robot's file, {os.fsdecode(name)!r}, lies outside its folder.")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
+        try:
+            if not path.resolve().is_relative_to(top):
+                raise RobotLoadError(f"A robot's file, {os.fsdecode(name)!r}, lies outside its folder.")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+        except OSError as error:
+            raise_if_machines_fault(error)
+            raise RobotLoadError(f"Its file {os.fsdecode(name)[:200]!r} cannot be copied: {error.strerror}.") from None
 
 
 class Unpacked:
@@ -162,8 +174,9 @@ class Unpacked:
     def entrant(self, cleanup: ExitStack) -> Entrant:
         """The robot for one battle, with its own copy of its data."""
         contents = self.contents
-        data_dir = cleanup.enter_context(tempfile.TemporaryDirectory(dir=self._folder, ignore_cleanup_errors=True))
-        _write_files(contents.data, Path(data_dir))
+        data_dir = cleanup.enter_context(temporary_folder(self._folder)) / "data"  # a robot may lock or replace it
+        data_dir.mkdir()
+        _write_files(contents.data, data_dir)
         return Entrant(self._source(), contents.name, plain_data.decode(contents.params), data_dir)
 
     def _source(self) -> RobotSource:

@@ -18,7 +18,9 @@ from tankyard.battle.entrants import (
     source_of,
 )
 from tankyard.errors import RobotLoadError
+from tankyard.hosting.launching import Isolation
 from tankyard.hosting.source import main_file
+from tankyard.league.machine import raise_if_machines_fault
 from tankyard.league.packages import OWN_PATH, Package, digest, pack
 
 _MISTAKEN_SUFFIXES = (".ipynb", ".rar", ".7z", ".tar", ".tar.gz", ".tgz", ".py.txt", ".pyc")
@@ -36,6 +38,8 @@ class Player:
     fingerprint: str
     identity: str
     """Unlike the fingerprint, it tells two copies of a robot apart, so that they get battles of their own."""
+    isolations: frozenset[Isolation] = frozenset()
+    """How its members from files will run."""
 
     def as_entered(self, member: int, text: str) -> str:
         """A stored error, with the robot's path as it was entered this time."""
@@ -106,6 +110,7 @@ def gather(
                 raise each.side
             members = tuple(pack(member, leave_out) for member in members_of(each.side))
         except RobotLoadError as error:
+            raise_if_machines_fault(error)
             broken.append(Broken(name, each.entry, _encodable(str(error))))
             continue
         is_team = isinstance(each.side, Team)
@@ -134,6 +139,7 @@ def _find(
             sides = expand([entrant], folders, named_in=named_in)
             named += [_Found(side, _path_of(side, entrant)) for side in sides]
         except RobotLoadError as error:
+            raise_if_machines_fault(error)
             faults.append(str(error))
     if faults:
         raise RobotLoadError("\n".join(dict.fromkeys(faults)))

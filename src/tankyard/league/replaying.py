@@ -5,23 +5,23 @@ import functools
 import itertools
 import os
 import re
-import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
-import msgspec
-
 from tankyard import engine
 from tankyard.battle.battle import Battle
+from tankyard.battle.entrants import members_of, source_of
 from tankyard.battle.results import BattleResult
+from tankyard.files import temporary_folder
 from tankyard.hosting.launching import Isolation
 from tankyard.league.errors import StoreError
+from tankyard.league.fixtures import loosest
 from tankyard.league.packages import Unpacked
 from tankyard.league.staging import stage
-from tankyard.league.store import Store
+from tankyard.league.store import Store, explained
 from tankyard.replay.spectator import BattleInfo, Spectator
 
 
@@ -44,10 +44,10 @@ class StoredBattle(Battle):
         record: str | os.PathLike[str] | None,
         drawings: bool,
     ) -> None:
-        self._terms, seed, seating, self._outcome = store.battle(battle_id)
+        _, self._terms, seed, seating, self._outcome = store.battle(battle_id)
         self._names = [side.name for side in seating]
         self._recording = None if record is None else Path(record)
-        folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+        folder = cleanup.enter_context(temporary_folder())
         robots = {member: _unpack(store, member, side.name, folder) for side in seating for member in side.members}
         self._sizes = [len(side.members) for side in seating]
         self._scratch = re.compile(re.escape(f"{folder.resolve()}{os.sep}") + r"\w+[/\\]")
@@ -58,7 +58,7 @@ class StoredBattle(Battle):
             rules=self._terms.rules,
             isolation=isolation,
             drawings=drawings,
-            time_limit=self._terms.time_limit,
+            time_limit=self._outcome.allowance or self._terms.time_limit,
             memory_limit=self._terms.memory_limit,
             data_quota=self._terms.data_quota,
         )
@@ -97,8 +97,16 @@ class StoredBattle(Battle):
         totals = [side.total for side in stored.sides]
         if (result.ticks, [score.total for score in result.scores]) == (stored.ticks, totals):
             return None
-        if self._terms.behaviour_version != engine.BEHAVIOUR_VERSION:
-            reason = "It was played by another version of the engine"
+        sources = [source_of(member) for side in self.entrants for member in members_of(side)]
+        then, now = self._terms.isolation, loosest({self.hosting.isolation_of(each) for each in sources if each.path})
+        if (version := self._terms.behaviour_version) != engine.BEHAVIOUR_VERSION:
+            reason = (
+                f"It was played by version {version} of the engine's behaviour, and this is version "
+                f"{engine.BEHAVIOUR_VERSION}. The stored result stands"
+            )
+        elif then and then != now:
+            trust = " If you trust its robots," if then != "sandbox" else " Where robots can be confined,"
+            reason = f"It was played with the isolation {then}, and now with {now}.{trust} use --isolation {then}"
         elif any(side.missed_ticks for side in stored.sides) or any(result.missed_ticks.values()):
             reason = "A robot missed ticks, and which ones depends on the machine"
         else:
@@ -109,12 +117,13 @@ class StoredBattle(Battle):
 
 def _unpack(store: Store, fingerprint: str, name: str, folder: Path) -> Unpacked:
     blob = store.robot(fingerprint)
-    try:
+    with explained(store.path):
         robot = Unpacked(blob, folder) if blob else None
-    except msgspec.MsgspecError as error:
-        raise StoreError(f"{store.path} is damaged: {name} cannot be read from it ({error}).") from None
     if not robot or robot.contents.pickled:
-        raise StoreError(f"{name} was entered as a class, and only files are stored. To watch it, enter its file.")
+        raise StoreError(
+            f"{store.path} lacks the code of {name}. Either {name} was entered as a class, and only files are stored, "
+            "or damage took it. To watch it, enter its file."
+        )
     return robot
 
 

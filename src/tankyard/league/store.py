@@ -1,83 +1,185 @@
 """The SQLite file in which each battle is kept as it ends, with the robots that played it."""
 
+import itertools
 import os
 import re
+import shlex
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
+from weakref import WeakSet
 
 import msgspec
 
-from tankyard.league.errors import StoreError
+from tankyard.league import schema
+from tankyard.league.errors import DamagedStoreError, StoreError
 from tankyard.league.fixtures import ID_LENGTH, Fixture, Outcome, Seating, Terms, seating
 from tankyard.league.packages import Package
+from tankyard.league.schema import APPLICATION_ID, FORMAT_VERSION, DamageError, Row
 
-FORMAT_VERSION = 1
-_APPLICATION_ID = int.from_bytes(b"tkyd")
 _KEYS_PER_QUERY = 900
-_TABLES = (
-    "settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
-    "robots (fingerprint TEXT PRIMARY KEY, package BLOB NOT NULL)",
-    "terms (key TEXT PRIMARY KEY, terms TEXT NOT NULL)",
-    "battles (key TEXT PRIMARY KEY, terms TEXT NOT NULL, seed INTEGER NOT NULL, seating TEXT NOT NULL,"
-    " outcome TEXT NOT NULL) WITHOUT ROWID",
-    "melees (draw TEXT NOT NULL, names TEXT NOT NULL)",
-)
+_DAMAGE_CODES = sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_TOOBIG
+_NO_ROOM_CODES = sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR
 _read_outcome = msgspec.json.Decoder(Outcome).decode
+_read_sides = msgspec.json.Decoder(tuple[Seating, ...]).decode
+
+
+class Stored(NamedTuple):
+    """A battle."""
+
+    key: str
+    terms: Terms
+    seed: int
+    sides: tuple[Seating, ...]
+    outcome: Outcome
 
 
 def _json(value: object) -> str:
     return msgspec.json.encode(value, enc_hook=lambda number: number.item()).decode()  # a setting may be NumPy's
 
 
+def error_code(error: sqlite3.Error) -> int:
+    """Without its detail."""
+    return int(getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT)) & 0xFF
+
+
+def connect(path: Path | None, *, read_only: bool = False) -> sqlite3.Connection:
+    if path and read_only:
+        # A reader of a write-ahead log makes files beside it, unless it may believe that it is alone.
+        has_log = Path(f"{path.resolve()}-wal").exists()
+        how = "mode=ro&vfs=unix-none" if has_log and os.name == "posix" else "immutable=1"
+        db = sqlite3.connect(f"{path.resolve().as_uri()}?{how}", uri=True)
+        db.execute("PRAGMA locking_mode = EXCLUSIVE")
+    else:
+        db = sqlite3.connect(path.absolute() if path else ":memory:", timeout=60)
+    db.text_factory = lambda text: text.decode(errors="replace")
+    return db
+
+
+@contextmanager
+def explained(path: Path | None) -> Iterator[None]:
+    """Turns all that can go wrong with a database into a `StoreError`."""
+    try:
+        yield
+    except (sqlite3.Error, DamageError, msgspec.MsgspecError, UnicodeDecodeError) as error:
+        code = error_code(error) if isinstance(error, sqlite3.Error) else None
+        if code in _NO_ROOM_CODES:
+            raise StoreError(
+                f"{path} cannot be written: {error}. The battles in it are safe. "
+                "Free some space on its disk, or move it to another, and run this again."
+            ) from None
+        if code is None or code in _DAMAGE_CODES:
+            what = error if isinstance(error, DamageError) else f"part of the file is cut off or garbled ({error})"
+            raise DamagedStoreError(
+                f"{path} is damaged: {what}. To keep all that is whole, run: tankyard tournament --repair --db "
+                f"{shlex.quote(str(path))}\nThe command that played the lost battles then plays them again."
+            ) from None
+        raise StoreError(
+            f"{path} cannot be used as a database: {error}. "
+            "Check its folder, its rights and the disk, or name another file with --db."
+        ) from None
+
+
+def check_is_ours(path: Path | None, application_id: int, version: int) -> None:
+    if application_id != APPLICATION_ID:
+        raise StoreError(f"{path} is not a tankyard database. Name another file with --db.")
+    if version > FORMAT_VERSION:
+        raise StoreError(f"{path} was written by a later tankyard. Upgrade, or name another file with --db.")
+
+
 class Store:
-    """Without a path it lives in memory. A new one takes `new_seed` as its own; without that, it must exist."""
+    """Without a path it lives in memory. A new one takes `new_seed` as its own; without that, it is only read."""
+
+    seed: int
+    _version: int
 
     def __init__(self, path: str | os.PathLike[str] | None, new_seed: int | None = None) -> None:
-        self.path = None if path is None else Path(path)
-        if self.path and new_seed is None and not self.path.is_file():
-            raise StoreError(f"There is no database {self.path}. Name the one that the battle is in with --db.")
-        with self._explained():
-            self._db = sqlite3.connect(self.path.absolute() if self.path else ":memory:", timeout=60)
+        self.path = file = None if path is None else Path(path)
+        if file and new_seed is None and not file.is_file():
+            raise StoreError(f"There is no database {file}. Name the one that the battles are in with --db.")
+        self._is_read_only = bool(
+            file and file.is_file() and not all(os.access(each, os.W_OK) for each in (file, file.resolve().parent))
+        )
+        with explained(file):
             try:
                 self._open(new_seed)
-                self.seed = int(self._db.execute("SELECT value FROM settings WHERE name = 'seed'").fetchone()[0])
-            except BaseException:
-                self._db.close()
-                raise
+            except sqlite3.Error as error:
+                if new_seed is not None or error_code(error) not in _NO_ROOM_CODES:
+                    raise
+                self._is_read_only = True
+                self._open(new_seed)
 
     def _open(self, new_seed: int | None) -> None:
-        db = self._db
-        if new_seed is not None and self._is_empty():
+        db = self._db = connect(self.path, read_only=self._is_read_only)
+        self._cursors: WeakSet[sqlite3.Cursor] = WeakSet()
+        will_write = new_seed is not None and not self._is_read_only
+        try:
+            if will_write and self._is_empty():
+                with self._writing():
+                    if self._is_empty():  # still, now that no other command can write
+                        schema.create(db)
+                        schema.insert_seed(db, new_seed)
             with db:
-                db.execute("BEGIN IMMEDIATE")
-                if self._is_empty():  # still, now that no other command can write
-                    for table in _TABLES:
-                        db.execute(f"CREATE TABLE {table}")
-                    db.execute("INSERT INTO settings VALUES ('seed', ?)", [str(new_seed)])
-                    db.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
-                    db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-        if db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
-            raise StoreError(f"{self.path} is not a tankyard database. Name another file with --db.")
-        if db.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
-            raise StoreError(f"{self.path} was written by a later tankyard. Upgrade, or name another file with --db.")
-        if new_seed is not None:
-            db.execute("PRAGMA journal_mode = WAL")
-            db.execute("PRAGMA synchronous = NORMAL")  # a power cut may cost the last battles, but not the file
+                db.execute("BEGIN")
+                self._check()
+            if will_write and self._version == 1:
+                with self._writing():
+                    self._check()
+                    if self._version == 1:
+                        schema.upgrade(db)
+                        schema.insert_seed(db, self.seed)
+                self._version = FORMAT_VERSION
+            if will_write:
+                db.execute("PRAGMA journal_mode = WAL")
+                db.execute("PRAGMA synchronous = NORMAL")  # a power cut may cost the last battles, but not the file
+        except BaseException:
+            self.close()
+            raise
 
     def _is_empty(self) -> bool:
         return not self._db.execute("SELECT 1 FROM sqlite_master").fetchone()
 
+    def _check(self) -> None:
+        self._version = self._db.execute("PRAGMA user_version").fetchone()[0]
+        check_is_ours(self.path, self._db.execute("PRAGMA application_id").fetchone()[0], self._version)
+        if self._version < 1:
+            raise DamageError(f"its version is {self._version}")
+        schema.check_tables(self._db, self._version)
+        seeds = {value for table in schema.SEED_TABLES[: self._version] for _, value in self._rows(table)}
+        if len(seeds) != 1:
+            raise DamageError("its seed is missing")
+        self.seed = int(seeds.pop())
+
+    def _rows(self, table: str, which: str = "", values: Sequence[object] = ()) -> Iterator[Row]:
+        """All reading goes through this, which checks each row."""
+        self._cursors.add(cursor := self._db.execute(f"SELECT * FROM {table} {which}", values))
+        return schema.checked(table, cursor, self._version)
+
     @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.Error, msgspec.MsgspecError) as error:
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        self.check_writable()
+        with explained(self.path), self._db as db:
+            db.execute("BEGIN IMMEDIATE")
+            yield db
+
+    def check_all(self) -> int:
+        """Read every row, and return the number of battles."""
+        with explained(self.path):
+            if (verdict := self._db.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
+                raise DamageError(verdict)
+            for table in schema.TABLES.keys() - {"battles"}:
+                for _ in self._rows(table) if schema.columns(table, self._version) else ():
+                    pass
+        return sum(1 for _ in self.battles())
+
+    def check_writable(self) -> None:
+        if self._is_read_only:
             raise StoreError(
-                f"{self.path} cannot be used as a database: {error}. "
-                "Check its folder, its rights and the disk, or name another file with --db."
-            ) from None
+                f"{self.path} is read-only, and lacks some of these battles. To play them, copy it to a folder of "
+                "yours, and name the copy with --db. To see what it has, use tankyard tournament --stored."
+            )
 
     def files(self) -> set[Path]:
         """All that SQLite may write, which is no part of a robot even if it lies in one's folder."""
@@ -85,70 +187,84 @@ class Store:
         return {Path(f"{self.path.resolve()}{ending}") for ending in endings} if self.path else set()
 
     def close(self) -> None:
+        for cursor in self._cursors:  # one that an error left half read would keep the file open
+            cursor.close()
         self._db.close()
 
-    def has_robot(self, package: Package) -> bool:
-        with self._explained():
-            return bool(
-                self._db.execute("SELECT 1 FROM robots WHERE fingerprint = ?", [package.fingerprint]).fetchone()
-            )
+    def has_passed(self, trial: str) -> bool:
+        with explained(self.path):
+            return self._version > 1 and any(self._rows("trials", "WHERE key = ?", [trial]))
+
+    def add_pass(self, trial: str) -> None:
+        if not self._is_read_only:
+            with self._writing() as db:
+                schema.insert(db, "trials", [(trial,)])
 
     def add_robots(self, packages: Iterable[Package]) -> None:
-        rows = [(package.fingerprint, package.blob) for package in packages if package.is_storable]
-        with self._explained(), self._db as db:
-            db.executemany("INSERT OR IGNORE INTO robots VALUES (?, ?)", rows)
+        new = [each for each in packages if each.is_storable and not self.robot(each.fingerprint)]
+        if new and not self._is_read_only:
+            with self._writing() as db:
+                schema.insert(db, "robots", [(each.fingerprint, each.blob) for each in new])
 
     def robot(self, fingerprint: str) -> bytes | None:
-        with self._explained():
-            row = self._db.execute("SELECT package FROM robots WHERE fingerprint = ?", [fingerprint]).fetchone()
-        return bytes(row[0]) if row else None
+        with explained(self.path):
+            return next((blob for _, blob in self._rows("robots", "WHERE fingerprint = ?", [fingerprint])), None)
+
+    def fingerprints(self) -> list[str]:
+        """Of its robots, oldest first."""
+        with explained(self.path):
+            return [fingerprint for fingerprint, _ in self._rows("robots", "ORDER BY rowid")]
 
     def add_battles(self, battles: Iterable[tuple[Fixture, Outcome]]) -> None:
         """Commit them."""
-        with self._explained(), self._db as db:
+        with self._writing() as db:
             for played, outcome in battles:
-                db.execute("INSERT OR IGNORE INTO terms VALUES (?, ?)", (played.terms.key, _json(played.terms)))
-                db.execute(
-                    "INSERT OR IGNORE INTO battles VALUES (?, ?, ?, ?, ?)",
-                    (played.key, played.terms.key, played.seed, _json(seating(played.players)), _json(outcome)),
-                )
+                terms, sides = played.terms, seating(played.players)
+                schema.insert(db, "terms", [(terms.key, _json(terms))])
+                schema.insert(db, "battles", [(played.key, terms.key, played.seed, _json(sides), _json(outcome))])
 
     def outcomes(self, keys: Iterable[str]) -> dict[str, Outcome]:
         """Of those that have been played."""
         ordered, found = sorted(keys), {}
-        with self._explained():
+        with explained(self.path):
+            self._terms()  # a battle whose rules are damaged could not be watched
             for start in range(0, len(ordered), _KEYS_PER_QUERY):
                 some = ordered[start : start + _KEYS_PER_QUERY]
-                query = f"SELECT key, outcome FROM battles WHERE key IN ({','.join('?' * len(some))})"
-                found.update({key: _read_outcome(text) for key, text in self._db.execute(query, some)})
+                rows = self._rows("battles", f"WHERE key IN ({','.join('?' * len(some))})", some)
+                found.update({row[0]: _read_outcome(row[-1]) for row in rows})
         return found
 
-    def battle(self, battle_id: str) -> tuple[Terms, int, tuple[Seating, ...], Outcome]:
-        """The terms, the seed, the sides and the outcome of the battle whose key starts so."""
+    def _terms(self) -> dict[str, Terms]:
+        return {key: msgspec.json.decode(text, type=Terms) for key, text in self._rows("terms")}
+
+    def battles(self, start: str = "") -> Iterator[Stored]:
+        """Those whose keys start so."""
+        with explained(self.path):
+            terms: dict[str, Terms] = {}
+            which = ("WHERE key BETWEEN ? AND ?", [start, f"{start}g"]) if start else ()
+            for key, terms_key, seed, sides, outcome in self._rows("battles", *which):
+                if terms_key not in terms and terms_key not in (terms := self._terms()):
+                    raise DamageError(f"the rules of the battle {key[:ID_LENGTH]} are missing")
+                yield Stored(key, terms[terms_key], seed, _read_sides(sides), _read_outcome(outcome))
+
+    def battle(self, battle_id: str) -> Stored:
         start = str(battle_id).strip().lower()
-        query = """SELECT terms.terms, seed, seating, outcome FROM battles JOIN terms ON terms.key = battles.terms
-            WHERE battles.key BETWEEN :start AND :start || 'g' LIMIT 2"""
-        with self._explained():
-            rows = self._db.execute(query, {"start": start}).fetchall() if re.fullmatch("[0-9a-f]+", start) else []
-            if len(rows) != 1:
-                raise StoreError(
-                    f"{self.path} has {'more than one' if rows else 'no'} battle {battle_id!r}. "
-                    f"Give the {ID_LENGTH} characters that the report or --list shows."
-                )
-            terms, seed, sides, outcome = rows[0]
-            return (
-                msgspec.json.decode(terms, type=Terms),
-                seed,
-                msgspec.json.decode(sides, type=tuple[Seating, ...]),
-                _read_outcome(outcome),
+        found = list(itertools.islice(self.battles(start), 2)) if re.fullmatch("[0-9a-f]+", start) else []
+        if len(found) != 1:
+            raise StoreError(
+                f"{self.path} has {'more than one' if found else 'no'} battle {battle_id!r}. "
+                f"Give the {ID_LENGTH} characters that the report or --list shows."
             )
+        return found[0]
 
     def melees(self, draw: str) -> list[list[str]]:
         """The groups drawn so far, oldest first."""
-        with self._explained():
-            rows = self._db.execute("SELECT names FROM melees WHERE draw = ? ORDER BY rowid", [draw])
-            return [msgspec.json.decode(names, type=list[str]) for (names,) in rows]
+        with explained(self.path):
+            rows = self._rows("melees", "ORDER BY position" if self._version > 1 else "")
+            return [msgspec.json.decode(row[1], type=list[str]) for row in rows if row[0] == draw]
 
     def add_melees(self, draw: str, groups: Sequence[Sequence[str]]) -> None:
-        with self._explained(), self._db as db:
-            db.executemany("INSERT INTO melees VALUES (?, ?)", [(draw, _json(names)) for names in groups])
+        if groups:
+            with self._writing() as db:
+                first = db.execute("SELECT count(*) FROM melees WHERE draw = ?", [draw]).fetchone()[0]
+                schema.insert(db, "melees", [(draw, _json(names), at) for at, names in enumerate(groups, first)])

@@ -6,29 +6,35 @@ import os
 import pickle
 import queue
 import random
-import shutil
 import signal
+import sys
 import tempfile
 import threading
 import time
 import traceback
-from contextlib import ExitStack, suppress
+from collections.abc import Sequence
+from contextlib import ExitStack, chdir, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import msgspec
+
 from tankyard.battle.battle import Battle
-from tankyard.battle.contestant import inspect_robot
-from tankyard.battle.entrants import Entrant, Team, bundled_side, members_of, source_of
-from tankyard.engine.settings import Rules
+from tankyard.battle.entrants import Entrant, Team, members_of, source_of
+from tankyard.battle.results import BattleResult
 from tankyard.errors import ConfinementError, RobotLoadError, TankyardError
+from tankyard.files import remove_tree
 from tankyard.hosting import sandbox
+from tankyard.hosting.calibration import default_allowance
 from tankyard.hosting.launching import Hosting
-from tankyard.league.jobs import Answer, Job, Unfit
+from tankyard.league.jobs import Answer, Blobs, Crash, Job, Unfit
+from tankyard.league.machine import check_room, machine_failure, raise_if_machines_fault
 from tankyard.league.packages import Unpacked
 from tankyard.league.staging import outcome_of, stage, storable
+from tankyard.league.trial import try_loading, try_playing
 
 _GRACE_SECONDS = 2.0
-_TRIAL_ROUNDS = 3
+_ending = threading.Lock()
 
 
 def main() -> None:
@@ -36,95 +42,104 @@ def main() -> None:
     nowhere = os.open(os.devnull, os.O_RDWR)  # a trusted robot's own reads and writes must not meet ours
     os.dup2(nowhere, 0)
     os.dup2(nowhere, 1)
-    folder = tempfile.tempdir = os.environ["TANKYARD_WORKER_FOLDER"]
-    signal.signal(signal.SIGINT, signal.default_int_handler)
+    folder = Path(os.environ["TANKYARD_WORKER_FOLDER"])
+    tempfile.tempdir = os.environ["TMPDIR"] = str(folder)
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
     robots: dict[str, Unpacked] = {}
     try:
+        _take_signals(inbox, folder)
         threading.Thread(target=_listen, args=(requests, inbox, folder), daemon=True).start()
         while request := inbox.get():
             job, blobs = request
-            try:
-                robots |= {fingerprint: Unpacked(blob, Path(folder)) for fingerprint, blob in blobs.items()}
-                answer: Answer | Exception = _work(job, robots)
-            except (TankyardError, OSError) as error:
-                answer = error
-            except Exception:
-                answer = RuntimeError(f"A worker failed:\n{traceback.format_exc()}")
+            answer = _answer(job, blobs, robots, folder)
+            if _ending.locked():  # the interruption may have changed the battle
+                break
             with suppress(BrokenPipeError):
-                confined = [robots[one].path for side in job.sides for one in side.members if one in robots]
-                pickle.dump((answer, job.isolation == "sandbox" and len(confined) == 2 and all(confined)), answers)
+                files = [robots[one].path for side in job.sides for one in side.members if one in robots]
+                pickle.dump((answer, job.terms.isolation == "sandbox" and len(files) == 2 and all(files)), answers)
                 answers.flush()
     except KeyboardInterrupt:
         pass
     finally:
-        shutil.rmtree(folder, ignore_errors=True)
+        _ending.acquire(blocking=False)
+        signal.signal(signal.SIGINT, lambda *_: None)
+        remove_tree(folder)
 
 
-def _listen(requests: BinaryIO, inbox: "queue.SimpleQueue[Any]", folder: str) -> None:
+def _take_signals(inbox: "queue.SimpleQueue[Any]", folder: Path) -> None:
+    """It was started with these blocked. SIGINT stays so, since Ctrl-C is the caller's to handle."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    if sys.platform != "win32":
+        for number in signal.SIGTERM, signal.SIGHUP:
+            if signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, lambda *_: _thread.start_new_thread(_end, (inbox, folder)))
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, [number])
+
+
+def _listen(requests: BinaryIO, inbox: "queue.SimpleQueue[Any]", folder: Path) -> None:
     try:
         with suppress(EOFError, pickle.UnpicklingError):
             while True:
                 inbox.put(pickle.load(requests))
     finally:
+        _end(inbox, folder)
+
+
+def _end(inbox: "queue.SimpleQueue[Any]", folder: Path) -> None:
+    if _ending.acquire(blocking=False):
         _thread.interrupt_main()
-        inbox.put(None)
-        time.sleep(_GRACE_SECONDS)  # only a trusted robot that swallows the interruption can outlast this
-        shutil.rmtree(folder, ignore_errors=True)
-        os._exit(1)
+    inbox.put(None)
+    time.sleep(_GRACE_SECONDS)  # only a trusted robot that swallows the interruption can outlast this
+    remove_tree(folder)
+    os._exit(1)
 
 
-def _work(job: Job, robots: dict[str, Unpacked]) -> Answer:
+def _answer(job: Job, blobs: Blobs, robots: dict[str, Unpacked], folder: Path) -> Answer | Crash | TankyardError:
+    try:
+        with ExitStack() as cleanup:
+            cleanup.enter_context(chdir("."))  # a robot in this process may leave it anywhere
+            sides = []
+            for number, side in enumerate(job.sides):
+                try:
+                    robots |= {each: Unpacked(blobs[each], folder) for each in side.members if each not in robots}
+                    sides.append(stage(side, robots, cleanup))
+                except RobotLoadError as error:
+                    raise_if_machines_fault(error)
+                    return Unfit(number, 0, str(error))
+            answer = _work(job, sides)
+            errors = [answer.error] if isinstance(answer, Unfit) else []
+            errors += [error for side in getattr(answer, "sides", ()) for _, error in side.errors]
+            check_room(folder, errors)
+            return answer
+    except TankyardError as error:
+        return error
+    except OSError as error:
+        return machine_failure(error)
+    except Exception as error:
+        return Crash(traceback.format_exception_only(error)[-1].strip())
+
+
+def _work(job: Job, sides: list[Entrant | Team]) -> Answer:
     terms = job.terms
-    hosting = Hosting(job.isolation, terms.time_limit, terms.memory_limit, terms.data_quota)
-    has_files = any(robots[member].path for side in job.sides for member in side.members)
-    if has_files and job.isolation == "sandbox" and (problem := sandbox.confinement_problem()):
+    if terms.isolation == "sandbox" and (problem := sandbox.confinement_problem()):
         raise ConfinementError(
             f"A worker cannot confine robots: {problem}. If you trust them all, use --isolation process."
         )
-    random.seed(job.seed)  # for robots that run in this process
-    with ExitStack() as cleanup:
-        sides = []
-        for number, side in enumerate(job.sides):
-            try:
-                sides.append(stage(side, robots, cleanup))
-            except RobotLoadError as error:
-                return Unfit(number, 0, str(error))
+    allowance = default_allowance() if terms.time_limit == "calibrated" else terms.time_limit
+    hosting = Hosting(terms.isolation or "none", allowance, terms.memory_limit, terms.data_quota)
+
+    def play(sides: Sequence[Entrant | Team], rounds: int, seed: int) -> BattleResult:
+        random.seed(seed)  # for robots that run in this process
+        return Battle(sides, rounds=rounds, seed=seed, rules=terms.rules, **dataclasses.asdict(hosting)).run()
+
+    try:
         if len(sides) == 1:
-            return _try_loading(sides[0], hosting) or _try_playing(sides[0], terms.rules, hosting)
-        battle = Battle(sides, rounds=terms.rounds, seed=job.seed, rules=terms.rules, **dataclasses.asdict(hosting))
-        try:
-            return outcome_of(battle.run(), sides)
-        except RobotLoadError as error:
-            return _blame(str(error), sides)
-
-
-def _try_loading(side: Entrant | Team, hosting: Hosting) -> Unfit | None:
-    for number, member in enumerate(members_of(side)):
-        try:
-            kind = inspect_robot(member, hosting).robot_kind
-        except RobotLoadError as error:
-            return Unfit(0, number, storable(str(error), member))
-        if kind == "Sentry" and isinstance(side, Entrant):
-            return Unfit(0, number, "It is a sentry, and a sentry guards a battle but does not compete in it.")
-    return None
-
-
-def _try_playing(side: Entrant | Team, rules: Rules, hosting: Hosting) -> Unfit | None:
-    """A robot that always hangs would cost seconds in every round of every battle, and score nothing."""
-    if not (isinstance(side, Entrant) and source_of(side).path):
-        return None
-    for seed in range(_TRIAL_ROUNDS):
-        sides = [side, bundled_side("Duck")]
-        try:
-            result = Battle(sides, rounds=1, seed=seed, rules=rules, **dataclasses.asdict(hosting)).run()
-        except RobotLoadError as error:
-            return _blame(str(error), sides)
-        own = outcome_of(result, sides).sides[0]
-        if own.total or not (own.forfeits and own.missed_ticks):
-            return None
-    errors = [error for _, error in own.errors]
-    return Unfit(0, 0, "\n".join([f"It hung, without scoring, in all {_TRIAL_ROUNDS} trial rounds.", *errors]))
+            random.seed(job.seed)
+            return try_loading(sides[0], hosting) or (try_playing(sides[0], play) if allowance else None)
+        return msgspec.structs.replace(outcome_of(play(sides, terms.rounds, job.seed), sides), allowance=allowance)
+    except RobotLoadError as error:
+        raise_if_machines_fault(error)
+        return _blame(str(error), sides)
 
 
 def _blame(error: str, sides: list[Entrant | Team]) -> Unfit:

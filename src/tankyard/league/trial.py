@@ -1,0 +1,50 @@
+"""Trying a robot out before its battles, in a worker."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from tankyard.battle.contestant import inspect_robot
+from tankyard.battle.entrants import Entrant, Team, bundled_side, members_of
+from tankyard.battle.results import BattleResult
+from tankyard.errors import RobotLoadError
+from tankyard.hosting.launching import Hosting
+from tankyard.league.jobs import Unfit
+from tankyard.league.machine import raise_if_machines_fault
+from tankyard.league.staging import storable
+
+Play = Callable[[Sequence[Entrant | Team], int, int], BattleResult]
+"""Plays sides for some rounds, with a seed."""
+
+_HUNG = re.compile(r"(?m)^tankyard: (?:Removed from the round|Stopped) \(round (\d+), .*(?:missed more than|too long)")
+
+
+def try_loading(side: Entrant | Team, hosting: Hosting) -> Unfit | None:
+    for number, member in enumerate(members_of(side)):
+        try:
+            kind = inspect_robot(member, hosting).robot_kind
+        except RobotLoadError as error:
+            raise_if_machines_fault(error)
+            return Unfit(0, number, storable(str(error), member))
+        if kind == "Sentry" and isinstance(side, Entrant):
+            return Unfit(0, number, "It is a sentry, and a sentry guards a battle but does not compete in it.")
+    return None
+
+
+def try_playing(side: Entrant | Team, play: Play) -> Unfit | None:
+    """A robot that hangs whenever it plays, wins or dies would cost seconds in most rounds of every battle."""
+    members = members_of(side)
+    pack = Team("Pack", [member for _ in range(3) for member in members_of(bundled_side("Sniper"))])
+    for opponent, rounds in (bundled_side("Duck"), 1), (pack, 2):
+        if not any(_hung_in(console) for console in play([side, opponent], rounds, 0).consoles.values()):
+            continue
+        result = play([side, opponent], rounds + 1, 1)
+        for number, (name, member) in enumerate(zip(result.consoles, members, strict=False)):
+            if {rounds, rounds + 1} <= _hung_in(result.consoles[name]):  # once in a battle costs little
+                errors = [storable(error, member) for error in result.errors[name][:3]]
+                return Unfit(0, number, "\n".join(["It hung in round after round of its trial.", *errors]))
+    return None
+
+
+def _hung_in(console: str) -> set[int]:
+    """The rounds, from 1."""
+    return {int(number[:9]) for number in _HUNG.findall(console)}

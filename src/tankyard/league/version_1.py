@@ -1,0 +1,78 @@
+"""Version 1 of the database. It has no checksums, so a row is checked against its own key and sums."""
+
+import io
+import math
+import zipfile
+import zlib
+from typing import Any
+
+import msgspec
+
+from tankyard.hosting.source import JAVA_LOADER, MAX_UNPACKED_BYTES
+from tankyard.league.fixtures import Outcome, Seating, Terms, battle_key
+from tankyard.league.packages import Contents, Files, digest
+
+TABLES = {
+    "settings": "(name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+    "robots": "(fingerprint TEXT PRIMARY KEY, package BLOB NOT NULL)",
+    "terms": "(key TEXT PRIMARY KEY, terms TEXT NOT NULL)",
+    "battles": "(key TEXT PRIMARY KEY, terms TEXT NOT NULL, seed INTEGER NOT NULL, seating TEXT NOT NULL,"
+    " outcome TEXT NOT NULL) WITHOUT ROWID",
+    "melees": "(draw TEXT NOT NULL, names TEXT NOT NULL)",
+}
+_RULES = "width", "height", "gun_cooling_rate", "inactivity_time", "sentry_border", "hide_names"
+_TERMS = "rounds", "time_limit", "memory_limit", "data_quota", "behaviour_version"
+
+
+def is_consistent(table: str, row: tuple[Any, ...]) -> bool:
+    try:
+        return bool(_CHECKS[table](*row))
+    except (KeyError, TypeError, ValueError, msgspec.MsgspecError, zipfile.BadZipFile, zlib.error, RuntimeError):
+        return False
+
+
+def _seed(name: str, value: str) -> bool:
+    return name == "seed" and value == str(int(value)) and 0 <= int(value) < 2**64
+
+
+def _robot(fingerprint: str, blob: bytes) -> bool:
+    contents = msgspec.msgpack.decode(blob, type=Contents)
+    if not contents.files:  # a bundled robot's fingerprint is of code that is not stored
+        return bool(contents.bundled and not contents.pickled)
+
+    def matches(files: Files) -> bool:
+        code = digest(files, contents.loader, contents.options)
+        return fingerprint == digest(digest(code, contents.name, contents.params), code, contents.data)
+
+    if matches(contents.files) or contents.loader != JAVA_LOADER:
+        return matches(contents.files)
+    with zipfile.ZipFile(io.BytesIO(contents.files[b""])) as jar:  # it was made of loose classes
+        is_small = sum(entry.file_size for entry in jar.infolist()) <= MAX_UNPACKED_BYTES
+        return is_small and matches({name.encode(): jar.read(name) for name in jar.namelist()})
+
+
+def _terms(key: str, text: str) -> bool:
+    terms = msgspec.json.decode(text, type=Terms)
+    values = [getattr(terms.rules, name) for name in _RULES] + [getattr(terms, name) for name in _TERMS]
+    return not terms.isolation and key == digest([v if isinstance(v, str | None) else float(v) for v in values])
+
+
+def _battle(key: str, terms: str, seed: int, seating: str, text: str) -> bool:
+    sides = msgspec.json.decode(seating, type=tuple[Seating, ...])
+    outcome = msgspec.json.decode(text, type=Outcome)
+    for side, own in zip(sides, outcome.sides, strict=True):
+        total, *figures, errors = msgspec.structs.astuple(own)
+        if not (0 <= min(figures) <= max(figures) < 2**53 and math.isclose(total, sum(figures[:6]))):
+            return False
+        if not side.name or any(member not in range(len(side.members)) for member, _ in errors):
+            return False
+    return outcome.ticks >= 0 and key == battle_key(terms, seed, [digest(s.is_team, s.members) for s in sides])
+
+
+def _melee(draw: str, text: str) -> bool:
+    names = msgspec.json.decode(text, type=list[str])
+    _, size = map(int, str.split(draw))
+    return len(names) == len(set(names)) == size
+
+
+_CHECKS: dict[str, Any] = {"settings": _seed, "robots": _robot, "terms": _terms, "battles": _battle, "melees": _melee}
