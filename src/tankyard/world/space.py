@@ -64,6 +64,7 @@ class Space:
         self._cell = 0.0
         self._header = np.zeros(1, HEADER)
         self._header["depth"] = max(1e-12, 4e-15 * max(width, height))
+        self._header["instant_end"] = -1
         self.header = self._header[0]
         self.bodies, self._matter, self.spins = (np.zeros(0, dtype) for dtype in (BODY, MATTER, SPIN))
         self._grow()

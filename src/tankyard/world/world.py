@@ -13,6 +13,7 @@ from tankyard.errors import SettingError
 from tankyard.viewer.clock import Clock
 from tankyard.world.checks import LARGEST_SIDE, SMALLEST_RADIUS, PlacementError, WorldError, not_negative, positive
 from tankyard.world.elements import Element
+from tankyard.world.physics.agenda import end_of_instant
 from tankyard.world.physics.events import TOUCHING
 from tankyard.world.physics.state import ALARMED, COLLIDED, WALL, Build
 from tankyard.world.space import Space
@@ -261,14 +262,15 @@ class World:
         timers = space.timers
         while not self._stopping:
             timer = timers[0][0] if timers else math.inf
-            if space.next_event <= min(limit, timer):
-                outcome = space.run_until(min(limit, timer))
+            until = end_of_instant(timer) if timer <= limit else limit
+            if space.next_event <= until:
+                outcome = space.run_until(until)
                 if outcome == ALARMED:
                     space.owners[space.header["first"]]._drive.reach_alarm()
                 elif outcome == COLLIDED:
                     self._report_collision(space.header)
             elif timer <= limit:
-                space.now = space.last_timer = timer
+                space.now = space.last_timer = max(timer, space.now)
                 heapq.heappop(timers)[2]()
             else:
                 return

@@ -11,6 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tankyard.engine.jit import entry_point, kernel
+from tankyard.world.physics.agenda import (
+    FIRST,
+    end_of_instant,
+    next_due,
+    others_are_due,
+    place,
+    queue,
+    rank_of_contact,
+    rank_of_ending,
+)
 from tankyard.world.physics.bounces import collide, halt
 from tankyard.world.physics.grid import file, gather, unfile
 from tankyard.world.physics.impacts import find_impact, noise, on_course, separation, steady_wait
@@ -31,6 +41,7 @@ from tankyard.world.physics.state import (
 )
 
 EVENTS_IN_A_STRETCH = 1 << 18  # then Python gets a turn, to hear Ctrl-C and to review the grid
+OVERSHOOT = 1e-6  # s: a search for an impact passes it slightly, and then steps back
 TOUCHING = 1e-9  # m: bodies may be placed overlapping by this much, since a tight rack is computed with rounding
 
 
@@ -45,19 +56,31 @@ def run_until(state: State, limit: float) -> tuple[int, float]:
         now, slot = agenda[1].time, agenda[1].slot
         body = bodies[slot]
         partner: Any = np.int64(body.partner)  # as wide as `slot`, or `predict` would be compiled twice
+        collides = partner >= 0 and bodies[partner].version == body.partner_version
+        if now < 0:
+            now = header.instant
+        elif collides or partner < NOBODY:
+            header.instant, header.instant_end = now, end_of_instant(now)
+            if is_tied(state, slot, partner if collides else slot):
+                rank_ties(state)
+                continue
         header.events += 1
         outcome = TIRED if header.events % EVENTS_IN_A_STRETCH == 0 else REACHED
         if partner == ALARM:
+            now = header.instant = body.alarm if body.alarm > now else now
             body.alarm = math.inf
             header.first = slot
             outcome = ALARMED
         elif partner == PATH_END:
-            halt(body, now, travel(body, now)[0])
-        elif partner >= 0 and bodies[partner].version == body.partner_version:
+            halt(body, now, travel(body, body.until)[0])
+        elif collides:
             other = bodies[partner]
-            header.first, header.second = (partner, slot) if other.kind == BALL else (slot, partner)
+            swap = other.kind == BALL
             if body.driven or body.watched or other.driven or other.watched:
                 outcome = COLLIDED
+                if other.kind == body.kind:  # the first is told first
+                    swap = place(other.origin) > place(body.origin)
+            header.first, header.second = (partner, slot) if swap else (slot, partner)
             collide(header, bodies, state.matter, now)
             if other.kind != WALL:
                 predict(state, partner, now)
@@ -65,6 +88,35 @@ def run_until(state: State, limit: float) -> tuple[int, float]:
         if outcome != REACHED:
             return outcome, now
     return REACHED, agenda[1].time
+
+
+@kernel
+def is_tied(state: State, slot: int, partner: int) -> bool:
+    """Whether anything else may happen at the instant of this event."""
+    agenda, other, end = state.agenda, state.bodies[partner], state.header[0].instant_end
+    has_another = (
+        (agenda[len(agenda) // 2 + partner].time <= end) & (partner != slot) & ((other.partner != slot) | other.tied)
+    )
+    return bool(has_another | state.bodies[slot].tied | others_are_due(agenda, slot, partner, end))  # | spares branches
+
+
+@kernel
+def rank_ties(state: State) -> None:
+    """Queue the events of the present instant by rank."""
+    header, bodies, agenda = state.header[0], state.bodies, state.agenda
+    slot = next_due(agenda, -1, header.instant_end)
+    while slot >= 0:
+        body = bodies[slot]
+        partner: Any = np.int64(body.partner)
+        collides = partner >= 0 and bodies[partner].version == body.partner_version
+        rank = rank_of_contact(body, bodies[partner], header.instant) if collides else math.inf
+        if body.tied or not collides:
+            predict(state, slot, header.instant)
+        # A fresh look can put off a contact that is slow to begin, so what was known stands unless it is outranked.
+        if rank < agenda[len(agenda) // 2 + slot].time:
+            body.partner, body.partner_version = partner, bodies[partner].version
+            queue(agenda, slot, rank)
+        slot = next_due(agenda, slot, header.instant_end)
 
 
 @kernel
@@ -77,6 +129,9 @@ def predict(state: State, slot: int, now: float) -> None:
         due, partner = body.until, PATH_END
     if body.alarm <= due:
         due, partner = body.alarm, ALARM
+    horizon, tied = end_of_instant(due), False
+    if due <= header.instant_end and partner != NOBODY:
+        due, horizon = rank_of_ending(body, now), -math.inf
     position, velocity = coast(body, now)
     for index in range(gather(state, slot)):
         neighbour = state.nearby[index]
@@ -89,30 +144,27 @@ def predict(state: State, slot: int, now: float) -> None:
                 continue
             time = now + steady_wait(offset, closing, reach, noise(velocity, other_velocity, depth), depth)
         if math.isnan(time) and neighbour != slot:
-            time, certain = find_impact(body, other, now, due if due < other.until else other.until, depth)
-        if time < due:
-            due, partner = time, neighbour if certain else NOBODY
-    body.partner = partner
+            until = horizon + OVERSHOOT if horizon + OVERSHOOT < other.until else other.until
+            time, certain = find_impact(body, other, now, until, depth)
+        if time < horizon:
+            if certain and time <= header.instant_end:
+                time, horizon = rank_of_contact(body, other, now), end_of_instant(header.instant_end)
+            tied = due <= end_of_instant(time)
+            if time < due:
+                due, partner = time, neighbour if certain else NOBODY
+                horizon = end_of_instant(due) if due >= 0 else horizon
+    body.partner, body.tied = partner, tied
     if partner >= 0:
         body.partner_version = bodies[partner].version
     queue(state.agenda, slot, due)
 
 
-@kernel
-def queue(agenda: NDArray[Any], slot: int, time: float) -> None:
-    """Set the time of a body's event."""
-    node = len(agenda) // 2 + slot
-    while node > 0:
-        agenda[node].time, agenda[node].slot = time, slot
-        rival_time, rival = agenda[node ^ 1].time, agenda[node ^ 1].slot
-        slot = rival if rival_time < time else slot
-        time = rival_time if rival_time < time else time
-        node >>= 1
-
-
 @entry_point
 def renew(state: State, start: int, stop: int, now: float) -> None:
     """Take note that Python has changed, added or removed the bodies in a range of slots."""
+    header, due = state.header[0], now
+    if now <= header.instant_end:
+        header.instant, due = now if now > header.instant else header.instant, FIRST
     for slot in range(start, stop):
         body = state.bodies[slot]
         body.version += 1
@@ -120,10 +172,10 @@ def renew(state: State, start: int, stop: int, now: float) -> None:
         disc = body.kind == BALL or body.kind == ROVER
         body.steady = disc and body.gain == 0 and body.curve == 0 and body.until == math.inf
         if disc:
-            file(state.header[0], state.bodies, state.buckets, slot, now)
+            file(header, state.bodies, state.buckets, slot, now)
         else:
             unfile(state.bodies, state.buckets, slot)
-        queue(state.agenda, slot, now if disc else math.inf)
+        queue(state.agenda, slot, due if disc else math.inf)
 
 
 @entry_point

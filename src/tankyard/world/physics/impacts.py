@@ -53,8 +53,8 @@ def steady_wait(offset: complex, velocity: complex, reach: float, least_closing:
     discriminant = speed_squared * reach * reach - miss * miss
     if closing < reach * least_closing or discriminant < 2 * speed_squared * reach * depth:
         return math.nan
-    wait = (dot(offset, offset) - reach * reach) / (closing + math.sqrt(discriminant))
-    return wait if wait > 0 else 0.0
+    clearance = dot(offset, offset) - reach * reach
+    return clearance / (closing + math.sqrt(discriminant)) if clearance > 2 * reach * depth else 0.0
 
 
 @kernel

@@ -42,6 +42,7 @@ BODY = np.dtype(
         ("partner", "i4"),  # the slot that its next event concerns
         ("previous", "i4"),  # in its bucket's list
         ("bucket", "i4"),
+        ("tied", "?"),  # it has another event at the instant of its next
     ],
     align=True,
 )
@@ -82,6 +83,8 @@ HEADER = np.dtype(
         ("cell", "f8"),  # m: the side of a grid cell; 0 for no grid
         ("stride", "i8"),  # buckets from one row of cells to the next
         ("depth", "f8"),  # m: an overlap shallower than this is rounding, and no collision
+        ("instant", "f8"),  # s: when the latest event was; see agenda.py
+        ("instant_end", "f8"),  # s: events up to this are at that instant too
         ("events", "i8"),
         ("collisions", "i8"),
         ("first", "i8"),  # the rest describe the event that `run_until` returned for
