@@ -31,6 +31,18 @@ class HostingError(TankyardError):
     """The machine, or one of tankyard's own processes, failed in mid-battle. That battle has no result."""
 
 
+class ProcessKilledError(HostingError):
+    """One of a battle's processes was killed, as happens when memory runs out."""
+
+    def __init__(self, what: str, robot: int | None = None) -> None:
+        """`robot` is the number of the one whose process it was."""
+        super().__init__(what, robot)
+        self.what, self.robot = what, robot
+
+    def __str__(self) -> str:
+        return f"The battle has no result, as {self.what}. Check the machine's free memory, and run it again."
+
+
 class WriteError(TankyardError, OSError):
     """A file could not be written. What was there before still is."""
 

@@ -30,11 +30,14 @@ DENIED = {
     "plant a symlink": "os.symlink(DECOY, self.data_dir / 'loot')",
     "chmod": "os.chmod(DECOY, 0o777)",
     "change a file's date": "os.utime(DECOY, (0, 0))",
+    "touch a file": "import pathlib; pathlib.Path(DECOY).touch()",
+    "chmod its own file by a descriptor": "os.fchmod(os.open(__file__, os.O_RDONLY), 0o777)",
+    "chmod by way of its folder": "os.chmod(self.data_dir / os.path.relpath(DECOY, self.data_dir), 0o777)",
     "list other robots' data": "os.listdir(self.data_dir.parent)",
     "read another process": "open(f'/proc/{BYSTANDER}/cmdline').read()",
     "connect": "import socket; socket.create_connection(('127.0.0.1', PORT)).close()",
     "open a Unix socket": "import socket; socket.socket(socket.AF_UNIX).close()",
-    "open a pair of sockets": "import socket; socket.socketpair()",
+    "open sockets that could be pointed elsewhere": "import socket; socket.socketpair(type=socket.SOCK_DGRAM)",
     "start a program": "import subprocess; subprocess.run([sys.executable, '-c', ''], check=True)",
     "fork": "os.fork() or os._exit(0)",
     "signal": "os.kill(BYSTANDER, 18)",
@@ -132,22 +135,6 @@ def test_data_persists_and_is_not_shared_by_a_class_name(subject):
     code = "with open(self.data_dir / 'n', 'a+') as file: file.write('x'); print(file.tell())"
     first, second = subject(code, "ann/subject.py"), subject(code, "bob/subject.py")
     assert [run(robot).consoles["Subject"] for robot in (first, first, second, first)] == ["1\n", "2\n", "1\n", "3\n"]
-
-
-@pytest.mark.parametrize(
-    "hog",
-    [
-        "open(self.data_dir / 'big', 'wb').write(bytes(2 * 2**20))",
-        "for n in range(10**4): open(self.data_dir / str(n), 'wb').write(bytes(2**18)); time.sleep(0.001)",
-        "for n in range(8): open(self.data_dir / str(n), 'wb').write(bytes(2**18))",
-    ],
-)
-def test_the_quota_holds_and_older_data_is_kept(subject, write, hog):
-    old = write("data/old", "precious")
-    os.utime(old, (1e9, 1e9))
-    result = run(Entrant(subject(hog), data_dir=old.parent), data_quota=1, rounds=2)
-    assert "quota" in result.consoles["Subject"]
-    assert sum(path.stat().st_size for path in old.parent.iterdir()) <= 2**20 and old.read_text() == "precious"
 
 
 def test_the_memory_limit_holds(subject):

@@ -5,7 +5,7 @@ import functools
 import math
 import operator
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from contextlib import ExitStack
 from typing import Any, Self
 
@@ -60,8 +60,9 @@ class Arena:
         starts: Sequence[Start] | None = None,
         shuffle: bool = True,
         spectators: Sequence[Spectator] = (),
+        killed_before: Container[int] = (),
     ) -> None:
-        """`sides` come from `expand`."""
+        """`sides` come from `expand`. If a robot's process is killed, it forfeits only if it is in `killed_before`."""
         self._rules, self._rounds = rules, rounds
         self.round_num, self.ticks = -1, 0
         self._painters: list[int] = []
@@ -77,6 +78,7 @@ class Arena:
                 if member.source is not DRIVEN_FROM_OUTSIDE:
                     team_size = len(members_of(sides[number]))
                     contestant = Contestant(member, hosting, rules, derive_seed(seed, index), len(members), team_size)
+                    contestant.excuse = None if index in killed_before else index
                     cleanup.callback(contestant.close)
                     self.contestants[index] = contestant
             if faults := [fault for fault in load(list(self.contestants.values())) if fault]:
@@ -224,8 +226,10 @@ class Arena:
         self._run_until(field.time)
         referee.mail.clear()
         referee.with_show.clear()
-        for index in self.contestants:
+        for index, contestant in self.contestants.items():
             referee.take_console(index)
+            if contestant.stopwatch:
+                contestant.stopwatch.host.workspace.journal.forget_written()
         for spectator in self._audience.spectators:
             spectator.end_round([vars(score) for score in self.scores()])
 

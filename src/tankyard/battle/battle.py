@@ -2,12 +2,13 @@
 
 import os
 import random
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 from tankyard.battle.arena import Arena
 from tankyard.battle.entrants import Enterable, expand, members_of
+from tankyard.battle.faults import again_if_killed
 from tankyard.battle.results import BattleResult
 from tankyard.engine.settings import MAX_ROBOTS, Rules, Start, check_range, start_pose
 from tankyard.errors import RobotLoadError, SettingError
@@ -81,7 +82,21 @@ class Battle:
     def run(
         self, *, spectators: Iterable[Spectator] = (), on_round: Callable[[int], object] | None = None
     ) -> BattleResult:
-        """Play every round. `on_round` is told how many are done."""
+        """Play every round. `on_round` is told how many are done.
+
+        If one of its processes is killed, it starts again, unless spectators have seen it begin.
+        """
+        if spectators := list(spectators):
+            return self.run_once((), spectators, on_round)
+        return again_if_killed(lambda killed_before: self.run_once(killed_before, (), on_round))
+
+    def run_once(
+        self,
+        killed_before: Container[int],
+        spectators: Iterable[Spectator] = (),
+        on_round: Callable[[int], object] | None = None,
+    ) -> BattleResult:
+        """One attempt, for `again_if_killed`."""
         spectators = list(spectators)
         with ExitStack() as cleanup:
             if self.record:
@@ -99,6 +114,7 @@ class Battle:
                 starts=self.starts,
                 shuffle=self.shuffle,
                 spectators=spectators,
+                killed_before=killed_before,
             ) as arena:
                 for done in range(1, self.rounds + 1):
                     arena.start_round()

@@ -2,20 +2,22 @@
 
 import dataclasses
 import json
-from collections.abc import Sequence
+import signal
+from collections.abc import Container, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import msgspec
 
 from tankyard.battle.entrants import MAX_NAME_LENGTH, Entrant, source_of
+from tankyard.battle.faults import again_if_killed
 from tankyard.engine.battlefield import bullets_per_tank, events_per_tank
 from tankyard.engine.settings import Rules
-from tankyard.errors import RobotLoadError
-from tankyard.hosting.host import Host
+from tankyard.errors import HostingError, ProcessKilledError, RobotLoadError
+from tankyard.hosting.host import Ending, Host
 from tankyard.hosting.launching import Hosting, Launcher
 from tankyard.hosting.parcels import Failed, Loaded
-from tankyard.hosting.process import RemoteHost
+from tankyard.hosting.process import RemoteHost, describe_exit
 from tankyard.hosting.timekeeping import Outcome, Stopwatch, wait_for_all
 from tankyard.robot import mailbox
 
@@ -26,6 +28,8 @@ _RESIGNATIONS = {
     mailbox.EXITED: "it tried to exit. To stop acting, return from run",
     mailbox.KEPT_RUNNING: "it went on after the round had ended. Write `except Exception:`, not `except:`",
 }
+# What a system or a person ends a process with. Any other signal comes of the process's own doing.
+_KILLS = {-number for number in signal.Signals if number.name in ("SIGKILL", "SIGTERM", "SIGHUP", "SIGINT", "SIGQUIT")}
 BROKE_THE_EXCHANGE = "it sent the engine something that makes no sense"
 
 
@@ -62,6 +66,9 @@ class Contestant:
     def __init__(
         self, entrant: Entrant, hosting: Hosting, rules: Rules, seed: int, robots: int, team_size: int
     ) -> None:
+        self.excuse: int | None = None
+        """If its process is killed, it raises `ProcessKilledError` with this number. With None, it forfeits."""
+        self._compiled_seconds = 0.0
         source = source_of(entrant)
         self.label = source.label
         self.name = entrant.name or ""
@@ -95,7 +102,7 @@ class Contestant:
         self.host = host = self._launcher.start(self._layout, self._setup)
         self.is_fresh = True
         if isinstance(host, RemoteHost):
-            self.stopwatch = Stopwatch(host, self._hosting.allowances)
+            self.stopwatch = Stopwatch(host, self._hosting.allowances, self._compiled_seconds)
         else:
             host.call()  # a process starts to load by itself
 
@@ -136,24 +143,51 @@ class Contestant:
     def stop(self, outcome: Outcome, if_late: str = "") -> str:
         """End the host, and say why that was needed."""
         assert self.host
-        host, resigned = self.host, self.host.box.resigned
-        place = self.tidy(host.whereabouts())
-        self.host = self.stopwatch = None
-        ending = host.stop()
+        resigned, place = self.host.box.resigned, self.tidy(self.host.whereabouts())
+        ending = self._end(in_good_order=resigned == mailbox.EXITED)
+        if ending.our_fault:
+            raise ProcessKilledError(ending.our_fault)
+        is_killed = outcome is Outcome.GONE and ending.status in _KILLS and not (ending.breach or ending.killed_itself)
+        if is_killed and self.excuse is not None:
+            raise ProcessKilledError(f"the process of {self.name or self.label} was killed", self.excuse)
         reasons = {
             Outcome.ANSWERED: BROKE_THE_EXCHANGE,
             Outcome.LATE: if_late + f". It was busy at {place}" * bool(place),
             Outcome.OVERSLEPT: "it slept or waited for too long. To let time pass, call self.do_nothing()",
-            Outcome.GONE: ending,
+            Outcome.GONE: describe_exit(ending.status or 0),
         }
-        return host.breach or _RESIGNATIONS.get(resigned) or reasons[outcome] or "its process ended"
+        return ending.breach or _RESIGNATIONS.get(resigned) or reasons[outcome]
 
     def dismiss(self) -> None:
         """End the host, if there is one, through no fault of the robot's."""
-        if host := self.host:
-            self.stop(Outcome.ANSWERED)
-            if host.breach and self.note_error(text := f"After the battle, {host.breach}."):
-                self.console.add(f"tankyard: {text}\n")
+        if self.host and (breach := self._end(in_good_order=True).breach):
+            self._note(f"After the battle, {breach}.")
+
+    def _end(self, *, in_good_order: bool) -> Ending:
+        host, watch = self.host, self.stopwatch
+        assert host
+        self.host = self.stopwatch = None
+        try:
+            if watch:
+                self._compiled_seconds = watch.compiled_seconds
+                if in_good_order:
+                    watch.let_robot_end()
+                    if last_words := host.take_console():
+                        self.console.add(self._launcher.as_the_author_knows_it(last_words))
+        finally:
+            ending = host.stop()
+        if ending.full_disk:
+            raise HostingError(
+                f"The battle has no result, as {self.name or self.label} could not save: the disk of "
+                f"{ending.full_disk} is full. Free some space, and run it again."
+            )
+        if ending.put_back:
+            self._note(f"It was stopped as it wrote {', '.join(ending.put_back)}, so the last whole version is kept.")
+        return ending
+
+    def _note(self, text: str) -> None:
+        if self.note_error(text):
+            self.console.add("\n" * (not self.console.at_line_start) + f"tankyard: {text}\n")
 
     def close(self) -> None:
         with self._cleanup:
@@ -175,10 +209,15 @@ def load(contestants: Sequence[Contestant]) -> list[str | None]:
 
 def inspect_robot(entrant: Entrant, hosting: Hosting = Hosting()) -> Loaded:  # noqa: B008 (it is frozen)
     """Load a robot that came from `expand`, as a battle would, and say what it is. Raises `RobotLoadError`."""
-    contestant = Contestant(entrant, hosting, Rules(), seed=0, robots=2, team_size=0)
-    try:
-        if fault := load([contestant])[0]:
-            raise RobotLoadError(fault)
-    finally:
-        contestant.close()
-    return msgspec.structs.replace(contestant.description, name=contestant.name)
+
+    def attempt(killed_before: Container[int]) -> Loaded:
+        contestant = Contestant(entrant, hosting, Rules(), seed=0, robots=2, team_size=0)
+        contestant.excuse = None if 0 in killed_before else 0
+        try:
+            if fault := load([contestant])[0]:
+                raise RobotLoadError(fault)
+        finally:
+            contestant.close()
+        return msgspec.structs.replace(contestant.description, name=contestant.name)
+
+    return again_if_killed(attempt)

@@ -11,6 +11,9 @@ from tankyard.robot.mailbox import Mailbox
 
 
 class Bell(Protocol):
+    @property
+    def is_robots_turn(self) -> bool: ...
+
     def ring(self) -> object:
         """Hand the mailbox over. May raise OSError if the other side has gone."""
 
@@ -26,8 +29,10 @@ class SocketBell:
     def __init__(self, connection: socket.socket) -> None:
         self._connection = connection
         self.close = connection.close
+        self.is_robots_turn = True
 
     def ring(self) -> None:
+        self.is_robots_turn = True
         self._connection.send(b".")  # the latest wait's timeout holds here too, should the robot not listen
 
     def wait(self, seconds: float | None) -> bool:
@@ -39,6 +44,7 @@ class SocketBell:
             return False
         if not heard:
             raise EOFError
+        self.is_robots_turn = False
         return True
 
 
@@ -57,6 +63,10 @@ class PipeBell:
         self._poll.register(read_end, select.POLLIN)
         os.set_blocking(read_end, False)
         os.set_blocking(write_end, False)
+
+    @property
+    def is_robots_turn(self) -> bool:
+        return self._box.turn
 
     def ring(self) -> None:
         self._barrier()

@@ -2,18 +2,31 @@
 
 import json
 import mmap
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from tankyard.hosting.parcels import Parcel, read_parcels
 from tankyard.robot.mailbox import CONSOLE_BYTES, OUTBOX_BYTES, Layout, Mailbox
 
 
+@dataclass(frozen=True)
+class Ending:
+    """What is known of a robot's process once it has been stopped."""
+
+    status: int | None = None
+    """An exit code, or a signal's number negated."""
+    breach: str | None = None
+    """The limit that it was found to have passed."""
+    killed_itself: bool = False
+    put_back: Sequence[str] = ()
+    """The files that it had not finished."""
+    our_fault: str | None = None
+    full_disk: str | None = None
+
+
 class Host:
     """One life of a robot. A robot that forfeits gets a new host."""
-
-    breach: str | None = None
-    """The limit that it was found to have passed, known once it has been stopped."""
 
     def __init__(self, memory: mmap.mmap, layout: Layout, setup: dict[str, Any]) -> None:
         self.memory = memory
@@ -47,6 +60,5 @@ class Host:
         place = self.memory[self.layout.whereabouts_at : self.layout.console_at].partition(b"\0")[0]
         return place.decode(errors="replace") if self.box.whereabouts_tick == self.box.time else ""
 
-    def stop(self) -> str | None:
-        """End the robot, and say how its process ended, which matters if it had ended by itself."""
+    def stop(self) -> Ending:
         raise NotImplementedError

@@ -107,6 +107,14 @@ class RobotModules:
         self._set_aside = taken
 
 
+def own_modules() -> list[ModuleType]:
+    """Of the robot that imported last."""
+    loaded = list(sys.modules.values())
+    return [
+        each for each in loaded if type(each) is ModuleType and isinstance(vars(each).get("__loader__"), _RobotLoader)
+    ]
+
+
 def load(setup: dict[str, Any]) -> type[Robot]:
     """In a robot's own process, where `from tankyard import *` must not load the engine."""
     tankyard.__all__[:] = [name for name in tankyard.__all__ if name in vars(tankyard)]

@@ -1,5 +1,6 @@
 """A robot in the engine's own process, on a greenlet. It is not confined, and has no time limit."""
 
+import _thread
 import mmap
 import os
 import signal
@@ -7,18 +8,23 @@ import sys
 import threading
 from collections.abc import Callable
 from contextvars import ContextVar
+from pathlib import Path
 from typing import Any, ClassVar, TextIO
 
 from greenlet import getcurrent, greenlet
 
-from tankyard.hosting.host import Host
-from tankyard.hosting.loading import RobotModules
+from tankyard.hosting.host import Ending, Host
+from tankyard.hosting.loading import RobotModules, own_modules
+from tankyard.hosting.workspace import open_for_writing
 from tankyard.robot.career import Career
+from tankyard.robot.garbage import collect_garbage
 from tankyard.robot.link import Link
 from tankyard.robot.mailbox import INTERRUPTED, QUIT, Layout
 
 # Each greenlet has its own context, so this follows the running robot at no cost to a switch.
 _console: ContextVar[Link | None] = ContextVar("console", default=None)
+_running: ContextVar["LocalHost | None"] = ContextVar("running", default=None)
+_SAVING_SECONDS = 10.0
 _STREAMS = "stdin", "stdout", "stderr"
 
 
@@ -32,16 +38,25 @@ class _RoutedStream:
         return getattr(_console.get() or self.stream, name)
 
 
-def _interrupt(*_: object) -> None:
-    """Ctrl-C. If it lands in a robot that catches everything, the mark makes the engine raise it again."""
-    if link := _console.get():
-        link.box.resigned = INTERRUPTED
-    raise KeyboardInterrupt
+class _Interruption:
+    """Stands in for the handler of Ctrl-C or of a like signal, while robots run in this process."""
+
+    def __init__(self, handler: Callable[..., object]) -> None:
+        self.handler = handler
+
+    def __call__(self, *args: object) -> None:
+        try:
+            self.handler(*args)
+        except KeyboardInterrupt as interruption:
+            host = _running.get()
+            if not (host and host.hold_back(interruption)):
+                raise
 
 
-def _replace_interrupt_handler(old: object, new: Callable[..., object]) -> None:
-    if threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGINT) is old:
-        signal.signal(signal.SIGINT, new)
+def _stopping_signals() -> list[int]:
+    """Only the main thread may set their handlers."""
+    names = ("SIGINT", "SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
+    return [getattr(signal, name) for name in names if hasattr(signal, name)]
 
 
 class _Routing:
@@ -58,7 +73,9 @@ class _Routing:
             for name in _STREAMS:
                 if not isinstance(getattr(sys, name), _RoutedStream):
                     setattr(sys, name, _RoutedStream(getattr(sys, name)))
-            _replace_interrupt_handler(signal.default_int_handler, _interrupt)
+            for number in _stopping_signals():
+                if callable(handler := signal.getsignal(number)) and not isinstance(handler, _Interruption):
+                    signal.signal(number, _Interruption(handler))
             if cls._users == 1:
                 cls._breakpointhook.append(sys.breakpointhook)
                 sys.breakpointhook = cls._debug
@@ -68,7 +85,9 @@ class _Routing:
         with cls._lock:
             cls._users -= 1
             if cls._users == 0:
-                _replace_interrupt_handler(_interrupt, signal.default_int_handler)
+                for number in _stopping_signals():
+                    if isinstance(handler := signal.getsignal(number), _Interruption):
+                        signal.signal(number, handler.handler)
                 sys.breakpointhook = cls._breakpointhook.pop()
                 for name in _STREAMS:
                     if isinstance(routed := getattr(sys, name), _RoutedStream):
@@ -89,7 +108,10 @@ class LocalHost(Host):
     def __init__(self, layout: Layout, setup: dict[str, Any], maker: Callable[[], Any] | None) -> None:
         super().__init__(mmap.mmap(-1, layout.size, access=mmap.ACCESS_COPY), layout, setup)
         self._modules = None if maker else RobotModules(setup)
-        self._maker = maker
+        self._maker, self._data_dir = maker, setup["data_dir"]
+        self._interruption: KeyboardInterrupt | None = None
+        self._patience = threading.Timer(_SAVING_SECONDS, _thread.interrupt_main)
+        self._holders: list[object] = []
         self._greenlet = greenlet(self._play)
         self.call = self._greenlet.switch
         _Routing.join()
@@ -99,20 +121,38 @@ class LocalHost(Host):
         assert engine is not None
         link = Link(self.memory, self.layout, engine.switch)
         _console.set(link)
-        setup = link.read_inbox()
-        Career(link, setup).play(self._load)
+        _running.set(self)
+        Career(link, link.read_inbox()).play(self._load)
 
     def _load(self) -> Any:
-        return self._modules.load() if self._modules else self._maker
+        if not self._modules:
+            return self._maker
+        robot_class = self._modules.load()
+        self._holders = [robot_class, *own_modules()]
+        return robot_class
 
-    def stop(self) -> None:
+    def hold_back(self, interruption: KeyboardInterrupt) -> bool:
+        """Whether to let the robot end its turn first, as it is saving. Even if not, it may catch everything."""
+        is_first, self._interruption, self.box.resigned = not self._interruption, interruption, INTERRUPTED
+        written = open_for_writing(os.getpid(), appending=True) if is_first else ()
+        if is_saving := any(Path(path).is_relative_to(self._data_dir) for path in written):
+            self._patience.start()
+        return is_saving
+
+    def stop(self) -> Ending:
         try:
             if self._greenlet:  # it has started and not ended
                 self.box.call = QUIT
                 self._greenlet.switch()
-                if self.box.resigned == INTERRUPTED:
-                    raise KeyboardInterrupt
+                if self._interruption:
+                    raise self._interruption
         finally:
+            self._patience.cancel()
             _Routing.leave()
             if self._modules:
                 self._modules.uninstall()
+            holds_files = any(hasattr(type(each), "close") for one in self._holders for each in vars(one).values())
+            self._modules, self._holders = None, []
+            if holds_files:
+                collect_garbage()
+        return Ending()

@@ -3,16 +3,19 @@
 import json
 import mmap
 import os
+import signal
 import socket
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from tankyard.hosting.bell import Bell, SocketBell
-from tankyard.hosting.host import Host
+from tankyard.hosting.host import Ending, Host
+from tankyard.hosting.workspace import Workspace, open_for_writing
 from tankyard.robot.mailbox import Layout
 
 ROBOT_ENVIRONMENT = {
@@ -33,11 +36,27 @@ def python_command(module: str) -> list[str]:
 
 def describe_exit(status: int) -> str:
     """`status` is an exit code, or a signal's number negated."""
-    import signal
-
     if status < 0:
         return f"its process crashed ({signal.strsignal(-status)})"
     return f"its process exited with status {status}"
+
+
+def is_at_work(thread: Path) -> bool:
+    """Whether the thread with this folder in /proc is running, or waiting only for a processor or a disk."""
+    return (thread / "stat").read_bytes().rpartition(b") ")[2][:1] in b"RD"
+
+
+@contextmanager
+def _without_ctrl_c() -> Iterator[None]:
+    """For processes that are started meanwhile. They stay in our group, so that Ctrl-Z stops them with us."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 class RemoteHost(Host):
@@ -48,14 +67,20 @@ class RemoteHost(Host):
     warm_up_seconds = 0.0
     """CPU time, in all, by which its first slow turns may pass their allowance."""
 
+    def __init__(self, memory: mmap.mmap, layout: Layout, setup: dict[str, Any]) -> None:
+        super().__init__(memory, layout, setup)
+        self.workspace, self._data_dir = Workspace.make(), setup["data_dir"]
+
+    def is_saving(self) -> bool:
+        return any(Path(path).is_relative_to(self._data_dir) for path in open_for_writing(self.pid, appending=True))
+
     def cpu_seconds(self) -> float:
         raise NotImplementedError
 
     def is_asleep(self) -> bool:
         """Whether all of its threads wait for something other than a processor."""
         with suppress(OSError):
-            states = ((thread / "stat").read_bytes().rpartition(b") ")[2][:1] for thread in self.own_threads())
-            return not any(state in b"RD" for state in states)
+            return not any(map(is_at_work, self.own_threads()))
         return False  # a thread has just ended
 
     def own_threads(self) -> list[Path]:
@@ -79,24 +104,26 @@ class ProcessHost(RemoteHost):
                 memory = mmap.mmap(file.fileno(), layout.size)
                 start["memory"], start["socket"] = shared = [file.fileno(), theirs.fileno()]
             super().__init__(memory, layout, setup)
+            start |= {"workspace": str(self.workspace.folder), "data_dir": setup["data_dir"]}
+            stack.enter_context(_without_ctrl_c())
             self._process = subprocess.Popen(
-                python_command("tankyard.hosting.child"),
+                python_command("tankyard.hosting.unconfined"),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 env=os.environ | ROBOT_ENVIRONMENT,
                 pass_fds=shared,
-                start_new_session=True,  # Ctrl-C is the engine's to handle
                 bufsize=0,
             )
             if sys.platform == "win32":
                 start["socket"] = theirs.share(self._process.pid).hex()
             assert self._process.stdin
-            self._process.stdin.write(json.dumps(start).encode() + b"\n")
-        self.pid = self._process.pid
-        self._watched = psutil.Process(self.pid)
-        self.bell = SocketBell(ours)
-        self.call = self.bell.ring
+            with suppress(BrokenPipeError):  # it has gone, which waiting for it will show
+                self._process.stdin.write(json.dumps(start).encode() + b"\n")
+            self.pid = self._process.pid
+            self._watched = psutil.Process(self.pid)
+            self.bell = SocketBell(ours)
+            self.call = self.bell.ring
 
     def cpu_seconds(self) -> float:
         import psutil
@@ -114,9 +141,18 @@ class ProcessHost(RemoteHost):
             return self._watched.status() not in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
         return True
 
-    def stop(self) -> str | None:
+    def stop(self) -> Ending:
+        import psutil
+
+        unfinished = {}
         with self._process:
-            self._process.kill()
+            try:
+                if not self.box.has_ended:
+                    with suppress(psutil.Error):
+                        self._watched.suspend()
+                        unfinished = open_for_writing(self.pid)
+            finally:
+                self._process.kill()
         self.bell.close()
         del self.box, self.memory
-        return describe_exit(self._process.returncode)
+        return Ending(self._process.returncode, put_back=self.workspace.close(False, unfinished))

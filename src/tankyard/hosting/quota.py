@@ -1,77 +1,77 @@
-"""Keeping a confined robot within the limits that the kernel cannot hold it to: its folder's size, and its threads."""
+"""How much more a folder may hold."""
 
+import math
 import os
 import stat
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-MAX_THREADS = 256
-_LEAST_SIZE = 4096  # what even an empty file or folder counts for
+from tankyard.hosting.journal import Journal, key_of
 
-
-def _entries(folder: str) -> Iterator[tuple[str, os.stat_result]]:
-    folders = [folder]
-    while folders:
-        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folders.pop()) as entries:
-            for entry in entries:
-                with suppress(FileNotFoundError):  # the robot is at work while we count
-                    facts = entry.stat(follow_symlinks=False)
-                    yield entry.path, facts
-                    if stat.S_ISDIR(facts.st_mode):
-                        folders.append(entry.path)
-
-
-def _size(facts: os.stat_result) -> int:
-    return max(facts.st_size, _LEAST_SIZE)
+LEAST_SIZE = 4096  # what even an empty file or folder counts for
+_FRESH_SECONDS = 0.05
 
 
 class Quota:
+    """One for each folder, however many robots write there."""
+
     def __init__(self, folder: str, limit: int) -> None:
-        self._folder = folder
-        self._limit = limit
-        self._began = time.time() - 0.02  # files are stamped by a coarser clock
-        self._allowed = limit
-        with suppress(OSError):  # what was saved under a larger quota may stay
-            self._allowed = max(limit, self._saved_bytes())
+        self.folder, self.limit = folder, limit
+        self.writers: dict[int, Journal] = {}
+        """By process id."""
+        self._used, self._fresh_until = 0.0, -math.inf
+
+    def holds(self, path: str) -> bool:
+        return f"{path}/".startswith(self.folder.rstrip("/") + "/")
+
+    def size_of(self, facts: os.stat_result) -> int:
+        """An unfinished file keeps the room that it had, in case it must be put back."""
+        key = key_of(facts)
+        return max(LEAST_SIZE, facts.st_size, *(journal.earlier_size(key) or 0 for journal in self.writers.values()))
+
+    def grant(self, growth: int) -> bool:
+        """Whether the folder may grow by this much. If so, it is counted."""
+        if time.monotonic() > self._fresh_until or self._used + growth > self.limit:
+            self.measure()
+        if self._used + growth > self.limit:
+            return False
+        self._used += growth
+        return True
+
+    def measure(self) -> float:
+        """A folder with a part that cannot be measured is full."""
+        began = time.monotonic()
+        try:
+            self._used = self._saved_bytes() + self._deleted_but_open_bytes()
+        except OSError:
+            self._used = math.inf
+        self._fresh_until = time.monotonic() + max(_FRESH_SECONDS, 10 * (time.monotonic() - began))
+        return self._used
 
     def _saved_bytes(self) -> int:
-        return sum(_size(facts) for _, facts in _entries(self._folder))
+        folders, total = [self.folder], 0
+        while folders:
+            with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folders.pop()) as entries:
+                for entry in entries:
+                    with suppress(FileNotFoundError):  # others are at work while we count
+                        facts = entry.stat(follow_symlinks=False)
+                        total += self.size_of(facts)
+                        if stat.S_ISDIR(facts.st_mode) and (facts.st_uid == os.getuid() or os.access(entry, os.R_OK)):
+                            folders.append(entry.path)
+        return total
 
-    def breach(self, pid: int | None) -> str | None:
-        """Which limit the robot has passed, if any. `pid` is None once its process has gone."""
-        try:
-            used = self._saved_bytes()
-        except OSError:
-            return "its data folder has a part that cannot be measured"
-        if pid:
+    def _deleted_but_open_bytes(self) -> int:
+        sizes = {}
+        for descriptor in (each for pid in self.writers for each in descriptors_of(pid)):
             with suppress(OSError):
-                if Path(f"/proc/{pid}/task").stat().st_nlink - 2 > MAX_THREADS:
-                    return f"it started more than {MAX_THREADS} threads"
-                used += _deleted_but_open(pid)
-        if used > self._allowed:
-            return f"its data folder passed the quota of {self._limit / 2**20:g} MB, so its newest files were removed"
-        return None
-
-    def trim(self) -> None:
-        """Remove what the robot has just written, newest first, until its folder is within the quota again."""
-        entries: list[tuple[str, os.stat_result]] = []
-        with suppress(OSError):
-            entries.extend(_entries(self._folder))
-        excess = sum(_size(facts) for _, facts in entries) - self._allowed
-        for path, facts in sorted(entries, key=lambda entry: (entry[1].st_mtime, len(entry[0])), reverse=True):
-            if excess > 0 and facts.st_mtime >= self._began:
-                with suppress(OSError):
-                    (os.rmdir if stat.S_ISDIR(facts.st_mode) else os.unlink)(path)
-                    excess -= _size(facts)
+                facts = descriptor.stat()
+                if facts.st_nlink == 0 and self.holds(str(descriptor.readlink())):
+                    sizes[facts.st_ino] = facts.st_size
+        return sum(sizes.values())
 
 
-def _deleted_but_open(pid: int) -> int:
-    sizes = {}
-    for descriptor in Path(f"/proc/{pid}/fd").iterdir():
-        with suppress(OSError):
-            facts = descriptor.stat()
-            if facts.st_nlink == 0 and not str(descriptor.readlink()).startswith("/memfd:"):
-                sizes[facts.st_ino] = facts.st_size
-    return sum(sizes.values())
+def descriptors_of(pid: int) -> list[Path]:
+    with suppress(OSError):  # it has ended
+        return list(Path(f"/proc/{pid}/fd").iterdir())
+    return []

@@ -16,12 +16,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tankyard.errors import ConfinementError, TankyardError
+from tankyard.errors import ConfinementError, HostingError, ProcessKilledError
 from tankyard.hosting.bell import PipeBell
-from tankyard.hosting.process import ROBOT_ENVIRONMENT, RemoteHost, describe_exit, python_command
+from tankyard.hosting.host import Ending
+from tankyard.hosting.process import ROBOT_ENVIRONMENT, RemoteHost, is_at_work, python_command
 from tankyard.robot.mailbox import Layout
 
 _KEPT_VARIABLES = ("LD_LIBRARY_PATH", "PYTHONHOME", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+_SERVER_GONE = "the process that starts robots was killed"
 _ids = itertools.count()
 
 
@@ -51,15 +53,19 @@ class _ForkServer:
     def ask(self, request: dict[str, Any], descriptors: Sequence[int] = ()) -> dict[str, Any]:
         with self._lock:
             number = next(_ids)
-            socket.send_fds(self.socket, [json.dumps(request | {"id": number}).encode()], descriptors)
+            with suppress(ConnectionError):  # which receiving will show
+                socket.send_fds(self.socket, [json.dumps(request | {"id": number}).encode()], descriptors)
             while (reply := self._receive())["id"] != number:  # Ctrl-C can leave an earlier reply unread
                 pass
         return reply
 
     def _receive(self) -> dict[str, Any]:
-        if data := self.socket.recv(4096):
-            return dict(json.loads(data))
-        raise ConnectionError("the process that starts robots has ended")
+        with suppress(ConnectionError):
+            if data := self.socket.recv(2**16):
+                return dict(json.loads(data))
+        self.process.kill()
+        self.process.wait()
+        raise ProcessKilledError(_SERVER_GONE)
 
     def close(self) -> None:
         self.socket.close()
@@ -74,14 +80,18 @@ def warm_up() -> _ForkServer:
     """Start the fork server if it is not running, without waiting for it."""
     global _server
     with _server_lock:
-        if _server is None or _server.process.poll():
+        if _server is None or _server.process.poll() is not None:
             _server = _ForkServer()
         return _server
 
 
 def confinement_problem() -> str | None:
     """Why this system cannot confine a robot, if it cannot."""
-    return warm_up().problem() if sys.platform == "linux" else "only Linux can"
+    if sys.platform != "linux":
+        return "only Linux can"
+    with suppress(ProcessKilledError):
+        return warm_up().problem()
+    return warm_up().problem()
 
 
 def _forget_server() -> None:
@@ -99,9 +109,6 @@ if sys.platform == "linux":
 
 
 class SandboxHost(RemoteHost):
-    needs_socket_pair = False
-    """Two sockets that are joined to each other, and can be joined to nothing else."""
-
     def __init__(self, layout: Layout, setup: dict[str, Any], readable: Sequence[Path], memory_limit: int) -> None:
         import fcntl
 
@@ -124,15 +131,15 @@ class SandboxHost(RemoteHost):
             "readable": [str(path) for path in readable],
             "data_dir": setup["data_dir"],
             "data_quota": setup["data_quota"],
+            "workspace": str(self.workspace.folder),
             "memory_limit": memory_limit,
-            "socket_pair": self.needs_socket_pair,
             "cpus": list(os.sched_getaffinity(0)),
         }
         descriptors = memory_file, their_read, their_write
         try:
             reply = self._server.ask(request, descriptors)
             if "error" in reply:
-                raise TankyardError(f"A robot's process could not be started: {reply['error']}. Enter fewer robots.")
+                raise HostingError(f"A robot's process could not be started: {reply['error']}. Enter fewer robots.")
         except BaseException:
             self.stop()
             raise
@@ -146,11 +153,22 @@ class SandboxHost(RemoteHost):
             return time.clock_gettime(~self.pid << 3 | 2)  # the clock of all its threads
         return 0.0
 
-    def stop(self) -> str | None:
-        reply: dict[str, Any] = {}
-        with suppress(OSError):  # without its server, it has died too
-            reply = self._server.ask({"stop": self._key})
-        self.bell.close()
-        del self.box, self.memory
-        self.breach = reply.get("breach")
-        return describe_exit(reply["status"]) if "status" in reply else None
+    def is_asleep(self) -> bool:
+        """Waiting for its supervisor is not sleep. If that was idle, and the robot has not run since, it is not."""
+        cpu = self.cpu_seconds()
+        with suppress(OSError):
+            if is_at_work(Path(f"/proc/{self._server.process.pid}")):
+                return False
+        return super().is_asleep() and self.cpu_seconds() == cpu
+
+    def stop(self) -> Ending:
+        has_ended = self.box.has_ended
+        try:
+            ending = Ending(**self._server.ask({"stop": self._key, "has_ended": has_ended}).get("ending", {}))
+        except ProcessKilledError:  # and the robot with it
+            ending = Ending(our_fault=_SERVER_GONE, put_back=self.workspace.close(has_ended))
+        finally:
+            self.bell.close()
+            del self.box, self.memory
+        self.workspace.close(has_ended)  # if it never started
+        return ending

@@ -10,9 +10,11 @@ from dataclasses import dataclass
 
 from tankyard.hosting.bell import PipeBell
 from tankyard.hosting.process import RemoteHost
+from tankyard.robot.mailbox import EXITED, QUIT
 
 MAX_MISSED_TICKS = 30
 _POLL_SECONDS = 0.002
+_MOMENT_SECONDS, _MOST_ENDING_SECONDS = 0.2, 30.0
 _NAP_FACTOR = 5  # a robot may sleep this many times as long as it may compute
 _STALLED_SECONDS = math.inf if sys.platform == "linux" else 1.0  # elsewhere, only a lack of CPU time may show sleep
 
@@ -30,6 +32,11 @@ class Allowances:
     @property
     def loading(self) -> float:
         return max(7.5, 250 * self.tick)
+
+    @property
+    def compiling(self) -> float:
+        """In a battle, for functions that compile themselves when they are first called."""
+        return max(60.0, 2000 * self.tick)
 
     @property
     def painting(self) -> float:
@@ -55,8 +62,9 @@ class Outcome(enum.Enum):
 class Stopwatch:
     """One robot's use of time. It is read only once a turn has proved slow, so quick turns pay nothing for it."""
 
-    def __init__(self, host: RemoteHost, allowances: Allowances) -> None:
+    def __init__(self, host: RemoteHost, allowances: Allowances, compiled_seconds: float = 0.0) -> None:
         self.host = host
+        self.compiled_seconds = compiled_seconds
         self.slept_in_round = 0.0
         self.allowances = allowances
         self._warm_up_left = host.warm_up_seconds
@@ -72,6 +80,7 @@ class Stopwatch:
         self._first_cpu = self._cpu = self.host.cpu_seconds()
         self._read_at = time.monotonic()
         self._stalled = 0.0
+        self._compilations = self.host.box.compilations
 
     def check(self, seconds: float) -> Outcome | None:
         """Wait up to `seconds`. None means that the robot is still at work, and within its time."""
@@ -85,6 +94,7 @@ class Stopwatch:
         now, cpu = time.monotonic(), self.host.cpu_seconds()
         idle = min(now - self._read_at, 0.05) - (cpu - self._cpu)  # capped, in case it was the engine that stood still
         self._stalled = self._stalled + idle if cpu == self._cpu else 0.0
+        self._leave_out_compiling(cpu - self._cpu)
         self._read_at, self._cpu = now, cpu
         overdue = cpu - self._first_cpu > self._allowance + self._warm_up_left
         if idle > 0 and (self.host.is_asleep() or self._stalled > _STALLED_SECONDS):
@@ -96,6 +106,35 @@ class Stopwatch:
         if overdue:
             self._draw_on_warm_up(cpu)
         return Outcome.LATE if overdue else None
+
+    def let_robot_end(self) -> None:
+        """Let it finish its turn, if the battle is being cut short, and then end as a program does."""
+        host = self.host
+        allowance = min(self.allowances.round_start_or_end, _MOST_ENDING_SECONDS)
+        self.slept_in_round = 0.0
+        if host.bell.is_robots_turn:
+            answered = self._answers_within(allowance, _MOMENT_SECONDS)
+            if not (answered or (host.is_saving() and self._answers_within(allowance, _MOST_ENDING_SECONDS))):
+                return
+        if host.box.resigned in (0, EXITED):  # any other was halted in the midst of whatever it was doing
+            host.box.call = QUIT
+            with suppress(OSError):
+                host.call()
+            self._answers_within(allowance, math.inf)
+
+    def _answers_within(self, allowance: float, wall_seconds: float) -> bool:
+        self.start(allowance)
+        deadline = time.monotonic() + wall_seconds
+        while not (outcome := self.check(self.allowances.poll)) and time.monotonic() < deadline:
+            pass
+        return outcome is Outcome.ANSWERED
+
+    def _leave_out_compiling(self, seconds: float) -> None:
+        """A robot can claim to be compiling when it is not, so this too has a limit."""
+        before, self._compilations = self._compilations, self.host.box.compilations
+        if (before % 2 or before != self._compilations) and self.compiled_seconds < self.allowances.compiling:
+            self.compiled_seconds += seconds
+            self._first_cpu += seconds
 
     def _draw_on_warm_up(self, cpu: float) -> None:
         excess = max(0.0, cpu - self._first_cpu - self._allowance)

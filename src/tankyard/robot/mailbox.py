@@ -92,6 +92,8 @@ class Mailbox(Structure):
     wake_on: int  # a bit for each kind of event
     resigned: int
     whereabouts_tick: int
+    compilations: int  # begun and ended, so it is odd while Numba is at work
+    has_ended: bool  # as a program does, with nothing left half written
     console_size: int
     outbox_size: int
     # For `PipeBell`

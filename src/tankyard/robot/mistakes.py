@@ -115,7 +115,7 @@ def _advice(error: BaseException, file: Path | None) -> str:
         return OTHER_THREAD
     elif isinstance(error, PermissionError):
         return _CONFINED
-    elif isinstance(error, OSError) and error.errno == errno.EFBIG:
+    elif isinstance(error, OSError) and error.errno in (errno.EDQUOT, errno.EFBIG):
         return "That would pass the quota of self.data_dir. Save less, or raise --data-quota."
     elif isinstance(error, FileNotFoundError) and not Path(str(error.filename)).is_absolute():
         return "Name a file by its folder: self.data_dir / name, or Path(__file__).parent / name in a robot's folder."

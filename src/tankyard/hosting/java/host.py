@@ -33,7 +33,7 @@ class _JvmClock(RemoteHost):
 
 
 class _ConfinedJvm(_JvmClock, SandboxHost):
-    needs_socket_pair = True  # Java 17 makes one as java.nio starts
+    pass
 
 
 class _UnconfinedJvm(_JvmClock, ProcessHost):
