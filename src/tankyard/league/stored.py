@@ -29,6 +29,10 @@ class StoredResult(TournamentResult):
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | dataclasses.asdict(self.terms)
 
+    def interval_note(self) -> str:
+        is_missing = any(each.aps_low is None for each in self.standings)
+        return "Some robots met too seldom for an interval." * is_missing
+
     def summary(self) -> str:
         settings = self.terms.unusual() | {"behaviour_version": self.terms.behaviour_version}
         others = (

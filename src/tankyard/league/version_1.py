@@ -62,7 +62,7 @@ def _battle(key: str, terms: str, seed: int, seating: str, text: str) -> bool:
     outcome = msgspec.json.decode(text, type=Outcome)
     for side, own in zip(sides, outcome.sides, strict=True):
         total, *figures, errors = msgspec.structs.astuple(own)
-        if not (0 <= min(figures) <= max(figures) < 2**53 and math.isclose(total, sum(figures[:6]))):
+        if not (min(figures[6:]) >= 0 and max(map(abs, figures)) < 2**53 and math.isclose(total, sum(figures[:6]))):
             return False
         if not side.name or any(member not in range(len(side.members)) for member, _ in errors):
             return False
