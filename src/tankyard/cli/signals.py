@@ -8,7 +8,6 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from types import FrameType
 from typing import Any
 
 from tankyard.interrupts import STOP_SIGNALS
@@ -24,18 +23,11 @@ def run_until_stopped(command: Callable[[], None]) -> None:
     """Run a command, and exit. If a signal ends it, the status is 128 plus the signal's number."""
     terminations: list[tuple[int, float]] = []
 
-    def terminate(number: int, frame: FrameType | None) -> None:
+    def terminate(number: int, _: object) -> None:
         if terminations and time.monotonic() - terminations[-1][1] < _ECHO_SECONDS:
             return
         terminations.append((number, time.monotonic()))
-        interrupt(number, frame)
-
-    def interrupt(number: int, frame: FrameType | None) -> None:
-        on_ctrl_c = signal.getsignal(signal.SIGINT)  # hosting has its own, for robots that catch everything
-        try:
-            (on_ctrl_c if callable(on_ctrl_c) else signal.default_int_handler)(number, frame)
-        except KeyboardInterrupt:
-            raise Terminated from None
+        raise Terminated
 
     def on_unraisable(report: Any) -> None:
         """An interrupt that lands in a finalizer or a C library's callback is dropped, so send it again."""
@@ -46,7 +38,7 @@ def run_until_stopped(command: Callable[[], None]) -> None:
         if terminations:
             number = signal.Signals(terminations[-1][0])
             terminations[-1] = number, -_ECHO_SECONDS
-        again = threading.Timer(0.01, _signal_main_thread, [number])
+        again = threading.Timer(0.1, _signal_main_thread, [number])
         again.daemon = True
         again.start()
 
