@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from tankyard.errors import ConfinementError, RobotLoadError, SettingError, TankyardError
+from tankyard.errors import ConfinementError, RobotError, RobotLoadError, SettingError, TankyardError, TankyardWarning
 from tankyard.robot.advanced import AdvancedRobot, Sentry
 from tankyard.robot.basic import Robot
 from tankyard.robot.bullet import Bullet
@@ -111,6 +111,7 @@ __all__ = [
     "RateControlRobot",
     "Robot",
     "RobotDeathEvent",
+    "RobotError",
     "RobotLoadError",
     "RobotStatus",
     "RoundEndedEvent",
@@ -122,6 +123,7 @@ __all__ = [
     "SkippedTurnEvent",
     "StatusEvent",
     "TankyardError",
+    "TankyardWarning",
     "Team",
     "TeamRobot",
     "WinEvent",

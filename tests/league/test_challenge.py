@@ -144,10 +144,8 @@ def test_a_mistyped_parameter_in_a_handler_is_an_error_even_from_the_database(wr
 
 def test_a_crashing_opponent_never_passes_unmentioned(write):
     broken = course("MOVEMENT_CHALLENGE", write("gun.py", gunner(first="1 / 0")))
-    with pytest.raises(RobotError, match="gun went wrong"):
-        challenge(broken, "Spinner", **QUICK)
     with pytest.warns(TankyardWarning, match="gun had 1 error"):
-        challenge(broken, "Spinner", allow_errors=True, **QUICK)
+        challenge(broken, "Spinner", **QUICK)
 
 
 def test_the_command_refuses_a_crash_or_if_told_to_scores_it_0(write, command):

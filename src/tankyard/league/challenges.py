@@ -112,7 +112,7 @@ def challenge(
 ) -> ChallengeResult:
     """Play each line of a `.rrc` file or a `Challenge` `battles` times. Every robot gets the same seeds.
 
-    Any robot's error or forfeit raises `RobotError`, unless `allow_errors`.
+    The robot's error or forfeit raises `RobotError`, unless `allow_errors`. An opponent's gives a warning.
     Opponents are looked up beside the file too. `options` are those of `tankyard.league.league.League`.
     """
     wanted, path = (file, None) if isinstance(file, Challenge) else (read_challenge(file), Path(file))
@@ -133,9 +133,9 @@ def challenge(
         with closing(league.play(fixtures)) as played:
             for each, outcome in zip(fixtures, played, strict=True):
                 outcomes.append(outcome)
+                if not allow_errors:
+                    refuse_errors(each, outcome, 0)
                 for side, player in enumerate(each.players):
-                    if not allow_errors:
-                        refuse_errors(each, outcome, side)
                     (others[player.name] if side else conduct).add(player, outcome.sides[side])
     for name, other in others.items():
         warn_of_errors(name, other)
