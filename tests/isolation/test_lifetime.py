@@ -34,7 +34,10 @@ def test_all_three_modes_give_the_same_scores():
 
 
 def test_the_random_module_and_the_hash_seed_are_seeded(subject):
-    robot = subject("import random; print(random.random(), hash('text'))")
+    robot = subject(
+        "import random, numpy.random as np\n"
+        "print(random.random(), random.Random().random(), np.rand(), np.default_rng().random(), hash('text'))"
+    )
     first, again, other = (
         Battle([robot, robot], rounds=1, seed=seed, isolation=isolation).run().consoles
         for seed, isolation in ((1, "sandbox"), (1, "process"), (2, "sandbox"))

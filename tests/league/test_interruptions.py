@@ -96,3 +96,19 @@ def test_workers_that_keep_dying_stop_the_command_and_no_robot_is_blamed(isolati
         printed, said = process.communicate()
     assert (process.returncode, printed) == (1, "")
     assert "through no fault of a robot's" in said
+
+
+@pytest.mark.parametrize("depth", [1, 2], ids=["the fork server", "a robot"])
+def test_a_battle_whose_process_is_killed_is_played_again(depth, midway, undisturbed, confinement):
+    def kill_one():
+        with suppress(psutil.Error, IndexError):
+            victim = workers_of(midway)[0]
+            for _ in range(depth):
+                victim = victim.children()[0]
+            assert depth == 2 or victim.children()[0]
+            victim.kill()
+            return True
+
+    wait_until(kill_one)
+    printed, said = midway.communicate()
+    assert json.loads(printed) == undisturbed and "Warning" not in said

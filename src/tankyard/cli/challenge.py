@@ -12,7 +12,7 @@ def challenge(
     file: Annotated[Path, Argument(metavar="FILE.rrc", help="A RoboRunner challenge.")],
     robot: Annotated[str, Argument(metavar="ROBOT", help="The challenger.")],
     battles: Annotated[int, Option("--battles", "--seasons", help="How often to play each of its lines.")] = 10,
-    allow_errors: Annotated[bool, Option("--allow-errors", help="Go on if a robot has an error or forfeits.")] = False,
+    allow_errors: Annotated[bool, Option("--allow-errors", help="Go on if ROBOT has an error or forfeits.")] = False,
     seed: league_options.Seed = None,
     db: league_options.Db = league_options.DEFAULT_DB,
     workers: league_options.Workers = None,

@@ -3,7 +3,6 @@
 import importlib
 import mmap
 import os
-import random
 import signal
 import sys
 import threading
@@ -14,6 +13,7 @@ from typing import NoReturn
 from tankyard.hosting import loading
 from tankyard.hosting.ending import end_program
 from tankyard.hosting.numba_clock import NumbaWatcher
+from tankyard.hosting.seeding import seed_process
 from tankyard.robot.career import Career
 from tankyard.robot.link import Link, RoundOver
 from tankyard.robot.mailbox import EXITED, Layout
@@ -31,8 +31,8 @@ def serve(memory: mmap.mmap, layout: Layout, end_turn: Callable[[], None]) -> No
     try:
         setup = link.read_inbox()
         is_python = setup["loader"] == loading.__name__
-        random.seed(setup["seed"] - 1)
         if is_python:
+            seed_process(setup["seed"] - 1)
             _keep_noting_whereabouts(link)
             sys.meta_path.insert(0, NumbaWatcher(link.box))
         try:

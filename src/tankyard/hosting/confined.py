@@ -59,6 +59,7 @@ class ConfinedProcess:
             memory_file, read_end, line = _keep_only(descriptors)
             for ending in signal.SIGHUP, signal.SIGTERM:
                 signal.signal(ending, signal.SIG_DFL)
+            signal.pthread_sigmask(signal.SIG_SETMASK, [])
             layout = Layout(*request["layout"])
             memory = mmap.mmap(memory_file, layout.size)
             os.close(memory_file)

@@ -12,7 +12,8 @@ import tempfile
 import threading
 import time
 import traceback
-from collections.abc import Sequence
+import warnings
+from collections.abc import Container, Sequence
 from contextlib import ExitStack, chdir, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -21,8 +22,9 @@ import msgspec
 
 from tankyard.battle.battle import Battle
 from tankyard.battle.entrants import Entrant, Team, members_of, source_of
+from tankyard.battle.faults import again_if_killed
 from tankyard.battle.results import BattleResult
-from tankyard.errors import ConfinementError, RobotLoadError, TankyardError
+from tankyard.errors import ConfinementError, RobotLoadError, TankyardError, TankyardWarning
 from tankyard.files import remove_tree
 from tankyard.hosting import sandbox
 from tankyard.hosting.calibration import default_allowance
@@ -44,6 +46,7 @@ def main() -> None:
     os.dup2(nowhere, 1)
     folder = Path(os.environ["TANKYARD_WORKER_FOLDER"])
     tempfile.tempdir = os.environ["TMPDIR"] = str(folder)
+    warnings.simplefilter("ignore", TankyardWarning)  # that a battle starts again is of no concern here
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
     robots: dict[str, Unpacked] = {}
     try:
@@ -95,22 +98,26 @@ def _end(inbox: "queue.SimpleQueue[Any]", folder: Path) -> None:
 
 
 def _answer(job: Job, blobs: Blobs, robots: dict[str, Unpacked], folder: Path) -> Answer | Crash | TankyardError:
-    try:
+    def attempt(killed_before: Container[int]) -> Answer:
+        """Each has fresh copies of the robots' data."""
         with ExitStack() as cleanup:
             cleanup.enter_context(chdir("."))  # a robot in this process may leave it anywhere
             sides = []
             for number, side in enumerate(job.sides):
                 try:
-                    robots |= {each: Unpacked(blobs[each], folder) for each in side.members if each not in robots}
+                    robots.update({each: Unpacked(blobs[each], folder) for each in side.members if each not in robots})
                     sides.append(stage(side, robots, cleanup))
                 except RobotLoadError as error:
                     raise_if_machines_fault(error)
                     return Unfit(number, 0, str(error))
-            answer = _work(job, sides)
+            answer = _work(job, sides, killed_before)
             errors = [answer.error] if isinstance(answer, Unfit) else []
             errors += [error for side in getattr(answer, "sides", ()) for _, error in side.errors]
             check_room(folder, errors)
             return answer
+
+    try:
+        return again_if_killed(attempt)
     except TankyardError as error:
         return error
     except OSError as error:
@@ -119,7 +126,7 @@ def _answer(job: Job, blobs: Blobs, robots: dict[str, Unpacked], folder: Path) -
         return Crash(traceback.format_exception_only(error)[-1].strip())
 
 
-def _work(job: Job, sides: list[Entrant | Team]) -> Answer:
+def _work(job: Job, sides: list[Entrant | Team], killed_before: Container[int]) -> Answer:
     terms = job.terms
     if terms.isolation == "sandbox" and (problem := sandbox.confinement_problem()):
         raise ConfinementError(
@@ -130,7 +137,8 @@ def _work(job: Job, sides: list[Entrant | Team]) -> Answer:
 
     def play(sides: Sequence[Entrant | Team], rounds: int, seed: int) -> BattleResult:
         random.seed(seed)  # for robots that run in this process
-        return Battle(sides, rounds=rounds, seed=seed, rules=terms.rules, **dataclasses.asdict(hosting)).run()
+        battle = Battle(sides, rounds=rounds, seed=seed, rules=terms.rules, **dataclasses.asdict(hosting))
+        return battle.run() if len(job.sides) == 1 else battle.run_once(killed_before)
 
     try:
         if len(sides) == 1:
