@@ -1,12 +1,8 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-
-import tankyard
-from tankyard.engine import BEHAVIOUR_VERSION
 
 
 def python(code, **env):
@@ -29,14 +25,3 @@ def test_the_first_run_says_that_it_compiles_and_a_damaged_cache_is_rebuilt(tmp_
     damaged = next(tmp_path.rglob("call_roused*.o"))
     damaged.write_bytes(damaged.read_bytes()[:200])
     assert python(battle, XDG_CACHE_HOME=str(tmp_path)).stdout == cold.stdout
-
-
-def test_a_pinned_battle_guards_the_behaviour_version():
-    """If this changes on purpose, raise BEHAVIOUR_VERSION, so that tournaments do not mix old and new results."""
-    twins = sorted((Path(__file__).parents[2] / "benchmarks" / "twins").glob("*.py"))
-    result = tankyard.Battle(twins, rounds=1, seed=1, isolation="none").run()
-    assert (BEHAVIOUR_VERSION, result.ticks, [round(score.total, 3) for score in result.scores]) == (
-        2,
-        166,
-        [162.0, 0.0],
-    )

@@ -20,7 +20,16 @@ from tankyard.hosting.java.installation import find_runtime
 from tankyard.hosting.java.packages import as_jar
 from tankyard.hosting.local import LocalHost
 from tankyard.hosting.process import ProcessHost
-from tankyard.hosting.source import JAVA_LOADER, MAIN_FILE, PYTHON_LOADER, RobotSource, check_size, main_file, unpack
+from tankyard.hosting.source import (
+    JAVA_LOADER,
+    LOADER_MODULES,
+    MAIN_FILE,
+    PYTHON_LOADER,
+    RobotSource,
+    check_size,
+    main_file,
+    unpack,
+)
 from tankyard.hosting.timekeeping import Allowances
 from tankyard.robot.mailbox import Layout
 
@@ -101,7 +110,7 @@ class Launcher:
     def start(self, layout: Layout, setup: dict[str, Any]) -> Host:
         source = self._source
         setup = setup | {
-            "loader": source.loader,
+            "loader": LOADER_MODULES[source.loader],
             "options": dict(source.options),
             "file": self._file and str(self._file),
             "folder": self._folder and str(self._folder),

@@ -12,8 +12,10 @@ from typing import Any
 
 from tankyard.errors import RobotLoadError
 
+# Stored in databases, and hashed into fingerprints and seeds. They only look like modules, and must never change.
 PYTHON_LOADER = "tankyard.hosting.loading"
 JAVA_LOADER = "tankyard.hosting.java.loader"
+LOADER_MODULES = {PYTHON_LOADER: "tankyard.hosting.loading", JAVA_LOADER: "tankyard.hosting.java.loader"}
 MAIN_FILE = "robot.py"
 MAX_FILE_BYTES = 16 * 2**20
 MAX_UNPACKED_BYTES = 256 * 2**20
@@ -27,7 +29,7 @@ class RobotSource:
     maker: Callable[[], Any] | None = None
     path: Path | None = None
     loader: str = PYTHON_LOADER
-    """A module whose `load(setup)` returns the robot's class, in the robot's process."""
+    """The id of its runtime."""
     options: Mapping[str, Any] = field(default_factory=dict)
     """JSON for the loader."""
 
