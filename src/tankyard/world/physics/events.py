@@ -61,7 +61,7 @@ def run_until(state: State, limit: float) -> tuple[int, float]:
             now = header.instant
         elif collides or partner < NOBODY:
             header.instant, header.instant_end = now, end_of_instant(now)
-            if is_tied(state, slot, partner if collides else slot):
+            if is_tied(agenda, bodies, slot, partner if collides else slot, header.instant_end):
                 rank_ties(state)
                 continue
         header.events += 1
@@ -91,13 +91,12 @@ def run_until(state: State, limit: float) -> tuple[int, float]:
 
 
 @kernel
-def is_tied(state: State, slot: int, partner: int) -> bool:
+def is_tied(agenda: NDArray[Any], bodies: NDArray[Any], slot: int, partner: int, end: float) -> bool:
     """Whether anything else may happen at the instant of this event."""
-    agenda, other, end = state.agenda, state.bodies[partner], state.header[0].instant_end
-    has_another = (
-        (agenda[len(agenda) // 2 + partner].time <= end) & (partner != slot) & ((other.partner != slot) | other.tied)
-    )
-    return bool(has_another | state.bodies[slot].tied | others_are_due(agenda, slot, partner, end))  # | spares branches
+    other = bodies[partner]
+    is_due = (partner != slot) & (agenda[len(agenda) // 2 + partner].time <= end)  # & and | spare branches
+    has_another = is_due & ((other.partner != slot) | other.tied)
+    return bool(has_another | bodies[slot].tied | others_are_due(agenda, slot, partner, end))
 
 
 @kernel
@@ -130,8 +129,7 @@ def predict(state: State, slot: int, now: float) -> None:
     if body.alarm <= due:
         due, partner = body.alarm, ALARM
     horizon, tied = end_of_instant(due), False
-    if due <= header.instant_end and partner != NOBODY:
-        due, horizon = rank_of_ending(body, now), -math.inf
+    touching = 0  # how many it hits at the present instant, which are moved to the start of `nearby`
     position, velocity = coast(body, now)
     for index in range(gather(state, slot)):
         neighbour = state.nearby[index]
@@ -148,11 +146,20 @@ def predict(state: State, slot: int, now: float) -> None:
             time, certain = find_impact(body, other, now, until, depth)
         if time < horizon:
             if certain and time <= header.instant_end:
-                time, horizon = rank_of_contact(body, other, now), end_of_instant(header.instant_end)
+                state.nearby[touching] = neighbour
+                touching += 1
             tied = due <= end_of_instant(time)
             if time < due:
                 due, partner = time, neighbour if certain else NOBODY
-                horizon = end_of_instant(due) if due >= 0 else horizon
+                horizon = end_of_instant(due if due > header.instant_end else header.instant_end)
+    if due <= header.instant_end:
+        if body.until <= header.instant_end or body.alarm <= header.instant_end:
+            due, partner = rank_of_ending(body, now), ALARM if body.alarm <= body.until else PATH_END
+        else:
+            for neighbour in state.nearby[:touching]:
+                rank = rank_of_contact(body, bodies[neighbour], now)
+                if rank < due:
+                    due, partner = rank, neighbour
     body.partner, body.tied = partner, tied
     if partner >= 0:
         body.partner_version = bodies[partner].version
