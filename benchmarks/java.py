@@ -14,7 +14,7 @@ from pathlib import Path
 import robocode_peer
 
 from tankyard import Battle
-from tankyard.hosting.java.installation import api_jar
+from tankyard.hosting.runtimes.java.installation import api_jar
 
 ROUNDS, BATTLES = 35, 4
 CASES = [("Strider duel", ["Strider"] * 2, 2.0), ("Orbiter duel", ["Orbiter"] * 2, 1.0)]

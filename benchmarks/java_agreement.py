@@ -22,10 +22,10 @@ import robocode_peer
 
 from tankyard import Entrant, Rules
 from tankyard.battle.arena import Arena
-from tankyard.battle.entrants import expand
+from tankyard.entrants.entrants import expand
 from tankyard.errors import RobotLoadError
-from tankyard.hosting.java.installation import api_jar, robot_folders
-from tankyard.hosting.launching import Hosting
+from tankyard.hosting.runtimes.java.installation import api_jar, robot_folders
+from tankyard.settings import Hosting
 
 BATTLES, ROUNDS = 20, 50
 SIGNIFICANT = 3  # standard errors: of some thirty shares, one or two pass 2 by chance

@@ -56,17 +56,17 @@ from tankyard.rules import (
 
 if TYPE_CHECKING:
     from tankyard.battle.battle import Battle
-    from tankyard.battle.entrants import Entrant, Team
     from tankyard.battle.results import BattleResult
-    from tankyard.engine.settings import Rules
+    from tankyard.entrants.entrants import Entrant, Team
+    from tankyard.settings import Rules
 else:
     # A robot's process and `--help` need none of these, so they load on first use.
     _LAZY = {
         "Battle": "battle.battle",
         "BattleResult": "battle.results",
-        "Entrant": "battle.entrants",
-        "Rules": "engine.settings",
-        "Team": "battle.entrants",
+        "Entrant": "entrants.entrants",
+        "Rules": "settings",
+        "Team": "entrants.entrants",
     }
 
     def __getattr__(name: str) -> object:

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it moves the ca
 # Both kinds of compiled code, as object files and through Numba, and the calibration.
 USES = """
 import sys
-from tankyard.engine import native
+from tankyard.compiling import native
 from tankyard.hosting.calibration import default_allowance
 from small import double
 

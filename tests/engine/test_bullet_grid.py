@@ -6,8 +6,8 @@ import pytest
 from tankyard import Rules
 from tankyard.engine.battlefield import new_field
 from tankyard.engine.bullet_grid import grid_of_bullets, next_crossed
-from tankyard.engine.settings import TankSpec
 from tankyard.engine.state import bullets
+from tankyard.settings import TankSpec
 
 
 def all_crossed(field, grid, bullet):

@@ -158,7 +158,7 @@ def test_shared_memory_holds_nothing_of_an_unseen_rival(subject):
     code = """
         import struct
         for _ in range(50): self.execute()
-        memory = self._pilot.link.memory
+        memory = self._robot_context.link.memory
         print([memory.find(secret, 0) for secret in (struct.pack("d", 612.25), b"Duck", struct.pack("d", self.x))])
     """
     result = run(subject(code), starts=[(100, 100, 0), (612.25, 500, 0)], rules=Rules(hide_names=True))

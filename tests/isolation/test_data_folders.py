@@ -14,7 +14,7 @@ import pytest
 
 from tankyard import Battle
 from tankyard.errors import TankyardWarning
-from tankyard.hosting import file_marks
+from tankyard.hosting.saving import file_marks
 from tankyard.hosting.source import JAVA_LOADER, RobotSource
 from tankyard.league import tournament
 

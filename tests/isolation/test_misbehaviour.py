@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tankyard import Battle, RobotLoadError, Rules, Team
 from tankyard.engine.frames import read_frames
 from tankyard.engine.state import tanks
-from tankyard.hosting.parcels import read_parcels
+from tankyard.protocol.outbox import read_parcels
 from tankyard.replay.spectator import Spectator
 
 SHORT = Rules(inactivity_time=0)
@@ -123,7 +123,7 @@ def test_a_robot_that_scribbles_on_its_mailbox_breaks_no_rule(subject, seed):
                     floats = [math.nan, math.inf, -1e308] * (kind is ctypes.c_double)
                     setattr(box, name, self.random.choice(odd + floats))
             box.wake_when = 0
-            self._pilot.link.end_turn()
+            self._robot_context.link.end_turn()
             if box.call > 2: os._exit(0)
     """
     watcher = Tanks()

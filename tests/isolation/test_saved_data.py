@@ -19,7 +19,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tankyard import Battle, Entrant, Rules
-from tankyard.hosting.journal import Journal
+from tankyard.hosting.saving.journal import Journal
 
 MB = 2**20
 

@@ -5,7 +5,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from tankyard.hosting.java.installation import BRIDGE, api_jar
+from tankyard.hosting.runtimes.java.installation import BRIDGE, api_jar
 
 COMPILER = "compiler.txt"
 MANIFEST = b"Manifest-Version: 1.0\nPremain-Class: tankyard.Bridge\nCan-Redefine-Classes: true\n"

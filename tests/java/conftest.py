@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tankyard.errors import RobotLoadError
-from tankyard.hosting.java.installation import api_jar, find_runtime, robot_folders
+from tankyard.hosting.runtimes.java.installation import api_jar, find_runtime, robot_folders
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 from tankyard import Battle, Entrant, Rules, Team
-from tankyard.hosting.java.installation import api_jar
+from tankyard.hosting.runtimes.java.installation import api_jar
 
 TRACES = Path(__file__).parents[1] / "conformance" / "traces"
 SCORE = "total survival last_survivor bullet_damage bullet_bonus ram_damage ram_bonus firsts seconds thirds"

@@ -13,10 +13,10 @@ from java.support import class_bytes, packaged, put_class, put_jar
 
 from tankyard import Battle, Rules, Team
 from tankyard.battle.battle_file import read_battle_file
-from tankyard.battle.entrants import expand, members_of
+from tankyard.entrants.entrants import expand, members_of
 from tankyard.errors import RobotLoadError, TankyardError
-from tankyard.hosting.java.classfile import read_class
-from tankyard.hosting.java.packages import as_jar
+from tankyard.hosting.runtimes.java.classfile import read_class
+from tankyard.hosting.runtimes.java.jars import as_jar
 
 FILES = Path(__file__).parent / "files"
 ROBOT = "from tankyard import Robot\nclass Mine(Robot):\n    pass\n"

@@ -10,9 +10,9 @@ from java import build_bridge, recordings
 from java.support import class_bytes, packaged, put_jar
 
 from tankyard import Battle, Entrant, Rules, Team, TeamRobot
-from tankyard.battle.entrants import expand
+from tankyard.entrants.entrants import expand
 from tankyard.errors import RobotLoadError
-from tankyard.hosting.java.installation import BRIDGE, robot_folders
+from tankyard.hosting.runtimes.java.installation import BRIDGE, robot_folders
 from tankyard.replay.spectator import Input, Spectator
 
 FACING = [(400, 100, 0), (400, 300, 0)]

@@ -11,7 +11,7 @@ from league.stable import gunner
 
 from tankyard import Entrant, RobotLoadError, Rules
 from tankyard.errors import RobotError, TankyardWarning
-from tankyard.hosting.java.installation import api_jar, find_runtime
+from tankyard.hosting.runtimes.java.installation import api_jar, find_runtime
 from tankyard.league import Challenge, challenge, read_challenge, replay_battle, tournament
 from tankyard.league.challenges import figure
 from tankyard.league.errors import ChallengeFileError

@@ -115,7 +115,7 @@ def test_a_replay_has_the_allowance_that_its_battle_had(write, tmp_path, monkeyp
     allowance = calibration.default_allowance()
     monkeypatch.setattr(launching, "default_allowance", lambda: 2 * allowance)  # as on a slower machine
     with stored_battle(result.battles[0][0].id, tmp_path / "t.db") as battle:
-        assert battle.hosting.allowances.tick == allowance
+        assert battle.hosting.time_limit == allowance
 
 
 @pytest.mark.parametrize("battle_id", ["ffffffffffff", "", "'; --"])

@@ -10,12 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from replay.staging import info, raw_frames, record
 
-from tankyard.engine.settings import Rules
 from tankyard.engine.state import Field, bullets, events, tanks
 from tankyard.errors import TankyardError
 from tankyard.replay import Replay
 from tankyard.replay.recorder import Recorder
 from tankyard.replay.tables import EVENT_KINDS
+from tankyard.settings import Rules
 
 
 def assert_same_angle(degrees, radians, within=0.0051):

@@ -5,8 +5,8 @@ import time
 
 import pytest
 
+from tankyard.clock import FLAT_OUT, Clock
 from tankyard.errors import SettingError
-from tankyard.viewer.clock import FLAT_OUT, Clock
 
 
 def test_deadlines_missed_by_a_slow_caller_are_due_at_once():

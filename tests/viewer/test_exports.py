@@ -6,10 +6,10 @@ from viewer.watching import STARTS, Gunner, Target
 
 from tankyard import Battle, Rules
 from tankyard.engine.battlefield import new_field
-from tankyard.engine.settings import TankSpec
 from tankyard.engine.start import start_round
 from tankyard.errors import TankyardError
 from tankyard.replay import Replay
+from tankyard.settings import TankSpec
 from tankyard.viewer.export import replay_html, write_gif, write_html
 from tankyard.viewer.picture import draw_field, draw_tick
 

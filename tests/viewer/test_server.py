@@ -10,8 +10,8 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
+from tankyard.clock import Clock
 from tankyard.replay.reel import Reel, ReplayError
-from tankyard.viewer.clock import Clock
 from tankyard.viewer.server import Viewer
 
 

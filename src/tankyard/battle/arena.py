@@ -9,24 +9,24 @@ from collections.abc import Container, Iterable, Sequence
 from contextlib import ExitStack
 from typing import Any, Self
 
-from tankyard.battle import seats
+from tankyard.battle import tick_loop
 from tankyard.battle.audience import Audience
 from tankyard.battle.contestant import Contestant, load
-from tankyard.battle.entrants import Entrant, Team, members_of, source_of
 from tankyard.battle.referee import Referee
-from tankyard.battle.relay import new_relay
 from tankyard.battle.results import PLACES, POINTS, rank_of
-from tankyard.engine import native
+from tankyard.compiling import native
 from tankyard.engine.battlefield import derive_seed, new_field
-from tankyard.engine.settings import NO_ROOM, Rules, Start, TankSpec
 from tankyard.engine.state import tanks
+from tankyard.entrants.entrants import Entrant, Team, members_of, source_of
 from tankyard.errors import RobotLoadError, SettingError
-from tankyard.hosting.launching import Hosting
+from tankyard.hosting.launching import allowances_of, warm_up
 from tankyard.hosting.source import RobotSource
 from tankyard.hosting.timekeeping import Allowances
+from tankyard.protocol import mailbox
+from tankyard.protocol.handover_compiled import new_relay
 from tankyard.replay.spectator import BattleInfo, Participant, Spectator
-from tankyard.robot import mailbox
 from tankyard.robot.score import Score
+from tankyard.settings import NO_ROOM, Hosting, Rules, Start, TankSpec
 
 DRIVEN_FROM_OUTSIDE = RobotSource()
 """The source of a tank that has no robot: the caller writes its orders into `tanks(arena.field)` between ticks."""
@@ -71,8 +71,8 @@ class Arena:
         with ExitStack() as cleanup:
             from_files = any(source_of(member).path for _, member in members)
             if from_files:
-                hosting.warm_up()
-            self._make_table(len(members), may_wait=from_files and hosting.isolation == "sandbox")
+                warm_up(hosting)
+            self._make_loop_state(len(members), may_wait=from_files and hosting.isolation == "sandbox")
             self.contestants: dict[int, Contestant] = {}
             for index, (number, member) in enumerate(members):
                 if member.source is not DRIVEN_FROM_OUTSIDE:
@@ -86,14 +86,14 @@ class Arena:
             self.info = self._introduce(sides, members, seed)
             specs = [_spec(robot, starts[index] if starts else None) for index, robot in enumerate(self.info.robots)]
             self.field = new_field(rules, specs, seed, shuffle=shuffle)
-            self._table.field = ctypes.addressof(self.field)
-            self._seats = list(seats.seats(self._table, self.field))
-            self._audience = Audience(spectators, self._table, self.field.size)
+            self._loop_state.field = ctypes.addressof(self.field)
+            self._seats = list(tick_loop.seats(self._loop_state, self.field))
+            self._audience = Audience(spectators, self._loop_state, self.field.size)
             self._referee = Referee(self.field, self._seats, self.contestants, self._audience)
             processes = sum(bool(contestant.stopwatch) for contestant in self.contestants.values())
-            self._allowances = hosting.allowances if processes else Allowances(math.inf)
+            self._allowances = allowances_of(hosting) if processes else Allowances(math.inf)
             self._relay = new_relay(self._allowances.poll, processes)
-            self._table.relay = ctypes.addressof(self._relay)
+            self._loop_state.relay = ctypes.addressof(self._relay)
             for spectator in spectators:
                 spectator.start_battle(self.info)
             self._cleanup = cleanup.pop_all()
@@ -106,17 +106,17 @@ class Arena:
 
     def close(self) -> None:
         for seat in self._seats:
-            seat.state = seats.EMPTY  # their mailboxes are about to go
+            seat.state = tick_loop.EMPTY  # their mailboxes are about to go
         self._cleanup.close()
 
-    def _make_table(self, count: int, *, may_wait: bool) -> None:
-        list_at = seats.TABLE_SIZE + count * seats.SEAT_SIZE
+    def _make_loop_state(self, count: int, *, may_wait: bool) -> None:
+        list_at = tick_loop.STATE_SIZE + count * tick_loop.SEAT_SIZE
         memory = bytearray(list_at + count * ctypes.sizeof(ctypes.c_int64))
-        self._table = seats.Table.from_buffer(memory)
+        self._loop_state = tick_loop.LoopState.from_buffer(memory)
         self._listed = memoryview(memory)[list_at:].cast("q")
         self._begin_round, self._advance, self._call_roused = (
-            native.bind(kernel, ctypes.addressof(self._table), release_gil=may_wait)
-            for kernel in (seats.begin_round, seats.advance, seats.call_roused)
+            native.bind(kernel, ctypes.addressof(self._loop_state), release_gil=may_wait)
+            for kernel in (tick_loop.begin_round, tick_loop.advance, tick_loop.call_roused)
         )
 
     def _introduce(self, sides: Sequence[Entrant | Team], members: list[tuple[int, Entrant]], seed: int) -> BattleInfo:
@@ -190,12 +190,12 @@ class Arena:
 
     def play(self, until: int = 2**62) -> None:
         """Play on until that tick, or until the round is over."""
-        field, table, referee, audience = self.field, self._table, self._referee, self._audience
+        field, state, referee, audience = self.field, self._loop_state, self._referee, self._audience
         while not field.over and field.time < until:
             batch_end = min(field.time + audience.ticks_per_batch(), until)
             self._choose_painters()
             referee.post_mail(audience.inputs())
-            while not field.over and field.time < batch_end and table.tape_used <= table.tape_full_at:
+            while not field.over and field.time < batch_end and state.frame_buffer_used <= state.frame_buffer_full_at:
                 referee.post_mail()
                 late = referee.late.copy()
                 self._run_until(field.time + 1 if late or self._painters else batch_end)
@@ -209,7 +209,7 @@ class Arena:
         while referee.late:
             self._wait_for_late(referee.late.copy())
         referee.mail.clear()
-        self.ticks = self._table.earlier_ticks = self.ticks + (field.decided_at or field.time)
+        self.ticks = self._loop_state.earlier_ticks = self.ticks + (field.decided_at or field.time)
         for tank in tanks(field):
             tally = self._tallies[tank.side]
             for part in tally:
@@ -243,8 +243,8 @@ class Arena:
     def _call(self, indexes: Iterable[int], call: int, allowance: float, if_late: str) -> list[int]:
         """Call robots between ticks, and return those that were there to be called."""
         for index in indexes:
-            self._seats[index].roused = self._seats[index].state == seats.WAITING
-        self._table.call = call
+            self._seats[index].roused = self._seats[index].state == tick_loop.WAITING
+        self._loop_state.call = call
         called = self._listed[: self._call_roused()].tolist()
         self._referee.call(called, allowance, if_late=if_late)
         return called
@@ -264,7 +264,7 @@ class Arena:
         """It stops sooner, at the end of a tick, if there is mail to post, something to show, or a late robot."""
         advance, listed, referee = self._advance, self._listed, self._referee
         calls = referee.calls
-        self._table.pause_at = tick
+        self._loop_state.pause_at = tick
         while True:
             while (count := advance()) > 0:
                 for index in listed[:count]:
@@ -272,7 +272,7 @@ class Arena:
             if not count:
                 return
             indexes = listed[:-count].tolist()
-            if self._seats[indexes[0]].state == seats.CALLED:
+            if self._seats[indexes[0]].state == tick_loop.CALLED:
                 closing = [index for index in indexes if self._seats[index].is_closing]
                 referee.wait([index for index in indexes if index not in closing], self._allowances.tick)
                 if closing:
@@ -281,7 +281,7 @@ class Arena:
                 for index in indexes:
                     referee.attend(index)
             if referee.mail or referee.with_show or referee.late:
-                self._table.pause_at = self.field.time
+                self._loop_state.pause_at = self.field.time
 
 
 def _spec(robot: Participant, start: Start) -> TankSpec:

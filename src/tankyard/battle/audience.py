@@ -7,19 +7,22 @@ import mmap
 from collections.abc import Sequence
 from typing import Any
 
-from tankyard.battle.seats import Table
+from tankyard.battle.tick_loop import LoopState
 from tankyard.replay.spectator import LONGEST_KEY, MAX_INPUTS, NoteKind, Spectator
 
-_TAPE_BYTES = 2**18  # small enough to stay in the processor's cache
+_BUFFER_BYTES = 2**18  # small enough to stay in the processor's cache
 
 
 class Audience:
-    def __init__(self, spectators: Sequence[Spectator], table: Table, frame_bytes: int) -> None:
+    def __init__(self, spectators: Sequence[Spectator], state: LoopState, frame_bytes: int) -> None:
         self.spectators = spectators
-        self._table = table
+        self._loop_state = state
         if spectators:
-            self._tape = mmap.mmap(-1, _TAPE_BYTES + frame_bytes, access=mmap.ACCESS_COPY)
-            table.tape, table.tape_full_at = ctypes.addressof(ctypes.c_char.from_buffer(self._tape)), _TAPE_BYTES
+            self._frame_buffer = mmap.mmap(-1, _BUFFER_BYTES + frame_bytes, access=mmap.ACCESS_COPY)
+            state.frame_buffer, state.frame_buffer_full_at = (
+                ctypes.addressof(ctypes.c_char.from_buffer(self._frame_buffer)),
+                _BUFFER_BYTES,
+            )
 
     def ticks_per_batch(self) -> int:
         return max(1, min((each.ticks_per_batch for each in self.spectators), default=Spectator.ticks_per_batch))
@@ -39,7 +42,7 @@ class Audience:
             spectator.note(tick, robot, kind, value)
 
     def hand_over_frames(self) -> None:
-        used, self._table.tape_used = self._table.tape_used, 0
+        used, self._loop_state.frame_buffer_used = self._loop_state.frame_buffer_used, 0
         if used:
             for spectator in self.spectators:
-                spectator.frames(memoryview(self._tape)[:used])
+                spectator.frames(memoryview(self._frame_buffer)[:used])

@@ -5,19 +5,27 @@ import random
 from collections.abc import Callable, Container, Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any, Self
 
 from tankyard.battle.arena import Arena
-from tankyard.battle.entrants import Enterable, expand, members_of
 from tankyard.battle.faults import again_if_killed
 from tankyard.battle.results import BattleResult
-from tankyard.engine.settings import MAX_ROBOTS, Rules, Start, check_range, start_pose
+from tankyard.entrants.entrants import Enterable, expand, members_of
 from tankyard.errors import RobotLoadError, SettingError
-from tankyard.hosting.launching import Hosting, Isolation, TimeLimit
-from tankyard.hosting.loading import file_being_loaded
+from tankyard.hosting.runtimes.python.loading import file_being_loaded
 from tankyard.replay.spectator import Spectator
-
-MAX_ROUNDS = 10_000_000
-MAX_SEED = 2**64 - 1
+from tankyard.settings import (
+    MAX_ROBOTS,
+    MAX_ROUNDS,
+    MAX_SEED,
+    Hosting,
+    Isolation,
+    Rules,
+    Start,
+    TimeLimit,
+    check_range,
+    start_pose,
+)
 
 
 def draw_seed() -> int:
@@ -78,6 +86,13 @@ class Battle:
         self.seed = draw_seed() if seed is None else int(seed)
         self.record = None if record is None else Path(record)
         self.drawings = drawings
+
+    @classmethod
+    def hosted(cls, hosting: Hosting, entrants: Iterable[Enterable], **options: Any) -> Self:
+        """With the four settings of `Hosting` as one."""
+        battle = cls(entrants, **options)
+        battle.hosting = hosting
+        return battle
 
     def run(
         self, *, spectators: Iterable[Spectator] = (), on_round: Callable[[int], object] | None = None

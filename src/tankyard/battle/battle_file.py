@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tankyard.battle.entrants import Entrant, Team, expand, members_of
-from tankyard.engine.settings import MAX_ROBOTS, Rules, Start
+from tankyard.entrants.entrants import Entrant, Team, expand, members_of
 from tankyard.errors import SettingError
-from tankyard.hosting.java.properties import listed_robots, read_properties
+from tankyard.hosting.runtimes.java.properties import listed_robots, read_properties
 from tankyard.rules import HALF_TANK
+from tankyard.settings import MAX_ROBOTS, Rules, Start
 
 SUFFIX = ".battle"
 DEFAULT_ROUNDS = 10

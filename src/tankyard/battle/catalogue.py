@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tankyard.battle.contestant import inspect_robot
-from tankyard.battle.entrants import Entrant, Team, bundled_side, expand, members_of, robots_in, source_of
+from tankyard.entrants.entrants import Entrant, Team, bundled_side, expand, members_of, robots_in, source_of
 from tankyard.errors import RobotLoadError
-from tankyard.hosting.launching import Hosting
+from tankyard.hosting.launching import isolation_of
 from tankyard.hosting.source import main_file
 from tankyard.samples import BUNDLED
+from tankyard.settings import Hosting
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def listings(places: Sequence[Path] | None, hosting: Hosting) -> list[Listing]:
             found.append((str(path), error))
     for _, side in found:  # any question for the user is asked now, one at a time
         for member in [] if isinstance(side, RobotLoadError) else members_of(side):
-            hosting.isolation_of(source_of(member))
+            isolation_of(source_of(member), hosting)
     if hosting.isolation == "none":  # on this thread, where Ctrl-C can reach them
         return [_listing(entry, side, hosting) for entry, side in found]
     with ThreadPoolExecutor(2 * (os.cpu_count() or 1)) as pool:

@@ -9,22 +9,22 @@ from pathlib import Path
 
 import msgspec
 
-from tankyard.battle.entrants import MAX_NAME_LENGTH, Entrant, source_of
 from tankyard.battle.faults import again_if_killed
 from tankyard.engine.battlefield import bullets_per_tank, events_per_tank
-from tankyard.engine.settings import Rules
+from tankyard.entrants.entrants import MAX_NAME_LENGTH, Entrant, source_of
 from tankyard.errors import HostingError, ProcessKilledError, RobotLoadError
+from tankyard.hosting.confinement.own_process import RemoteHost, describe_exit
 from tankyard.hosting.host import Ending, Host
-from tankyard.hosting.launching import Hosting, Launcher
-from tankyard.hosting.parcels import Failed, Loaded
-from tankyard.hosting.process import RemoteHost, describe_exit
+from tankyard.hosting.launching import Launcher, allowances_of
 from tankyard.hosting.timekeeping import Outcome, Stopwatch, wait_for_all
-from tankyard.robot import mailbox
+from tankyard.protocol import limits, mailbox
+from tankyard.protocol.outbox import Failed, Loaded
+from tankyard.settings import Hosting, Rules
 
 _CONSOLE_HEAD, _CONSOLE_TAIL = 200_000, 800_000  # characters kept of a battle
 _MAX_ERRORS = 50
 _RESIGNATIONS = {
-    mailbox.FLOODED: f"it printed more than {mailbox.CONSOLE_BYTES >> 20} MB in one round. Print less",
+    mailbox.FLOODED: f"it printed more than {limits.CONSOLE_BYTES >> 20} MB in one round. Print less",
     mailbox.EXITED: "it tried to exit. To stop acting, return from run",
     mailbox.KEPT_RUNNING: "it went on after the round had ended. Write `except Exception:`, not `except:`",
 }
@@ -102,7 +102,7 @@ class Contestant:
         self.host = host = self._launcher.start(self._layout, self._setup)
         self.is_fresh = True
         if isinstance(host, RemoteHost):
-            self.stopwatch = Stopwatch(host, self._hosting.allowances, self._compiled_seconds)
+            self.stopwatch = Stopwatch(host, allowances_of(self._hosting), self._compiled_seconds)
         else:
             host.call()  # a process starts to load by itself
 

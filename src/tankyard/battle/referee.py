@@ -5,14 +5,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from tankyard.battle import seats
+from tankyard.battle import tick_loop
 from tankyard.battle.audience import Audience
 from tankyard.battle.contestant import Contestant
 from tankyard.engine.state import Field, tanks
-from tankyard.hosting import parcels
-from tankyard.hosting.bell import PipeBell
 from tankyard.hosting.timekeeping import MAX_MISSED_TICKS, Outcome, wait_for_all
-from tankyard.robot.mailbox import MESSAGE_BYTES_PER_TICK, MESSAGES_PER_TICK
+from tankyard.protocol import limits, outbox
+from tankyard.protocol.handover import PipeBell
 
 _TOO_SLOW = (
     f"it missed more than {MAX_MISSED_TICKS} ticks in a row. "
@@ -23,7 +22,7 @@ _TOO_SLOW = (
 
 class Referee:
     def __init__(
-        self, field: Field, seated: Sequence[seats.Seat], contestants: Mapping[int, Contestant], audience: Audience
+        self, field: Field, seated: Sequence[tick_loop.Seat], contestants: Mapping[int, Contestant], audience: Audience
     ) -> None:
         self._field, self._seats, self._contestants, self._audience = field, seated, contestants, audience
         self.round_num = 0
@@ -37,7 +36,7 @@ class Referee:
         """Connect a newly loaded robot to its tank."""
         contestant, seat = self._contestants[index], self._seats[index]
         assert contestant.host
-        seat.mailbox, seat.state = ctypes.addressof(contestant.host.box), seats.WAITING
+        seat.mailbox, seat.state = ctypes.addressof(contestant.host.box), tick_loop.WAITING
         seat.events, seat.shot_count = (
             seat.mailbox + contestant.host.layout.events_at,
             contestant.host.layout.shot_count,
@@ -59,15 +58,15 @@ class Referee:
         for watch, outcome in wait_for_all(list(watches), allowance).items():
             index = watches[watch]
             seat = self._seats[index]
-            if seat.state == seats.LATE:
+            if seat.state == tick_loop.LATE:
                 self.late.remove(index)
-            if seat.state != seats.WAITING:  # as it stays while it paints
-                seat.state = seats.ANSWERED
+            if seat.state != tick_loop.WAITING:  # as it stays while it paints
+                seat.state = tick_loop.ANSWERED
             if outcome is Outcome.LATE and not if_late:
                 seat.missed_ticks += 1
                 self._contestants[index].missed_ticks += 1
                 if seat.missed_ticks <= MAX_MISSED_TICKS:
-                    seat.state = seats.LATE
+                    seat.state = tick_loop.LATE
                     self.late.append(index)
                     continue
             if outcome is not Outcome.ANSWERED:
@@ -76,7 +75,7 @@ class Referee:
     def forfeit(self, index: int, outcome: Outcome, if_late: str = "") -> None:
         """End a robot that cannot go on. It starts afresh in the next round."""
         self.take_console(index)
-        self._seats[index].state, self.calls[index] = seats.EMPTY, _nothing
+        self._seats[index].state, self.calls[index] = tick_loop.EMPTY, _nothing
         self.with_show.discard(index)
         self.remove_tank(index, self._contestants[index].stop(outcome, if_late))
 
@@ -98,9 +97,9 @@ class Referee:
         left = contestant.host.take_outbox()
         if left is not None:
             for parcel in left:
-                if isinstance(parcel, parcels.Error) and contestant.note_error(text := contestant.tidy(parcel.text)):
+                if isinstance(parcel, outbox.Error) and contestant.note_error(text := contestant.tidy(parcel.text)):
                     self._tell(index, text)
-                elif isinstance(parcel, parcels.Show):
+                elif isinstance(parcel, outbox.Show):
                     self._show(index, parcel)
         if left is None or contestant.host.box.resigned or not (after_show or self._take_messages(index, left)):
             self.forfeit(index, Outcome.ANSWERED)
@@ -119,20 +118,20 @@ class Referee:
         self._contestants[index].console.add(text)
         self._audience.note(self._field.time, index, "console", text)
 
-    def _show(self, index: int, show: parcels.Show) -> None:
+    def _show(self, index: int, show: outbox.Show) -> None:
         if show.console:
             self._print(index, show.console)
         for kind in "colors", "debug", "drawing":
             if value := getattr(show, kind):
                 self._audience.note(self._field.time, index, kind, value)
 
-    def _take_messages(self, sender: int, left: Sequence[parcels.Parcel]) -> bool:
+    def _take_messages(self, sender: int, left: Sequence[outbox.Parcel]) -> bool:
         """Return whether the sender kept within the limits."""
-        messages = [parcel for parcel in left if isinstance(parcel, parcels.Message)]
+        messages = [parcel for parcel in left if isinstance(parcel, outbox.Message)]
         if not messages:
             return True
         size = sum(len(message.text.encode()) for message in messages)
-        if len(messages) > MESSAGES_PER_TICK or size > MESSAGE_BYTES_PER_TICK:
+        if len(messages) > limits.MESSAGES_PER_TICK or size > limits.MESSAGE_BYTES_PER_TICK:
             return False
         everyone = tanks(self._field)
         team = [tank.index for tank in everyone if tank.side == everyone[sender].side and tank.alive]
@@ -151,7 +150,7 @@ class Referee:
         )
         for index in {*self.mail, *listeners}:
             seat = self._seats[index]
-            if seat.state == seats.WAITING and (host := self._contestants[index].host):
+            if seat.state == tick_loop.WAITING and (host := self._contestants[index].host):
                 host.write_inbox({"messages": self.mail.get(index, []), "inputs": inputs if index in listeners else []})
                 seat.has_mail = True
         self.mail.clear()

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from tankyard.engine.settings import Rules, Start
 from tankyard.robot.score import Score
+from tankyard.settings import Rules, Start
 
 POINTS = ("survival", "last_survivor", "bullet_damage", "bullet_bonus", "ram_damage", "ram_bonus")
 PLACES = ("firsts", "seconds", "thirds")

@@ -79,9 +79,9 @@ def battle(
 def _plan(entrants: list[str], folders: list[Path], rules: dict[str, Any]) -> "BattleFile":
     """What a .battle file says, if one is named, with the command line's rules and other entrants."""
     from tankyard.battle.battle_file import DEFAULT_ROUNDS, SUFFIX, BattleFile, read_battle_file
-    from tankyard.battle.entrants import expand
-    from tankyard.engine.settings import Rules
+    from tankyard.entrants.entrants import expand
     from tankyard.errors import SettingError
+    from tankyard.settings import Rules
 
     files = [name for name in entrants if name.lower().endswith(SUFFIX)]
     if len(files) > 1:

@@ -32,8 +32,8 @@ def compare(
     as_json: options.Json = False,
 ) -> None:
     """Find out whether a new version of a robot is better."""
-    from tankyard.engine.settings import Rules
     from tankyard.league import comparison
+    from tankyard.settings import Rules
 
     chosen = options.chosen_rules(
         size, gun_cooling_rate=gun_cooling_rate, inactivity_time=inactivity_time, hide_names=hide_names

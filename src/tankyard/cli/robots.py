@@ -20,8 +20,8 @@ def robots(
     import dataclasses
 
     from tankyard.battle.catalogue import bundled_listings, listings
-    from tankyard.hosting.launching import Hosting
     from tankyard.league.tables import indented, table
+    from tankyard.settings import Hosting
 
     found = listings(places, Hosting(isolation)) + bundled_listings()
     if as_json:

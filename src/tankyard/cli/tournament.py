@@ -171,9 +171,9 @@ def _show_stored(
     *,
     as_json: bool,
 ) -> None:
-    from tankyard.engine.settings import check_range
     from tankyard.league.stored import stored_results
     from tankyard.robot.mistakes import nearest
+    from tankyard.settings import check_range
 
     results = dict(enumerate(stored_results(db, names), 1))
     if not results:

@@ -19,8 +19,8 @@ def ui(
     data_quota: options.DataQuota = options.DEFAULT_DATA_QUOTA,
 ) -> None:
     """Pick robots and fight in the browser. Saving a robot restarts its battle."""
-    from tankyard.battle.lobby import Lobby
-    from tankyard.hosting.launching import Hosting
+    from tankyard.lobby.lobby import Lobby
+    from tankyard.settings import Hosting
     from tankyard.viewer.server import Viewer
 
     hosting = Hosting(isolation, options.parse_time_limit(time_limit), memory_limit, data_quota)

@@ -18,9 +18,9 @@ def view(
     width: Annotated[int | None, Option(help="The clip's width in pixels.  [default: 640]")] = None,
 ) -> None:
     """Play a replay in the browser, or export it."""
-    from tankyard.engine.settings import check_range
     from tankyard.errors import SettingError
     from tankyard.replay.reel import Reel
+    from tankyard.settings import check_range
     from tankyard.viewer.export import write_gif, write_html
     from tankyard.viewer.server import Viewer
 

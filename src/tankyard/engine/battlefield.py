@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from ctypes import sizeof
 
 from tankyard.engine.events import Event
-from tankyard.engine.settings import Rules, TankSpec, check_room, start_pose
-from tankyard.engine.state import Bullet, Damage, Field, Tank, Turn, tanks
+from tankyard.engine.state import Bullet, Damage, Field, Index, Tank, tanks
 from tankyard.rules import MAX_BULLET_POWER, bullet_speed, normal_absolute_angle
+from tankyard.settings import Rules, TankSpec, check_room, start_pose
 
 
 def bullets_per_tank(rules: Rules) -> int:
@@ -39,7 +39,7 @@ def new_field(rules: Rules, specs: Sequence[TankSpec], seed: int, *, shuffle: bo
     events_at = bullets_at + bullet_room * sizeof(Bullet)
     damage_at = events_at + event_room * sizeof(Event)
     order_at = damage_at + sides * count * sizeof(Damage)
-    size = order_at + bullet_room * sizeof(Turn)
+    size = order_at + bullet_room * sizeof(Index)
 
     field = Field.from_buffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY))  # pages never touched cost nothing
     field.width, field.height, field.sentry_border = rules.width, rules.height, rules.sentry_border

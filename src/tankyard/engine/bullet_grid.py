@@ -7,17 +7,17 @@ fill.
 
 from ctypes import addressof, sizeof
 
+from tankyard.compiling.jit import array_of, kernel
 from tankyard.engine.events import Event
 from tankyard.engine.geometry import bullets_cross
-from tankyard.engine.jit import array_of, kernel
-from tankyard.engine.state import Bullet, Field, Turn, bullets
+from tankyard.engine.state import Bullet, Field, Index, bullets
 
 _FEW = 64  # up to here, it is quicker to try every bullet
 _CELL = 64.0  # pixels: more than a bullet's reach, plus the step that the other may since have made
 _ROW = 82  # cells: those of the widest field, and a margin
 _CELLS = _ROW * _ROW
-_EVENT_SIZE, _LINK_SIZE = sizeof(Event), sizeof(Turn)
-_link_array = array_of(Turn)
+_EVENT_SIZE, _LINK_SIZE = sizeof(Event), sizeof(Index)
+_link_array = array_of(Index)
 
 
 @kernel

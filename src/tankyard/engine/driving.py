@@ -3,11 +3,11 @@
 import math
 
 from tankyard import rules
-from tankyard.engine.chance import found_first, shuffled
+from tankyard.compiling.jit import kernel
 from tankyard.engine.energy import kill, lose_energy, set_energy, suffer_inactivity
 from tankyard.engine.events import HIT_ROBOT, HIT_WALL
 from tankyard.engine.geometry import boxes_overlap, depth, unit_vector
-from tankyard.engine.jit import kernel
+from tankyard.engine.rng import found_first, shuffled
 from tankyard.engine.scoring import RAM_KILL_SHARE, earns_points, note_damage
 from tankyard.engine.state import Field, Tank, add_event, tanks
 

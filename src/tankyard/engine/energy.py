@@ -1,6 +1,6 @@
 """Energy, death, and the pool of losses that keeps inactivity away."""
 
-from tankyard.engine.jit import kernel
+from tankyard.compiling.jit import kernel
 from tankyard.engine.state import Field, Tank, tanks
 
 _LEAST_ENERGY = 0.01

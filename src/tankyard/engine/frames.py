@@ -7,8 +7,8 @@ Its `size` is the distance to the next frame.
 from collections.abc import Iterator
 from ctypes import sizeof
 
+from tankyard.compiling.jit import kernel
 from tankyard.engine.events import Event
-from tankyard.engine.jit import kernel
 from tankyard.engine.state import Bullet, Field, bullets, events, field_array, field_at, tanks
 
 _BULLET_SIZE = sizeof(Bullet)

@@ -6,7 +6,7 @@ the processor cannot predict, and a wrong guess costs more than the whole test.
 
 import math
 
-from tankyard.engine.jit import kernel
+from tankyard.compiling.jit import kernel
 from tankyard.engine.state import Bullet, Field, Tank
 from tankyard.rules import HALF_PI, HALF_TANK, RADAR_SCAN_RADIUS, TANK_SIZE
 

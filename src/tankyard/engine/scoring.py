@@ -1,8 +1,8 @@
 """Points for damage, kills and survival, and the deciding of a round."""
 
-from tankyard.engine.chance import shuffled
+from tankyard.compiling.jit import kernel
 from tankyard.engine.events import ROBOT_DEATH
-from tankyard.engine.jit import kernel
+from tankyard.engine.rng import shuffled
 from tankyard.engine.state import Field, Tank, add_event, damage_table, tanks
 
 SURVIVAL_POINTS = 50.0

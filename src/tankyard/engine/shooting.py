@@ -3,12 +3,12 @@
 import math
 
 from tankyard import rules
+from tankyard.compiling.jit import kernel
 from tankyard.engine.bullet_grid import grid_of_bullets, next_crossed
-from tankyard.engine.chance import found_first, shuffled
 from tankyard.engine.energy import kill, lose_energy, set_energy
 from tankyard.engine.events import BULLET_HIT, BULLET_HIT_BULLET, BULLET_MISSED, HIT_BY_BULLET, Event
 from tankyard.engine.geometry import BULLET_REACH, depth, segment_touches_box
-from tankyard.engine.jit import kernel
+from tankyard.engine.rng import found_first, shuffled
 from tankyard.engine.scoring import BULLET_KILL_SHARE, earns_points, note_damage
 from tankyard.engine.state import Bullet, Field, Tank, add_event, bullets, tanks
 

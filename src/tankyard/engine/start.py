@@ -3,9 +3,9 @@
 import math
 
 from tankyard import rules
-from tankyard.engine.chance import uniform
+from tankyard.compiling.jit import kernel
 from tankyard.engine.geometry import boxes_overlap, depth, unit_vector
-from tankyard.engine.jit import kernel
+from tankyard.engine.rng import uniform
 from tankyard.engine.scoring import clear_score
 from tankyard.engine.state import Field, Tank, damage_table, tanks
 

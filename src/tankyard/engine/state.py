@@ -7,8 +7,9 @@ it is a saved game.
 from collections.abc import Sequence
 from ctypes import Structure, addressof, sizeof
 
+from tankyard import rules
+from tankyard.compiling.jit import array_of, kernel, kernels_from
 from tankyard.engine.events import Event
-from tankyard.engine.jit import array_of, kernel
 from tankyard.layout import record
 
 
@@ -135,7 +136,7 @@ class Damage(Structure):
 
 
 @record
-class Turn(Structure):
+class Index(Structure):
     index: int  # whose turn it is, in a shuffled phase
 
 
@@ -145,7 +146,7 @@ _tank_array = array_of(Tank)
 _bullet_array = array_of(Bullet)
 event_array = array_of(Event)
 _damage_array = array_of(Damage)
-_turn_array = array_of(Turn)
+_index_array = array_of(Index)
 
 
 @kernel
@@ -177,8 +178,8 @@ def damage_table(field: Field) -> Sequence[Damage]:
 
 
 @kernel
-def turns(field: Field, count: int) -> Sequence[Turn]:
-    return _turn_array(addressof(field) + field.order_at, count)
+def turns(field: Field, count: int) -> Sequence[Index]:
+    return _index_array(addressof(field) + field.order_at, count)
 
 
 @kernel
@@ -190,3 +191,6 @@ def add_event(field: Field, tank: Tank, kind: int, other: int) -> Event:
     event.bearing = event.distance = event.heading = event.velocity = event.energy = event.power = 0.0
     event.x = event.y = event.other_x = event.other_y = 0.0
     return event
+
+
+kernels_from(rules)

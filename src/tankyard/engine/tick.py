@@ -3,12 +3,12 @@
 import math
 
 from tankyard import rules
-from tankyard.engine.chance import shuffled
+from tankyard.compiling.jit import kernel
 from tankyard.engine.driving import move_tanks
 from tankyard.engine.energy import kill
 from tankyard.engine.events import SCANNED_ROBOT
 from tankyard.engine.geometry import beam_touches
-from tankyard.engine.jit import kernel
+from tankyard.engine.rng import shuffled
 from tankyard.engine.scoring import clear_score, score_deaths
 from tankyard.engine.shooting import fire_guns, fly_bullets
 from tankyard.engine.state import Field, add_event, tanks

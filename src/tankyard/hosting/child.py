@@ -10,14 +10,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
 
-from tankyard.hosting import loading
-from tankyard.hosting.ending import end_program
-from tankyard.hosting.numba_clock import NumbaWatcher
-from tankyard.hosting.seeding import seed_process
-from tankyard.robot.career import Career
-from tankyard.robot.link import Link, RoundOver
-from tankyard.robot.mailbox import EXITED, Layout
+from tankyard.hosting.runtimes.python import loading
+from tankyard.hosting.runtimes.python.ending import end_program
+from tankyard.hosting.runtimes.python.numba_clock import NumbaWatcher
+from tankyard.hosting.runtimes.python.seeding import seed_process
+from tankyard.protocol.mailbox import EXITED, Layout
 from tankyard.robot.mistakes import describe_error
+from tankyard.robot.runner import RobotRunner
+from tankyard.robot.runtime.link import Link, RoundOver
 
 
 def serve(memory: mmap.mmap, layout: Layout, end_turn: Callable[[], None]) -> NoReturn:
@@ -36,7 +36,7 @@ def serve(memory: mmap.mmap, layout: Layout, end_turn: Callable[[], None]) -> No
             _keep_noting_whereabouts(link)
             sys.meta_path.insert(0, NumbaWatcher(link.box))
         try:
-            Career(link, setup).play(lambda: importlib.import_module(setup["loader"]).load(setup))
+            RobotRunner(link, setup).play(lambda: importlib.import_module(setup["loader"]).load(setup))
         except BaseException as error:  # such as a KeyboardInterrupt that the robot raised itself
             link.report(error)
             with suppress(RoundOver):

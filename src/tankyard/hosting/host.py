@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tankyard.hosting.parcels import Parcel, read_parcels
-from tankyard.robot.mailbox import CONSOLE_BYTES, OUTBOX_BYTES, Layout, Mailbox
+from tankyard.protocol import limits
+from tankyard.protocol.mailbox import Layout, Mailbox
+from tankyard.protocol.outbox import Parcel, read_parcels
 
 
 @dataclass(frozen=True)
@@ -45,13 +46,16 @@ class Host:
     def take_outbox(self) -> list[Parcel] | None:
         """None if the robot has put something there that it may not."""
         size, self.box.outbox_size = self.box.outbox_size, 0
-        if not 0 <= size <= OUTBOX_BYTES:
+        if not 0 <= size <= limits.OUTBOX_BYTES:
             return None
         return read_parcels(self.memory[self.layout.outbox_at : self.layout.outbox_at + size])
 
     def take_console(self) -> str:
         """What the robot has printed since the last call."""
-        start, self.console_read = self.console_read, max(self.console_read, min(self.box.console_size, CONSOLE_BYTES))
+        start, self.console_read = (
+            self.console_read,
+            max(self.console_read, min(self.box.console_size, limits.CONSOLE_BYTES)),
+        )
         at = self.layout.console_at
         return self.memory[at + start : at + self.console_read].decode(errors="replace")
 

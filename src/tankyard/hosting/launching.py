@@ -1,25 +1,22 @@
 """Choosing and starting the right host for a robot."""
 
-import functools
 import math
 import sys
 import tempfile
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any
 
-from tankyard.engine.settings import check_range
-from tankyard.errors import RobotLoadError, SettingError
-from tankyard.hosting import sandbox
+from tankyard.errors import RobotLoadError
 from tankyard.hosting.calibration import default_allowance
-from tankyard.hosting.consent import require_consent
+from tankyard.hosting.confinement.consent import require_consent
+from tankyard.hosting.confinement.linux import sandbox
+from tankyard.hosting.confinement.own_process import ProcessHost
+from tankyard.hosting.confinement.this_process import LocalHost
 from tankyard.hosting.host import Host
-from tankyard.hosting.java.host import start_jvm
-from tankyard.hosting.java.installation import find_runtime
-from tankyard.hosting.java.packages import as_jar
-from tankyard.hosting.local import LocalHost
-from tankyard.hosting.process import ProcessHost
+from tankyard.hosting.runtimes.java.host import start_jvm
+from tankyard.hosting.runtimes.java.installation import find_runtime
+from tankyard.hosting.runtimes.java.jars import as_jar
 from tankyard.hosting.source import (
     JAVA_LOADER,
     LOADER_MODULES,
@@ -31,47 +28,30 @@ from tankyard.hosting.source import (
     unpack,
 )
 from tankyard.hosting.timekeeping import Allowances
-from tankyard.robot.mailbox import Layout
+from tankyard.protocol.mailbox import Layout
+from tankyard.settings import Hosting, Isolation
 
-Isolation = Literal["sandbox", "process", "none"]
-TimeLimit = float | Literal["calibrated"] | None
 MB = 2**20
 
 
-@dataclass(frozen=True)
-class Hosting:
-    """How robots from files are run. Sizes are in MB, and only the sandbox holds robots to them."""
+def allowances_of(hosting: Hosting) -> Allowances:
+    return Allowances(default_allowance() if hosting.time_limit == "calibrated" else hosting.time_limit or math.inf)
 
-    isolation: Isolation = "sandbox"
-    time_limit: TimeLimit = "calibrated"
-    memory_limit: float = 2048
-    data_quota: float = 50
 
-    def __post_init__(self) -> None:
-        if self.isolation not in get_args(Isolation):
-            raise SettingError(f"The isolation must be sandbox, process or none, not {self.isolation!r}.")
-        if self.time_limit not in ("calibrated", None):
-            check_range("The time limit, in seconds for a tick,", self.time_limit, 0.0001, 3600)
-        check_range("The memory limit, in MB,", self.memory_limit, 128, 2**20)
-        check_range("The data quota, in MB,", self.data_quota, 0, 2**20)
+def warm_up(hosting: Hosting) -> None:
+    """Begin what takes time, so that it is ready when a robot needs it."""
+    if hosting.isolation == "sandbox" and sys.platform == "linux":
+        sandbox.warm_up()
 
-    @functools.cached_property
-    def allowances(self) -> Allowances:
-        return Allowances(default_allowance() if self.time_limit == "calibrated" else self.time_limit or math.inf)
 
-    def warm_up(self) -> None:
-        """Begin what takes time, so that it is ready when a robot needs it."""
-        if self.isolation == "sandbox" and sys.platform == "linux":
-            sandbox.warm_up()
-
-    def isolation_of(self, source: RobotSource) -> Isolation:
-        """Where this robot will run. It may ask the user, and raises rather than run it less confined than wanted."""
-        if source.path is None:
-            return "none"
-        if self.isolation == "sandbox" and (problem := sandbox.confinement_problem()):
-            require_consent(source.path, problem)
-            return "process"
-        return "process" if self.isolation == "none" and source.loader != PYTHON_LOADER else self.isolation
+def isolation_of(source: RobotSource, hosting: Hosting) -> Isolation:
+    """Where this robot will run. It may ask the user, and raises rather than run it less confined than wanted."""
+    if source.path is None:
+        return "none"
+    if hosting.isolation == "sandbox" and (problem := sandbox.confinement_problem()):
+        require_consent(source.path, problem)
+        return "process"
+    return "process" if hosting.isolation == "none" and source.loader != PYTHON_LOADER else hosting.isolation
 
 
 class Launcher:
@@ -79,7 +59,7 @@ class Launcher:
 
     def __init__(self, source: RobotSource, hosting: Hosting, cleanup: ExitStack) -> None:
         self._source, self._hosting = source, hosting
-        self._isolation = hosting.isolation_of(source)
+        self._isolation = isolation_of(source, hosting)
         self._file = source.path and source.path.resolve()
         self._folder: Path | None = None
         self._java = find_runtime() if source.loader == JAVA_LOADER else None

@@ -15,7 +15,10 @@ from tankyard.errors import RobotLoadError
 # Stored in databases, and hashed into fingerprints and seeds. They only look like modules, and must never change.
 PYTHON_LOADER = "tankyard.hosting.loading"
 JAVA_LOADER = "tankyard.hosting.java.loader"
-LOADER_MODULES = {PYTHON_LOADER: "tankyard.hosting.loading", JAVA_LOADER: "tankyard.hosting.java.loader"}
+LOADER_MODULES = {
+    PYTHON_LOADER: "tankyard.hosting.runtimes.python.loading",
+    JAVA_LOADER: "tankyard.hosting.runtimes.java.loader",
+}
 MAIN_FILE = "robot.py"
 MAX_FILE_BYTES = 16 * 2**20
 MAX_UNPACKED_BYTES = 256 * 2**20
@@ -40,7 +43,7 @@ class RobotSource:
 
     def default_data_dir(self) -> Path:
         """It outlasts edits and moves, and no other robot can claim it by a name or as a copy."""
-        from tankyard.hosting.data_folders import folder_for_place, follow  # a robot's process needs none of it
+        from tankyard.hosting.saving.data_folders import folder_for_place, follow  # a robot's process needs none of it
 
         if self.path:
             entered, file = self.path.parent.resolve() / self.path.name, self.path.resolve()

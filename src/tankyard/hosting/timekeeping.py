@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from tankyard.hosting.bell import PipeBell
-from tankyard.hosting.process import RemoteHost
-from tankyard.robot.mailbox import EXITED, QUIT
+from tankyard.hosting.confinement.own_process import RemoteHost
+from tankyard.protocol.handover import PipeBell
+from tankyard.protocol.mailbox import EXITED, QUIT
 
 MAX_MISSED_TICKS = 30
 _POLL_SECONDS = 0.002

@@ -14,8 +14,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from tankyard.battle.entrants import Enterable
-from tankyard.engine.settings import Rules, check_range, check_room
+from tankyard.entrants.entrants import Enterable
 from tankyard.errors import RobotLoadError, TankyardWarning
 from tankyard.league.conduct import Conduct, refuse_errors, warn_of_errors
 from tankyard.league.fixtures import MAX_BATTLES, Outcome, Terms, battle_seed, fixture
@@ -24,6 +23,7 @@ from tankyard.league.players import Player
 from tankyard.league.rrc import Challenge, read_challenge
 from tankyard.league.statistics import Floats, half_width, share, spread_of_mean
 from tankyard.league.tables import DIGITS, extent, interval, span, table
+from tankyard.settings import Rules, check_range, check_room
 
 _SHARED_PARTS = {"PERCENT_SCORE": "total", "SURVIVAL_FIRSTS": "firsts", "SURVIVAL_SCORE": "survival"}
 _BOUNDS = dict.fromkeys(_SHARED_PARTS, (0.0, 100.0)) | {"BULLET_DAMAGE": (0.0, math.inf)}

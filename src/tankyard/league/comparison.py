@@ -10,8 +10,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from tankyard.battle.entrants import Enterable
-from tankyard.engine.settings import Rules, check_range
+from tankyard.entrants.entrants import Enterable
 from tankyard.errors import SettingError
 from tankyard.league.conduct import Conduct, refuse_errors, warn_of_errors
 from tankyard.league.fixtures import MAX_BATTLES, Fixture, Outcome, Terms, battle_seed, fixture
@@ -19,6 +18,7 @@ from tankyard.league.league import League, Options
 from tankyard.league.players import Broken, Player
 from tankyard.league.statistics import SequentialTest, Verdict, share
 from tankyard.league.tables import DIGITS, broken_notes, extent, interval, span, table
+from tankyard.settings import Rules, check_range
 
 _LEAST_BATCH = 200  # battles; workers wait for each other only at the end of a batch
 _OPPONENTS_SHOWN = 10

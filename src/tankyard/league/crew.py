@@ -14,12 +14,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 
 from tankyard.files import remove_tree
-from tankyard.hosting.process import ROBOT_ENVIRONMENT, describe_exit, python_command
+from tankyard.hosting.confinement.own_process import ROBOT_ENVIRONMENT, describe_exit, python_command
+from tankyard.hosting.machine import machine_failure
 from tankyard.league.culprits import find_culprits
 from tankyard.league.errors import WorkerError
 from tankyard.league.fixtures import Outcome
 from tankyard.league.jobs import Answer, Blobs, Crash, Job, Pending, Unfit
-from tankyard.league.machine import machine_failure
 
 _ATTEMPTS = 3
 _PATIENCE_SECONDS = 5.0

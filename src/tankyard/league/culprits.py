@@ -5,11 +5,11 @@ from collections.abc import Callable, Collection
 
 import msgspec
 
+from tankyard.entrants.snapshot import Contents
 from tankyard.league.errors import WorkerError
 from tankyard.league.fixtures import Seating
 from tankyard.league.jobs import Blobs, Job, Unfit
-from tankyard.league.packages import Contents
-from tankyard.robot import plain_data
+from tankyard.protocol import plain_data
 
 _STAND_INS = "Duck", "Sniper"  # one to beat, and one to be beaten by
 

@@ -10,11 +10,9 @@ from typing import Any, Literal
 import msgspec
 
 from tankyard import engine
-from tankyard.battle.battle import MAX_ROUNDS
-from tankyard.engine.settings import Rules, check_range
-from tankyard.hosting.launching import Isolation
-from tankyard.league.packages import digest
+from tankyard.entrants.snapshot import digest
 from tankyard.league.players import Player
+from tankyard.settings import MAX_ROUNDS, Isolation, Rules, check_range
 
 ID_LENGTH = 12
 MAX_BATTLES = 2_000_000

@@ -9,15 +9,15 @@ from contextlib import closing
 from pathlib import Path
 from typing import Literal, NamedTuple, Self, TypedDict, TypeVar
 
-from tankyard.battle.entrants import Enterable
-from tankyard.engine.settings import Rules, check_range
+from tankyard.entrants.entrants import Enterable
 from tankyard.errors import RobotLoadError, SettingError
-from tankyard.hosting.launching import Hosting, Isolation, TimeLimit
+from tankyard.hosting.launching import isolation_of
 from tankyard.league.crew import LocalCrew
 from tankyard.league.fixtures import Fixture, Outcome, Terms, fixture, seating
 from tankyard.league.jobs import Answer, Crew, Job, Pending, Unfit
 from tankyard.league.players import Broken, Player, gather
 from tankyard.league.store import Store
+from tankyard.settings import Hosting, Isolation, Rules, TimeLimit, check_range
 
 MAX_PLAYERS = 2000
 MAX_WORKERS = 1024
@@ -213,7 +213,7 @@ class League:
         """Where this machine cannot confine, the user is asked here, since a worker has no terminal."""
         hosting, files = self._hosting, [member.source for member in player.members if member.source.path]
         is_for_cluster_to_confine = self._scheduler and hosting.isolation == "sandbox"
-        return frozenset("sandbox" if is_for_cluster_to_confine else hosting.isolation_of(each) for each in files)
+        return frozenset("sandbox" if is_for_cluster_to_confine else isolation_of(each, hosting) for each in files)
 
     def _hire(self) -> Crew:
         if not self._crew:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tankyard.battle.entrants import (
+from tankyard.entrants.entrants import (
     MAX_NAME_LENGTH,
     Enterable,
     Entrant,
@@ -17,11 +17,11 @@ from tankyard.battle.entrants import (
     robots_in,
     source_of,
 )
+from tankyard.entrants.snapshot import OWN_PATH, Package, digest, pack
 from tankyard.errors import RobotLoadError
-from tankyard.hosting.launching import Isolation
+from tankyard.hosting.machine import raise_if_machines_fault
 from tankyard.hosting.source import main_file
-from tankyard.league.machine import raise_if_machines_fault
-from tankyard.league.packages import OWN_PATH, Package, digest, pack
+from tankyard.settings import Isolation
 
 _MISTAKEN_SUFFIXES = (".ipynb", ".rar", ".7z", ".tar", ".tar.gz", ".tgz", ".py.txt", ".pyc")
 

@@ -13,16 +13,17 @@ from typing import Any, cast
 
 from tankyard import engine
 from tankyard.battle.battle import Battle
-from tankyard.battle.entrants import members_of, source_of
 from tankyard.battle.results import BattleResult
+from tankyard.entrants.entrants import members_of, source_of
+from tankyard.entrants.snapshot import Unpacked
 from tankyard.files import temporary_folder
-from tankyard.hosting.launching import Isolation
+from tankyard.hosting.launching import isolation_of
 from tankyard.league.errors import StoreError
 from tankyard.league.fixtures import loosest
-from tankyard.league.packages import Unpacked
 from tankyard.league.staging import stage
 from tankyard.league.store import Store, explained
 from tankyard.replay.spectator import BattleInfo, Spectator
+from tankyard.settings import Isolation
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,7 @@ class StoredBattle(Battle):
         if (result.ticks, [score.total for score in result.scores]) == (stored.ticks, totals):
             return None
         sources = [source_of(member) for side in self.entrants for member in members_of(side)]
-        then, now = self._terms.isolation, loosest({self.hosting.isolation_of(each) for each in sources if each.path})
+        then, now = self._terms.isolation, loosest({isolation_of(each, self.hosting) for each in sources if each.path})
         if (version := self._terms.behaviour_version) != engine.BEHAVIOUR_VERSION:
             reason = (
                 f"It was played by version {version} of the engine's behaviour, and this is version "

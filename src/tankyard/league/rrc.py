@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tankyard.battle.entrants import Enterable
-from tankyard.engine.settings import Rules
+from tankyard.entrants.entrants import Enterable
 from tankyard.errors import SettingError
 from tankyard.league.errors import ChallengeFileError
+from tankyard.settings import Rules
 
 MAX_FILE_BYTES = 2**20
 SCORINGS = (

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from typing import Any
 
+from tankyard.entrants.snapshot import digest
 from tankyard.league import version_1
-from tankyard.league.packages import digest
 
 FORMAT_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"tkyd")

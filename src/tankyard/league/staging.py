@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 
-from tankyard.battle.entrants import Entrant, Team, members_of, source_of
 from tankyard.battle.results import BattleResult
+from tankyard.entrants.entrants import Entrant, Team, members_of, source_of
+from tankyard.entrants.snapshot import OWN_PATH, Unpacked
 from tankyard.league.fixtures import Outcome, Seating, SideOutcome
-from tankyard.league.packages import OWN_PATH, Unpacked
 
 _ERRORS_PER_ROBOT = 3
 _ERROR_LENGTH = 2000

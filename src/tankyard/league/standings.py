@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from tankyard.engine.settings import Rules
 from tankyard.errors import SettingError
 from tankyard.files import write_whole
 from tankyard.league.conduct import Conduct
@@ -20,6 +19,7 @@ from tankyard.league.players import Broken, Player
 from tankyard.league.statistics import Floats, measure
 from tankyard.league.tables import DIGITS, broken_notes, extent, interval, span, table
 from tankyard.robot.mistakes import nearest
+from tankyard.settings import Rules
 
 Played = Sequence[tuple[Fixture, Outcome]]
 

@@ -13,10 +13,10 @@ from weakref import WeakSet
 
 import msgspec
 
+from tankyard.entrants.snapshot import Package
 from tankyard.league import schema
 from tankyard.league.errors import DamagedStoreError, StoreError
 from tankyard.league.fixtures import ID_LENGTH, Fixture, Outcome, Seating, Terms, seating
-from tankyard.league.packages import Package
 from tankyard.league.schema import APPLICATION_ID, FORMAT_VERSION, DamageError, Row
 
 _KEYS_PER_QUERY = 900

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from tankyard.entrants.snapshot import Package
 from tankyard.errors import SettingError
 from tankyard.hosting.source import RobotSource
 from tankyard.league.fixtures import Fixture, Seating, Terms
-from tankyard.league.packages import Package
 from tankyard.league.players import Player
 from tankyard.league.standings import TournamentResult, rank
 from tankyard.league.store import Store, Stored

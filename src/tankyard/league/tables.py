@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 
 from rich.cells import cell_len
 
-from tankyard.engine.settings import Rules
 from tankyard.league.players import Broken
+from tankyard.settings import Rules
 
 DIGITS = 6
 """Figures are rounded to this, so that they do not depend on a machine's last bits."""

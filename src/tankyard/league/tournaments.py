@@ -8,8 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Unpack
 
-from tankyard.battle.entrants import Enterable
-from tankyard.engine.settings import MAX_ROBOTS, Rules, check_range, check_room
+from tankyard.entrants.entrants import Enterable
 from tankyard.errors import SettingError
 from tankyard.league.draws import bracket_order, melee_groups
 from tankyard.league.fixtures import MAX_BATTLES, Fixture, Outcome, Terms, battle_seed, fixture
@@ -18,6 +17,7 @@ from tankyard.league.players import Player
 from tankyard.league.standings import Match, TournamentResult, rank
 from tankyard.league.statistics import share
 from tankyard.league.tables import DIGITS
+from tankyard.settings import MAX_ROBOTS, Rules, check_range, check_room
 
 Format = Literal["duels", "melee", "teams", "knockout"]
 DEFAULTS: dict[str, tuple[Rules, int]] = {

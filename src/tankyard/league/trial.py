@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Sequence
 
 from tankyard.battle.contestant import inspect_robot
-from tankyard.battle.entrants import Entrant, Team, bundled_side, members_of
 from tankyard.battle.results import BattleResult
+from tankyard.entrants.entrants import Entrant, Team, bundled_side, members_of
 from tankyard.errors import RobotLoadError
-from tankyard.hosting.launching import Hosting
+from tankyard.hosting.machine import raise_if_machines_fault
 from tankyard.league.jobs import Unfit
-from tankyard.league.machine import raise_if_machines_fault
 from tankyard.league.staging import storable
+from tankyard.settings import Hosting
 
 Play = Callable[[Sequence[Entrant | Team], int, int], BattleResult]
 """Plays sides for some rounds, with a seed."""

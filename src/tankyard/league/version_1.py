@@ -8,9 +8,9 @@ from typing import Any
 
 import msgspec
 
+from tankyard.entrants.snapshot import Contents, Files, digest
 from tankyard.hosting.source import JAVA_LOADER, MAX_UNPACKED_BYTES
 from tankyard.league.fixtures import Outcome, Seating, Terms, battle_key
-from tankyard.league.packages import Contents, Files, digest
 
 TABLES = {
     "settings": "(name TEXT PRIMARY KEY, value TEXT NOT NULL)",

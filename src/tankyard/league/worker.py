@@ -21,19 +21,19 @@ from typing import Any, BinaryIO
 import msgspec
 
 from tankyard.battle.battle import Battle
-from tankyard.battle.entrants import Entrant, Team, members_of, source_of
 from tankyard.battle.faults import again_if_killed
 from tankyard.battle.results import BattleResult
+from tankyard.entrants.entrants import Entrant, Team, members_of, source_of
+from tankyard.entrants.snapshot import Unpacked
 from tankyard.errors import ConfinementError, RobotLoadError, TankyardError, TankyardWarning
 from tankyard.files import remove_tree
-from tankyard.hosting import sandbox
 from tankyard.hosting.calibration import default_allowance
-from tankyard.hosting.launching import Hosting
+from tankyard.hosting.confinement.linux import sandbox
+from tankyard.hosting.machine import check_room, machine_failure, raise_if_machines_fault
 from tankyard.league.jobs import Answer, Blobs, Crash, Job, Unfit
-from tankyard.league.machine import check_room, machine_failure, raise_if_machines_fault
-from tankyard.league.packages import Unpacked
 from tankyard.league.staging import outcome_of, stage, storable
 from tankyard.league.trial import try_loading, try_playing
+from tankyard.settings import Hosting
 
 _GRACE_SECONDS = 2.0
 _ending = threading.Lock()

@@ -5,15 +5,15 @@ import mmap
 from collections.abc import Sequence
 from ctypes import Structure, addressof, c_char, c_uint8, sizeof, string_at
 
+from tankyard.compiling.jit import array_of, kernel
+from tankyard.compiling.native import bind
 from tankyard.engine.battlefield import bullets_per_tank
 from tankyard.engine.events import SCANNED_ROBOT
-from tankyard.engine.jit import array_of, kernel
-from tankyard.engine.native import bind
 from tankyard.engine.scoring import total_score
-from tankyard.engine.settings import Rules
 from tankyard.engine.state import Field, bullets, events, field_at, tanks
 from tankyard.layout import record
 from tankyard.replay.tables import FULL_TURN, INFINITE, TABLES
+from tankyard.settings import Rules
 
 _DEGREES = 180 / math.pi
 _TANK_COLUMNS = len(TABLES["tanks"])

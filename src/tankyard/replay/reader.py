@@ -7,12 +7,12 @@ from typing import Annotated, Any, Self
 
 import msgspec
 
-from tankyard.engine.settings import MAX_ROBOTS, Rules
 from tankyard.errors import SettingError
 from tankyard.replay.reel import Entry, Reel, ReplayError, StrPath
 from tankyard.replay.states import BulletState, EventRecord, TankState, Tick
 from tankyard.replay.tables import EVENT_KINDS, MAX_CELLS, Column, unpack
 from tankyard.rules import normal_relative_angle_degrees
+from tankyard.settings import MAX_ROBOTS, Rules
 
 _Color = Annotated[str, msgspec.Meta(pattern=r"\A#[0-9a-fA-F]{6}([0-9a-fA-F]{2})?\Z")]
 _NOTE_TYPES: dict[str, Any] = {

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from tankyard.engine.settings import Rules
+from tankyard.settings import Rules
 
 NoteKind = Literal["console", "colors", "debug", "drawing"]
 MAX_INPUTS = 256  # in a tick

@@ -12,21 +12,21 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tankyard.battle.arena import unique_names
-from tankyard.battle.battle import MAX_SEED, draw_seed
-from tankyard.battle.entrants import Team, members_of
+from tankyard.battle.battle import draw_seed
 from tankyard.engine import BEHAVIOUR_VERSION
 from tankyard.engine.battlefield import derive_seed, new_field
-from tankyard.engine.settings import NO_ROOM, TankSpec, check_range
+from tankyard.entrants.entrants import Team, members_of
 from tankyard.errors import SettingError, TankyardError
 from tankyard.replay.reel import StrPath
 from tankyard.replay.spectator import BattleInfo, Participant
 from tankyard.rl import match
-from tankyard.rl.crew import Crew
 from tankyard.rl.full_state import bullet_view_count, observation_names
 from tankyard.rl.hosted import Arenas
 from tankyard.rl.match import AGENT, ROBOT, Plan, drivers, field_of, leads_at, match_at
 from tankyard.rl.options import REWARD_PARTS, Setup
 from tankyard.rl.recording import Recording
+from tankyard.rl.thread_pool import Crew
+from tankyard.settings import MAX_SEED, NO_ROOM, TankSpec, check_range
 
 MAX_BYTES = 2**35
 _ALIGNMENT = 64

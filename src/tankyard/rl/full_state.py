@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ctypes import Structure, c_float, sizeof
 
 from tankyard import rules
-from tankyard.engine.jit import array_of, kernel
+from tankyard.compiling.jit import array_of, kernel
 from tankyard.engine.state import Field, Tank, bullets, tanks
 from tankyard.rl.match import Plan
 from tankyard.rl.portable import sight

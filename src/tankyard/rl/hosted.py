@@ -7,14 +7,14 @@ from ctypes import Structure, addressof
 from greenlet import getcurrent, greenlet
 
 from tankyard.battle.arena import Arena
-from tankyard.battle.battle import MAX_ROUNDS
-from tankyard.engine import native
-from tankyard.engine.jit import array_of
+from tankyard.compiling import native
+from tankyard.compiling.jit import array_of
 from tankyard.layout import record
 from tankyard.replay.spectator import BattleInfo
 from tankyard.rl import stepping
 from tankyard.rl.match import Plan, field_of, match_at, plan_array
 from tankyard.rl.options import Setup
+from tankyard.settings import MAX_ROUNDS
 
 _CHECK, _GIVE_ORDERS, _TAKE_IN_TICK, _END_STEP, _START_EPISODE, _REPORT = range(6)
 

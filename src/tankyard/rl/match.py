@@ -7,7 +7,7 @@ A `Plan` holds what is the same for all battlefields. Each battlefield has one b
 from collections.abc import Sequence
 from ctypes import Structure, addressof, c_float, sizeof
 
-from tankyard.engine.jit import array_of, kernel, kernels_from
+from tankyard.compiling.jit import array_of, kernel, kernels_from
 from tankyard.engine.state import Field, field_at
 from tankyard.layout import record
 from tankyard.rl.portable import orders, sight

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
 from tankyard.errors import SettingError
+from tankyard.rl.base_env import Face, VectorFace
 from tankyard.rl.batch import Batch
-from tankyard.rl.faces import Face, VectorFace
 from tankyard.rl.match import DISABLED
 from tankyard.rl.options import REWARD_PARTS, Setup
 

@@ -3,9 +3,9 @@
 import math
 
 from tankyard import rules
-from tankyard.engine.chance import uniform
+from tankyard.compiling.jit import kernel
 from tankyard.engine.geometry import depth
-from tankyard.engine.jit import kernel
+from tankyard.engine.rng import uniform
 from tankyard.engine.state import Field, Tank, tanks
 from tankyard.rl.match import Driver
 from tankyard.rl.portable.sight import direction, line_to, relative, turn_toward

@@ -8,17 +8,26 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from tankyard.battle.arena import DRIVEN_FROM_OUTSIDE
-from tankyard.battle.entrants import Entrant, Team, expand, members_of
 from tankyard.battle.results import POINTS
-from tankyard.engine.settings import MAX_ROBOTS, Rules, Start, check_range, check_room, start_pose
+from tankyard.entrants.entrants import Entrant, Team, expand, members_of
 from tankyard.errors import RobotLoadError, SettingError
-from tankyard.hosting.launching import Hosting, Isolation, TimeLimit
 from tankyard.rl.match import AGENT, ROBOT
 from tankyard.rl.opponents import LEVELS
 from tankyard.rl.portable.interface import Interface
 from tankyard.rl.portable.network import Network
 from tankyard.rl.portable.robot import Policy
 from tankyard.robot.mistakes import nearest
+from tankyard.settings import (
+    MAX_ROBOTS,
+    Hosting,
+    Isolation,
+    Rules,
+    Start,
+    TimeLimit,
+    check_range,
+    check_room,
+    start_pose,
+)
 
 REWARD_PARTS = (*POINTS, "energy", "win")
 MAX_FRAME_SKIP = 100

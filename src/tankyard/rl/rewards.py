@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tankyard.engine.jit import kernel
+from tankyard.compiling.jit import kernel
 from tankyard.engine.scoring import total_score
 from tankyard.engine.state import Field, Tank, tanks
 from tankyard.rl.match import (

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env import VecEnv
 
 from tankyard.errors import SettingError
-from tankyard.rl.faces import VectorFace
+from tankyard.rl.base_env import VectorFace
 from tankyard.rl.options import REWARD_PARTS
 from tankyard.rl.portable.interface import Interface
 from tankyard.rl.portable.network import Network

@@ -7,8 +7,8 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
+from tankyard.rl.base_env import Face, VectorFace
 from tankyard.rl.batch import Batch
-from tankyard.rl.faces import Face, VectorFace
 from tankyard.rl.match import DISABLED
 from tankyard.rl.options import REWARD_PARTS, Setup
 

@@ -2,9 +2,9 @@
 
 from ctypes import addressof, sizeof
 
+from tankyard.compiling.jit import array_of, kernel
 from tankyard.engine.events import ROBOT_DEATH, SCANNED_ROBOT
 from tankyard.engine.frames import write_frame
-from tankyard.engine.jit import array_of, kernel
 from tankyard.engine.start import start_round
 from tankyard.engine.state import Field, Tank, events, tanks
 from tankyard.engine.tick import tick

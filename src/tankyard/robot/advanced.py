@@ -6,7 +6,7 @@ from pathlib import Path
 from tankyard.robot import orders
 from tankyard.robot.basic import Robot, turn_between
 from tankyard.robot.event_control import EventControl
-from tankyard.robot.senses import status
+from tankyard.robot.readings import status
 from tankyard.rules import MAX_TURN_RATE_RADIANS, MAX_VELOCITY
 
 
@@ -18,7 +18,7 @@ class AdvancedRobot(Robot, EventControl):
 
     def execute(self) -> None:
         """Let one tick pass, in which your standing orders are carried out."""
-        self._pilot.loop.execute()
+        self._robot_context.loop.execute()
 
     set_ahead = orders.set_ahead
     set_turn_right_radians = orders.set_turn_right_radians
@@ -173,7 +173,7 @@ class AdvancedRobot(Robot, EventControl):
     @property
     def data_quota_available(self) -> int:
         """How many more bytes you may keep in `data_dir`."""
-        return max(0, self._pilot.posting.data_quota - self._pilot.data_bytes())
+        return max(0, self._robot_context.battle.data_quota - self._robot_context.data_bytes())
 
 
 class Sentry(AdvancedRobot):

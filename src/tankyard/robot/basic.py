@@ -2,12 +2,12 @@
 
 import math
 
+from tankyard.protocol.mailbox import GUN_TURN_DONE, MOVE_DONE, RADAR_TURN_DONE, TURN_DONE
 from tankyard.robot import orders
 from tankyard.robot.bullet import Bullet
 from tankyard.robot.colors import Color
 from tankyard.robot.handlers import Handlers
-from tankyard.robot.mailbox import GUN_TURN_DONE, MOVE_DONE, RADAR_TURN_DONE, TURN_DONE
-from tankyard.robot.senses import Senses
+from tankyard.robot.readings import Readings
 from tankyard.rules import normal_relative_angle
 
 
@@ -16,7 +16,7 @@ def turn_between(heading: float, goal: float) -> float:
     return normal_relative_angle(goal - heading) if math.isfinite(goal) else math.nan
 
 
-class Robot(Senses, Handlers):
+class Robot(Readings, Handlers):
     """A robot that does one thing at a time: each action returns when it is done. Override `run` and some handlers.
 
     Handlers are called while an action is under way. For doing several things at once, see `AdvancedRobot`.
@@ -25,7 +25,7 @@ class Robot(Senses, Handlers):
     def ahead(self, distance: float) -> None:
         """Drive forward, and return when you have arrived or hit something."""
         orders.set_ahead(self, distance)
-        self._pilot.loop.execute_until(MOVE_DONE)
+        self._robot_context.loop.execute_until(MOVE_DONE)
 
     def back(self, distance: float) -> None:
         """Drive backward, and return when you have arrived or hit something."""
@@ -46,7 +46,7 @@ class Robot(Senses, Handlers):
     def turn_right_radians(self, radians: float) -> None:
         """`turn_right` in radians."""
         orders.set_turn_right_radians(self, radians)
-        self._pilot.loop.execute_until(TURN_DONE)
+        self._robot_context.loop.execute_until(TURN_DONE)
 
     def turn_left_radians(self, radians: float) -> None:
         """`turn_left` in radians."""
@@ -71,7 +71,7 @@ class Robot(Senses, Handlers):
     def turn_gun_right_radians(self, radians: float) -> None:
         """`turn_gun_right` in radians."""
         orders.set_turn_gun_right_radians(self, radians)
-        self._pilot.loop.execute_until(GUN_TURN_DONE)
+        self._robot_context.loop.execute_until(GUN_TURN_DONE)
 
     def turn_gun_left_radians(self, radians: float) -> None:
         """`turn_gun_left` in radians."""
@@ -96,7 +96,7 @@ class Robot(Senses, Handlers):
     def turn_radar_right_radians(self, radians: float) -> None:
         """`turn_radar_right` in radians."""
         orders.set_turn_radar_right_radians(self, radians)
-        self._pilot.loop.execute_until(RADAR_TURN_DONE)
+        self._robot_context.loop.execute_until(RADAR_TURN_DONE)
 
     def turn_radar_left_radians(self, radians: float) -> None:
         """`turn_radar_left` in radians."""
@@ -112,18 +112,18 @@ class Robot(Senses, Handlers):
         A stronger bullet costs more energy, flies slower and does more damage.
         """
         bullet = orders.set_fire(self, power)
-        self._pilot.loop.execute()
+        self._robot_context.loop.execute()
         return bullet
 
     fire_bullet = fire
 
     def do_nothing(self) -> None:
         """Let one tick pass."""
-        self._pilot.loop.execute()
+        self._robot_context.loop.execute()
 
     def scan(self) -> None:
         """Look along the radar without moving, for one tick. In `on_scanned_robot`, a sighting restarts the handler."""
-        self._pilot.loop.scan()
+        self._robot_context.loop.scan()
 
     def stop(self, overwrite: bool = False) -> None:
         """Halt the move and all turns, which takes one tick, and save them for `resume`.
@@ -131,12 +131,12 @@ class Robot(Senses, Handlers):
         A second stop keeps what the first saved, unless `overwrite` is true.
         """
         orders.set_stop(self, overwrite)
-        self._pilot.loop.execute()
+        self._robot_context.loop.execute()
 
     def resume(self) -> None:
         """Take up again what `stop` halted, which takes one tick."""
         orders.set_resume(self)
-        self._pilot.loop.execute()
+        self._robot_context.loop.execute()
 
     def set_adjust_gun_for_robot_turn(self, independent: bool) -> None:
         """Whether the gun holds its direction while the body turns under it."""
@@ -145,12 +145,12 @@ class Robot(Senses, Handlers):
     def set_adjust_radar_for_robot_turn(self, independent: bool) -> None:
         """Whether the radar holds its direction while the body turns under it."""
         self._mailbox.adjust_radar_for_body = independent
-        self._pilot.radar_for_body_chosen = True
+        self._robot_context.radar_for_body_chosen = True
 
     def set_adjust_radar_for_gun_turn(self, independent: bool) -> None:
         """Whether the radar holds its direction while the gun turns; and the body, unless you have chosen for that."""
         self._mailbox.adjust_radar_for_gun = independent
-        if not self._pilot.radar_for_body_chosen:
+        if not self._robot_context.radar_for_body_chosen:
             self._mailbox.adjust_radar_for_body = independent
 
     def set_colors(
@@ -164,7 +164,7 @@ class Robot(Senses, Handlers):
         """Paint your tank. A colour is a name such as `"orange"`, `"#ff8800"` or `(255, 136, 0)`; None leaves it."""
         for part, color in ("body", body), ("gun", gun), ("radar", radar), ("bullet", bullet), ("scan", scan):
             if color is not None:
-                self._pilot.show.set_part_color(part, color)
+                self._robot_context.show.set_part_color(part, color)
 
     def set_all_colors(self, color: Color | None) -> None:
         """Give every part one colour."""
@@ -192,4 +192,4 @@ class Robot(Senses, Handlers):
 
     def set_debug_property(self, key: str, value: object) -> None:
         """Show a value beside your tank's state in the viewer, until you change it or remove it with None."""
-        self._pilot.show.set_property(str(key), None if value is None else str(value))
+        self._robot_context.show.set_property(str(key), None if value is None else str(value))

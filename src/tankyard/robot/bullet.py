@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from tankyard.robot.mailbox import Shot
+from tankyard.protocol.mailbox import Shot
 from tankyard.rules import bullet_speed
 
 

@@ -3,39 +3,39 @@
 from typing import TypeVar
 
 from tankyard.robot import events
-from tankyard.robot.event_loop import NO_HANDLER, CustomCondition
 from tankyard.robot.events import Condition, Event
-from tankyard.robot.pilot import Pilot
+from tankyard.robot.runtime.contexts import RobotContext
+from tankyard.robot.runtime.event_loop import NO_HANDLER, CustomCondition
 
 E = TypeVar("E", bound=Event)
 
 
 class EventControl:
-    _pilot: Pilot
+    _robot_context: RobotContext
 
     def on_custom_event(self, event: events.CustomEvent) -> None:
         """Called in each tick for each condition given to `add_custom_event` that holds."""
 
     def wait_for(self, condition: Condition) -> None:
         """Execute at least once, and until the condition holds: `self.wait_for(lambda: self.gun_heat == 0)`."""
-        self._pilot.loop.wait_for(_checked(condition))
+        self._robot_context.loop.wait_for(_checked(condition))
 
     def add_custom_event(self, condition: Condition, priority: int = 80, name: str | None = None) -> None:
         """Have `on_custom_event` called in each tick in which `condition()` is true."""
         name = getattr(condition, "__name__", type(condition).__name__) if name is None else name
-        self._pilot.loop.conditions.append(CustomCondition(_checked(condition), name, self._in_range(priority)))
-        self._pilot.loop.review()
+        self._robot_context.loop.conditions.append(CustomCondition(_checked(condition), name, self._in_range(priority)))
+        self._robot_context.loop.review()
 
     def remove_custom_event(self, condition: Condition) -> None:
         """Stop testing a condition."""
-        loop = self._pilot.loop
+        loop = self._robot_context.loop
         if added := next((added for added in loop.conditions if added.test == condition), None):
             loop.conditions.remove(added)
             loop.review()
 
     def set_interruptible(self, interruptible: bool) -> None:
         """In a handler: whether a new event of the same priority aborts it and is handled in its place."""
-        loop = self._pilot.loop
+        loop = self._robot_context.loop
         if interruptible and loop.running != NO_HANDLER:
             loop.interruptible.add(loop.running)
         else:
@@ -43,31 +43,31 @@ class EventControl:
 
     def get_event_priority(self, event_class: type[Event]) -> int:
         """The priority that events of a class, such as `HitWallEvent`, now get."""
-        if event_class not in self._pilot.loop.priorities:
+        if event_class not in self._robot_context.loop.priorities:
             raise TypeError(
                 f"{event_class!r} is not an event's class. Import one, such as HitWallEvent, from tankyard."
             )
-        return self._pilot.loop.priorities[event_class]
+        return self._robot_context.loop.priorities[event_class]
 
     def set_event_priority(self, event_class: type[Event], priority: int) -> None:
         """Give future events of a class a priority from 0 to 99. Higher ones go first, and break into lower ones."""
         self.get_event_priority(event_class)
         if event_class.is_critical:
-            self._pilot.link.warn(f"the priority of {event_class.__name__} is fixed.")
+            self._robot_context.link.warn(f"the priority of {event_class.__name__} is fixed.")
         elif event_class is events.CustomEvent:
-            self._pilot.link.warn("each condition has its own priority: give it to add_custom_event.")
+            self._robot_context.link.warn("each condition has its own priority: give it to add_custom_event.")
         else:
-            self._pilot.loop.priorities[event_class] = self._in_range(priority)
-            self._pilot.loop.review()
+            self._robot_context.loop.priorities[event_class] = self._in_range(priority)
+            self._robot_context.loop.review()
 
     def _in_range(self, priority: int) -> int:
         if not 0 <= priority <= 99:
-            self._pilot.link.warn(f"priorities go from 0 to 99, so the nearest to {priority} was used.")
+            self._robot_context.link.warn(f"priorities go from 0 to 99, so the nearest to {priority} was used.")
         return int(max(0, min(priority, 99)))
 
     def clear_all_events(self) -> None:
         """Drop the events that are waiting, but for the critical ones."""
-        self._pilot.loop.drop_events()
+        self._robot_context.loop.drop_events()
 
     @property
     def all_events(self) -> list[Event]:
@@ -75,7 +75,7 @@ class EventControl:
         return self._queued(Event)
 
     def _queued(self, event_class: type[E]) -> list[E]:
-        return [event for event in self._pilot.loop.queue if isinstance(event, event_class)]
+        return [event for event in self._robot_context.loop.queue if isinstance(event, event_class)]
 
     @property
     def status_events(self) -> list[events.StatusEvent]:

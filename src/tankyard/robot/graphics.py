@@ -4,14 +4,10 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
+from tankyard.protocol import limits
+from tankyard.protocol.mailbox import Mailbox
 from tankyard.robot.colors import Color, to_hex
-from tankyard.robot.mailbox import Mailbox
 
-MAX_SHAPES = 5000  # in a tick; what passes a limit here is left out, so that watching never changes a battle
-MAX_NUMBERS = 50_000
-MAX_TEXT = 20_000
-MAX_PROPERTIES = 100
-MAX_PROPERTY_LENGTH = 500
 _FAR = 1e6
 
 
@@ -94,13 +90,13 @@ class Graphics:
             return  # raising only when watched would let watching change the battle
         self._numbers += len(values)
         self._letters += len(text)
-        fits = len(self._shapes) < MAX_SHAPES and self._numbers <= MAX_NUMBERS and self._letters <= MAX_TEXT
+        fits = len(self._shapes) < limits.SHAPES and self._numbers <= limits.NUMBERS and self._letters <= limits.TEXT
         if fits and max(values) < _FAR and min(values) > -_FAR:
             self._shapes.append([shape, ink, values[0], values[1:], text])
             self._mailbox.has_show = True
 
 
-class Show(Graphics):
+class PendingDisplay(Graphics):
     """All that spectators have yet to be told."""
 
     def _reset(self) -> None:
@@ -120,8 +116,8 @@ class Show(Graphics):
             self._new_colors = self._mailbox.has_show = True
 
     def set_property(self, key: str, value: str | None) -> None:
-        key, value = key[:MAX_PROPERTY_LENGTH], value and value[:MAX_PROPERTY_LENGTH]
-        full = max(len(self._properties), len(self._new_properties)) >= MAX_PROPERTIES
+        key, value = key[: limits.PROPERTY_LENGTH], value and value[: limits.PROPERTY_LENGTH]
+        full = max(len(self._properties), len(self._new_properties)) >= limits.PROPERTIES
         if self._properties.get(key) == value or (full and key not in self._properties):
             return
         if value is None:

@@ -16,7 +16,7 @@ class TeamRobot(AdvancedRobot):
     @property
     def teammates(self) -> list[str]:
         """The names of the rest of your team, dead or alive."""
-        roster = self._pilot.posting.roster
+        roster = self._robot_context.battle.roster
         return [roster.names[index] for index in roster.teammates]
 
     def is_teammate(self, name: str) -> bool:
@@ -25,13 +25,13 @@ class TeamRobot(AdvancedRobot):
 
     def broadcast_message(self, message: object) -> None:
         """Send plain data (numbers, text, lists, tuples, sets, dicts) of up to 32 KiB to all your teammates."""
-        self._pilot.send_message(None, message)
+        self._robot_context.send_message(None, message)
 
     def send_message(self, name: str, message: object) -> None:
         """Send plain data of up to 32 KiB to one teammate."""
         if not self.is_teammate(name):
             raise ValueError(f"{name!r} is not on your team. Your teammates are {self.teammates}.")
-        self._pilot.send_message(self._pilot.posting.roster.names.index(name), message)
+        self._robot_context.send_message(self._robot_context.battle.roster.names.index(name), message)
 
     @property
     def message_events(self) -> list[MessageEvent]:

@@ -8,11 +8,11 @@ from typing import IO
 import numpy as np
 from PIL import GifImagePlugin, Image
 
-from tankyard.engine.settings import check_range
 from tankyard.errors import SettingError
 from tankyard.replay.reader import Replay
 from tankyard.replay.recorder import TICKS_PER_SECOND
 from tankyard.replay.states import Tick
+from tankyard.settings import check_range
 from tankyard.viewer.picture import EFFECT_TICKS, draw_tick
 
 MAX_CLIP_TICKS = 18_000

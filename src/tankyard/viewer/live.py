@@ -7,12 +7,12 @@ from typing import Any
 
 import msgspec
 
+from tankyard.clock import FLAT_OUT, Clock
 from tankyard.interrupts import uninterrupted
 from tankyard.replay.errors import UnsavedError
 from tankyard.replay.recorder import TICKS_PER_SECOND, Recorder
 from tankyard.replay.reel import Reel
 from tankyard.replay.spectator import MAX_INPUTS, Input
-from tankyard.viewer.clock import FLAT_OUT, Clock
 from tankyard.viewer.server import Viewer
 
 _FLAT_OUT_BATCH = 128  # ticks

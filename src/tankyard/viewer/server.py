@@ -20,8 +20,8 @@ from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 from websockets.sync.server import ServerConnection, serve
 
+from tankyard.clock import FLAT_OUT, Clock
 from tankyard.replay.reel import Reel
-from tankyard.viewer.clock import FLAT_OUT, Clock
 from tankyard.viewer.page import check_stage, described, page
 
 MAX_MESSAGE_BYTES = 1 << 20

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
+from tankyard.clock import Clock
 from tankyard.interrupts import uninterrupted
 from tankyard.replay.reel import StrPath
-from tankyard.viewer.clock import Clock
 from tankyard.world.ball import Ball
 from tankyard.world.checks import not_negative
 from tankyard.world.loading import blaming_the_scene

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from tankyard.clock import Clock
 from tankyard.errors import SettingError
-from tankyard.viewer.clock import Clock
 from tankyard.world.checks import LARGEST_SIDE, SMALLEST_RADIUS, PlacementError, WorldError, not_negative, positive
 from tankyard.world.elements import Element
 from tankyard.world.physics.agenda import end_of_instant

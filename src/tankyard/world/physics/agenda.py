@@ -9,7 +9,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from tankyard.engine.jit import kernel
+from tankyard.compiling.jit import kernel
 from tankyard.world.physics.impacts import separation
 from tankyard.world.physics.paths import scale, travel
 from tankyard.world.physics.state import WALL, Record

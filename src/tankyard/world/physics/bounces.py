@@ -16,7 +16,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from tankyard.engine.jit import kernel
+from tankyard.compiling.jit import kernel
 from tankyard.world.physics.impacts import separation
 from tankyard.world.physics.paths import cross, dot, kinematics, scale, set_path
 from tankyard.world.physics.state import BALL, ROVER, Record

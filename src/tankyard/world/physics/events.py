@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tankyard.engine.jit import entry_point, kernel
+from tankyard.compiling.jit import entry_point, kernel
 from tankyard.world.physics.agenda import (
     FIRST,
     end_of_instant,

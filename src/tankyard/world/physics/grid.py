@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tankyard.engine.jit import kernel
+from tankyard.compiling.jit import kernel
 from tankyard.world.physics.impacts import time_to_cover
 from tankyard.world.physics.paths import travel
 from tankyard.world.physics.state import NOBODY, VACANT, Record, State

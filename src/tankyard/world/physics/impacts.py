@@ -2,7 +2,7 @@
 
 import math
 
-from tankyard.engine.jit import kernel
+from tankyard.compiling.jit import kernel
 from tankyard.world.physics.paths import cross, dot, kinematics, scale
 from tankyard.world.physics.state import Record
 

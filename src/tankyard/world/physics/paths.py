@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tankyard.engine.jit import entry_point, kernel
+from tankyard.compiling.jit import entry_point, kernel
 from tankyard.world.physics.state import Record
 
 

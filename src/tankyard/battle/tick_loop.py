@@ -1,0 +1,363 @@
+"""The compiled go-between: it takes orders from mailboxes, runs ticks until a robot must be woken, and posts to it.
+
+A mailbox may be written by a hostile process at any moment. So each value is read once and checked, and no address or
+size comes from there.
+"""
+
+import math
+from collections.abc import Sequence
+from ctypes import Structure, addressof, sizeof
+
+from tankyard import rules
+from tankyard.compiling.jit import array_of, kernel
+from tankyard.engine.energy import set_energy
+from tankyard.engine.events import BULLET_HIT, SCANNED_ROBOT
+from tankyard.engine.frames import write_frame
+from tankyard.engine.shooting import can_fire
+from tankyard.engine.start import start_round
+from tankyard.engine.state import Field, Index, Tank, bullets, event_array, events, field_at, tanks
+from tankyard.engine.tick import tick
+from tankyard.layout import record
+from tankyard.protocol import handover_compiled, mailbox
+from tankyard.protocol.mailbox import SHOTS_AT, Mailbox, Shot
+
+# A seat's states
+EMPTY = 0  # no robot: the tank is driven from outside, or its robot has forfeited
+WAITING = 1
+CALLED = 2  # its robot's process has been called, and must be waited for
+ANSWERED = 3  # or, in this process, will have by the time that the kernel runs again
+LATE = 4
+
+
+@record
+class LoopState(Structure):
+    """It is followed by a seat for each tank, and then by a list of tanks for Python to attend to."""
+
+    field: int  # address
+    relay: int  # address
+    pause_at: int  # tick
+    call: int  # what `call_roused` posts
+    earlier_ticks: int
+    frame_buffer: int  # address for frames, or 0
+    frame_buffer_used: int  # bytes
+    frame_buffer_full_at: int  # past this, one more frame might not fit
+
+
+@record
+class Seat(Structure):
+    mailbox: int  # address
+    events: int  # address
+    shot_count: int
+    read_end: int  # of its `PipeBell`, or -1
+    write_end: int
+    is_remote: bool
+    state: int
+    wake_when: int
+    wake_on: int
+    event_count: int
+    missed_ticks: int
+    console_read: int
+    posted_distance: float
+    posted_turn: float
+    posted_gun_turn: float
+    posted_radar_turn: float
+    saved_distance: float  # what `set_resume` may restore while the tank is disabled
+    saved_turn: float
+    roused: bool
+    has_mail: bool
+    is_closing: bool  # this turn tells it of its death or of the round's end, and it may want to save
+    told_dead: bool
+    told_decided: bool
+
+
+STATE_SIZE, SEAT_SIZE = sizeof(LoopState), sizeof(Seat)
+_state_array = array_of(LoopState)
+_relay_array = array_of(handover_compiled.Relay)
+_seat_array = array_of(Seat)
+_mailbox_array = array_of(Mailbox)
+_shot_array = array_of(Shot)
+_index_array = array_of(Index)
+
+
+def begin_round(address: int) -> int:
+    """Start a round and post to every robot. Return how many were listed, or -1 if the tanks found no room."""
+    state = _state_array(address, 1)[0]
+    field = field_at(state.field)
+    if not start_round(field):
+        return -1
+    for seat in seats(state, field):
+        seat.told_dead = seat.told_decided = seat.has_mail = False
+        seat.saved_distance = seat.saved_turn = 0.0
+        seat.missed_ticks = seat.console_read = 0
+        seat.roused = seat.state != EMPTY
+        if seat.roused:
+            _clear_orders(_box(seat))
+    _record(state, field)
+    return _post(state, field, mailbox.START_ROUND)
+
+
+def call_roused(address: int) -> int:
+    """Post the state's `call` to the seats that Python has roused, and return how many were listed."""
+    state = _state_array(address, 1)[0]
+    return _post(state, field_at(state.field), state.call)
+
+
+def advance(address: int) -> int:
+    """Play on until Python is needed.
+
+    Return n when the n listed robots must be called, -n when they are slow or have left something, and 0 at a pause.
+    """
+    state = _state_array(address, 1)[0]
+    field = field_at(state.field)
+    while True:
+        listed = _await_answers(state, field) or _collect(state, field)
+        if listed:
+            return -listed
+        while True:
+            if field.time >= state.pause_at or field.over or state.frame_buffer_used > state.frame_buffer_full_at:
+                return 0
+            tick(field)
+            _record(state, field)
+            if _rouse(state, field):
+                break
+        listed = _ring_bells(state, field, _post(state, field, mailbox.TICK))
+        if listed:
+            return listed
+
+
+@kernel
+def _ring_bells(state: LoopState, field: Field, count: int) -> int:
+    """Call the listed robots that have a `PipeBell`, and leave the others listed."""
+    line, order, listed = _relay_array(state.relay, 1)[0], _list(state, field), 0
+    for place in range(count):
+        seat = seats(state, field)[order[place].index]
+        if seat.write_end < 0:
+            order[listed].index = order[place].index
+            listed += 1
+        else:
+            if place == listed:  # the first
+                handover_compiled.begin_turn(line)
+            handover_compiled.ring(line, _box(seat), seat.write_end)
+    return listed
+
+
+@kernel
+def _await_answers(state: LoopState, field: Field) -> int:
+    """Wait a moment for the robots in other processes, and list those that Python must go on waiting for."""
+    line, listed = _relay_array(state.relay, 1)[0], 0
+    for index in range(field.tank_count):
+        seat = seats(state, field)[index]
+        if seat.state == CALLED:
+            if listed == 0 and seat.read_end >= 0 and handover_compiled.wait(line, _box(seat), seat.read_end):
+                seat.state = ANSWERED
+            else:
+                _list(state, field)[listed].index = index
+                listed += 1
+    handover_compiled.end_turn(line)
+    return listed
+
+
+@kernel
+def seats(state: LoopState, field: Field) -> Sequence[Seat]:
+    return _seat_array(addressof(state) + STATE_SIZE, field.tank_count)
+
+
+@kernel
+def _list(state: LoopState, field: Field) -> Sequence[Index]:
+    return _index_array(addressof(state) + STATE_SIZE + field.tank_count * SEAT_SIZE, field.tank_count)
+
+
+@kernel
+def _box(seat: Seat) -> Mailbox:
+    return _mailbox_array(seat.mailbox, 1)[0]
+
+
+@kernel
+def _shot(seat: Seat, tag: int) -> Shot:
+    return _shot_array(seat.mailbox + SHOTS_AT, seat.shot_count)[tag]
+
+
+@kernel
+def _record(state: LoopState, field: Field) -> None:
+    if state.frame_buffer:
+        state.frame_buffer_used += write_frame(field, state.frame_buffer + state.frame_buffer_used)
+
+
+@kernel
+def _clear_orders(box: Mailbox) -> None:
+    box.max_velocity, box.max_turn_rate_radians = rules.MAX_VELOCITY, rules.MAX_TURN_RATE_RADIANS
+    box.saved_distance = box.saved_turn = box.saved_gun_turn = box.saved_radar_turn = 0.0
+    box.adjust_gun_for_body = box.adjust_radar_for_body = box.adjust_radar_for_gun = box.drained = False
+    box.stopped = True
+
+
+@kernel
+def _collect(state: LoopState, field: Field) -> int:
+    listed = 0
+    for tank in tanks(field):
+        seat = seats(state, field)[tank.index]
+        if seat.state == ANSWERED:
+            box = _box(seat)
+            seat.state, seat.wake_when, seat.wake_on = WAITING, box.wake_when, box.wake_on
+            if tank.alive:
+                _take_orders(seat, box, tank)
+                _take_shot(field, seat, box, tank)
+            for_spectators = state.frame_buffer != 0 and (box.has_show or box.console_size != seat.console_read)
+            if box.outbox_size != 0 or box.resigned != 0 or for_spectators:
+                _list(state, field)[listed].index = tank.index
+                listed += 1
+    return listed
+
+
+@kernel
+def _is_same(first: float, second: float) -> bool:
+    return first == second or (math.isnan(first) and math.isnan(second))
+
+
+@kernel
+def _new_order(ordered: float, posted: float, standing: float) -> float:
+    """What a robot left as it was posted is no new order: a late robot's tank has moved on since."""
+    return standing if _is_same(ordered, posted) else ordered
+
+
+@kernel
+def _while_disabled(ordered: float, standing: float, saved: float) -> float:
+    """A disabled tank can only be stopped, or take up what a stop had saved."""
+    return ordered if ordered == 0 or _is_same(ordered, saved) else standing
+
+
+@kernel
+def _limit(ordered: float, most: float) -> float:
+    return abs(ordered) if abs(ordered) < most else most
+
+
+@kernel
+def _take_orders(seat: Seat, box: Mailbox, tank: Tank) -> None:
+    distance = _new_order(box.distance_remaining, seat.posted_distance, tank.distance_remaining)
+    turn = _new_order(box.turn_remaining_radians, seat.posted_turn, tank.turn_remaining_radians)
+    saved_distance, saved_turn = box.saved_distance, box.saved_turn
+    if tank.energy == 0:
+        distance = _while_disabled(distance, tank.distance_remaining, seat.saved_distance)
+        turn = _while_disabled(turn, tank.turn_remaining_radians, seat.saved_turn)
+        saved_distance = _while_disabled(saved_distance, seat.saved_distance, tank.distance_remaining)
+        saved_turn = _while_disabled(saved_turn, seat.saved_turn, tank.turn_remaining_radians)
+    tank.distance_remaining, tank.turn_remaining_radians = distance, turn
+    seat.saved_distance, seat.saved_turn = saved_distance, saved_turn
+    tank.gun_turn_remaining_radians = _new_order(
+        box.gun_turn_remaining_radians, seat.posted_gun_turn, tank.gun_turn_remaining_radians
+    )
+    tank.radar_turn_remaining_radians = _new_order(
+        box.radar_turn_remaining_radians, seat.posted_radar_turn, tank.radar_turn_remaining_radians
+    )
+    tank.max_velocity = _limit(box.max_velocity, rules.MAX_VELOCITY)
+    tank.max_turn_rate_radians = _limit(box.max_turn_rate_radians, rules.MAX_TURN_RATE_RADIANS)
+    tank.adjust_gun_for_body, tank.scan_ordered = box.adjust_gun_for_body, box.scan_ordered
+    tank.adjust_radar_for_body, tank.adjust_radar_for_gun = box.adjust_radar_for_body, box.adjust_radar_for_gun
+    if box.drained:
+        tank.drained = True
+        set_energy(tank, 0.0)
+
+
+@kernel
+def _take_shot(field: Field, seat: Seat, box: Mailbox, tank: Tank) -> None:
+    power, tag, target = box.fire_power, box.fire_tag, box.assist_target
+    if not (power > 0 and 0 <= tag < seat.shot_count):
+        return
+    tank.fire_power, tank.fire_tag = power, tag
+    _shot(seat, tag).active = can_fire(tank)
+    if target >= 0:  # the robot names a target, and the direction comes from our own record of the scan
+        for event in events(field):
+            if event.kind == SCANNED_ROBOT and event.tank == tank.index and event.other == target:
+                tank.assisted_heading = rules.normal_absolute_angle(tank.heading_radians + event.bearing)
+
+
+@kernel
+def _is_due(seat: Seat, tank: Tank) -> bool:
+    if seat.wake_when == mailbox.MOVE_DONE:
+        return tank.distance_remaining == 0
+    if seat.wake_when == mailbox.TURN_DONE:
+        return tank.turn_remaining_radians == 0
+    if seat.wake_when == mailbox.GUN_TURN_DONE:
+        return tank.gun_turn_remaining_radians == 0
+    if seat.wake_when == mailbox.RADAR_TURN_DONE:
+        return tank.radar_turn_remaining_radians == 0
+    return seat.wake_when != mailbox.NEVER
+
+
+@kernel
+def _has_ending(field: Field, seat: Seat, tank: Tank) -> bool:
+    return (not tank.alive and not seat.told_dead) or (field.decided_at > 0 and not seat.told_decided)
+
+
+@kernel
+def _has_news(field: Field, seat: Seat, tank: Tank) -> bool:
+    return _has_ending(field, seat, tank) or seat.has_mail or seat.missed_ticks > 0
+
+
+@kernel
+def _rouse(state: LoopState, field: Field) -> bool:
+    """Mark the robots that must see this tick, and tell every robot's bullets how they ended."""
+    everyone = seats(state, field)
+    for event in events(field):
+        seat = everyone[event.tank]
+        if seat.state == WAITING and not seat.told_dead and seat.wake_on >> event.kind & 1:
+            seat.roused = True
+        if seat.state != EMPTY and event.kind >= BULLET_HIT:
+            shot = _shot(seat, event.tag)
+            shot.x, shot.y, shot.active = event.x, event.y, False
+            shot.victim = event.other if event.kind == BULLET_HIT else -1
+    anyone = False
+    for tank in tanks(field):
+        seat = everyone[tank.index]
+        if seat.state == WAITING and (_has_news(field, seat, tank) or (tank.alive and _is_due(seat, tank))):
+            seat.roused = True
+        anyone |= seat.roused
+    return anyone
+
+
+@kernel
+def _post(state: LoopState, field: Field, call: int) -> int:
+    everyone = seats(state, field)
+    if call == mailbox.TICK:
+        for event in events(field):
+            seat = everyone[event.tank]
+            if seat.roused:
+                event_array(seat.events, seat.event_count + 1)[seat.event_count] = event  # type: ignore[index]
+                seat.event_count += 1
+    for bullet in bullets(field):
+        seat = everyone[bullet.owner]
+        if seat.roused:
+            shot = _shot(seat, bullet.tag)
+            shot.x, shot.y, shot.heading = bullet.x, bullet.y, bullet.heading
+    listed = 0
+    for tank in tanks(field):
+        seat = everyone[tank.index]
+        if seat.roused:
+            _post_status(state, field, seat, tank, call)
+            _list(state, field)[listed].index = tank.index
+            listed += 1
+    return listed
+
+
+@kernel
+def _post_status(state: LoopState, field: Field, seat: Seat, tank: Tank, call: int) -> None:
+    box = _box(seat)
+    box.x, box.y, box.heading_radians = tank.x, tank.y, tank.heading_radians
+    box.velocity = tank.velocity if tank.alive else tank.velocity_at_death
+    box.gun_heading_radians, box.radar_heading_radians = tank.gun_heading_radians, tank.radar_heading_radians
+    box.energy, box.gun_heat, box.overshooting = tank.energy, tank.gun_heat, tank.overshooting
+    box.distance_remaining = seat.posted_distance = tank.distance_remaining
+    box.turn_remaining_radians = seat.posted_turn = tank.turn_remaining_radians
+    box.gun_turn_remaining_radians = seat.posted_gun_turn = tank.gun_turn_remaining_radians
+    box.radar_turn_remaining_radians = seat.posted_radar_turn = tank.radar_turn_remaining_radians
+    box.others = field.players_alive - (tank.alive and not tank.is_sentry)
+    box.num_sentries = field.sentries_alive
+    box.time, box.decided_at, box.earlier_ticks = field.time, field.decided_at, state.earlier_ticks
+    box.alive, box.won, box.event_count, box.missed_ticks = tank.alive, tank.won, seat.event_count, seat.missed_ticks
+    box.fire_power, box.assist_target, box.scan_ordered, box.wake_when = 0.0, -1, False, mailbox.NEXT_TICK
+    box.call = mailbox.TICK_WITH_NEWS if call == mailbox.TICK and _has_news(field, seat, tank) else call
+    seat.roused, seat.event_count = False, 0
+    if call != mailbox.SHOW:
+        seat.state, seat.has_mail, seat.missed_ticks = CALLED if seat.is_remote else ANSWERED, False, 0
+        seat.is_closing = call == mailbox.TICK and _has_ending(field, seat, tank)
+        seat.told_dead, seat.told_decided = not tank.alive, field.decided_at > 0

@@ -1,0 +1,96 @@
+"""How plain functions become compiled ones.
+
+Nothing here loads Numba until something must be compiled: loading it takes longer than most battles do.
+"""
+
+import ctypes
+import functools
+import hashlib
+import inspect
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeVar, cast
+
+from tankyard.layout import R
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_unregistered: list[Callable[[Any], None]] = []  # each tells `lowering` of one function
+_PACKAGE = Path(__file__).parents[1]
+_IMPORT = re.compile(r"^from tankyard((?:\.\w+)*) import (\w*)", re.MULTILINE)
+
+
+def kernel(function: F) -> F:
+    """Let compiled code call this function. It may use arrays that it is given, but cannot make any."""
+    _unregistered.append(lambda lowering: lowering.register_kernel(function))
+    return function
+
+
+def kernels_from(module: ModuleType) -> None:
+    """Let compiled code call every function of a module that is itself plain Python."""
+    for _, function in inspect.getmembers(module, inspect.isfunction):
+        if function.__module__ == module.__name__:
+            kernel(function)
+
+
+def array_of(record: type[R]) -> Callable[[int, int], Sequence[R]]:
+    """A function `(address, count)` that views memory as these records, in Python and in compiled code alike."""
+
+    def view(address: int, count: int) -> Sequence[R]:
+        return cast(Sequence[R], (record * count).from_address(address))
+
+    _unregistered.append(lambda lowering: lowering.register_view(view, record))
+    return view
+
+
+def c_function(name: str) -> Callable[[int, int, int], int]:
+    """A function of the C library that returns an int. Arguments that it does not take are ignored."""
+
+    def call(first: int, second: int, third: int) -> int:
+        return int(getattr(ctypes.CDLL(None), name)(*map(ctypes.c_int64, (first, second, third))))
+
+    _unregistered.append(lambda lowering: lowering.register_c_function(call, name))
+    return call
+
+
+def memory_barrier() -> None:
+    """In compiled code, other processors see no access cross this point."""
+
+
+def compiler() -> ModuleType:
+    """Load Numba, and tell it about every kernel defined so far."""
+    from tankyard.compiling import lowering
+
+    while _unregistered:
+        _unregistered.pop()(lowering)
+    return lowering
+
+
+def entry_point(function: F, on_compile: Callable[[], None] = lambda: None) -> F:
+    """Compile a function that Python calls, free of the GIL and cached on disk."""
+    return cast(F, compiler().cached_dispatcher(function, functools.partial(cache_name, function), on_compile))
+
+
+def cache_name(function: Callable[..., Any], target: object) -> str:
+    """Where in the cache a function's machine code is kept, by all the sources that its file leads to."""
+    variant = hashlib.sha256(f"{function.__module__} {target}".encode()).hexdigest()[:16]
+    return f"compiled/{_sources_digest(Path(inspect.getfile(function)))}/{function.__name__}-{variant}"
+
+
+@functools.cache
+def _sources_digest(start: Path) -> str:
+    sources: dict[Path, str] = {}
+    waiting = [start, Path(__file__).with_name("lowering.py")]
+    while waiting:
+        path = waiting.pop()
+        if path not in sources and path.is_file():
+            sources[path] = path.read_text(encoding="utf-8")
+            for dotted, name in _IMPORT.findall(sources[path]):
+                module = _PACKAGE.joinpath(*dotted.split("."))
+                waiting += [module.with_name(f"{module.name}.py"), module / f"{name}.py"]
+    return hashlib.sha256("".join(sorted(sources.values())).encode()).hexdigest()[:20]
+
+
+_unregistered.append(lambda lowering: lowering.register_barrier(memory_barrier))

@@ -1,0 +1,1 @@
+"""What can be entered: its types, finding it, naming it, and a snapshot of it."""

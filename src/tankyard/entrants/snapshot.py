@@ -1,0 +1,193 @@
+"""A robot as bytes: all that a battle needs of it, to be fingerprinted, stored and sent to workers."""
+
+import functools
+import hashlib
+import os
+import pickle
+import tempfile
+import zipfile
+from collections.abc import Collection
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from tankyard import samples
+from tankyard.entrants.entrants import Entrant, bundled_side, members_of, source_of
+from tankyard.errors import RobotLoadError
+from tankyard.files import temporary_folder
+from tankyard.hosting.machine import raise_if_machines_fault
+from tankyard.hosting.runtimes.java.jars import as_jar
+from tankyard.hosting.source import JAVA_LOADER, MAX_UNPACKED_BYTES, MAX_UNPACKED_FILES, PYTHON_LOADER, RobotSource
+from tankyard.protocol import plain_data
+
+MAX_DEPTH = 100
+OWN_PATH = "<robot>"
+"""Stands for a robot's path in stored text, because the same robot may be entered from anywhere."""
+
+Files = dict[bytes, bytes]
+"""Each path inside a folder to its content. A lone file has the empty path."""
+
+
+class Contents(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One of `bundled`, `pickled` and `files` holds the code."""
+
+    name: str | None
+    params: str
+    data: Files
+    bundled: str | None = None
+    pickled: bytes | None = None
+    files: Files = {}
+    file_name: bytes = b""
+    loader: str = PYTHON_LOADER
+    options: dict[str, Any] = {}
+
+
+@dataclass(frozen=True)
+class Package:
+    source: RobotSource
+    fingerprint: str
+    """Changes with anything that could change the robot's play."""
+    identity: str
+    """What seeds are made from: the same on every machine, and whatever the robot has saved."""
+    blob: bytes = field(repr=False)
+    is_storable: bool = True
+    """A pickle is not, since opening somebody's database must run no code."""
+
+
+def digest(*parts: object) -> str:
+    return hashlib.blake2b(msgspec.msgpack.encode(parts), digest_size=16).hexdigest()
+
+
+def pack(robot: Entrant, leave_out: Collection[Path] = ()) -> Package:
+    """Read a robot that came from `expand`. Later edits to its files do not reach the package."""
+    source = source_of(robot)
+    data_dir = Path(robot.data_dir or source.default_data_dir())
+    try:
+        data = _read_files(data_dir, leave_out) if data_dir.is_dir() else {}
+        files, described = _code_of(source, leave_out)
+    except OSError as error:
+        raise RobotLoadError(f"{error.filename or source.label} cannot be read: {error.strerror}.") from None
+    contents = Contents(robot.name, robot.encoded_params(), data)
+    if source.path:
+        if not files:
+            raise RobotLoadError(f"{source.path} holds only links that lead out of it. Copy the files in.")
+        contents = msgspec.structs.replace(
+            contents,
+            files=files,
+            file_name=os.fsencode(Path(os.path.abspath(source.path)).name),  # noqa: PTH100 (a link keeps its suffix)
+            loader=source.loader,
+            options=dict(source.options),
+        )
+        code = version = digest(described, source.loader, contents.options)
+    elif source.maker in _bundled_classes().values():
+        contents = msgspec.structs.replace(contents, bundled=source.label)
+        code, version = source.label, _bundled_version()
+    else:
+        from tankyard.entrants.pickling import pickle_maker
+
+        assert source.maker
+        contents = msgspec.structs.replace(contents, pickled=pickle_maker(source.maker, source.label))
+        code, version = source.label, digest(contents.pickled)
+    identity = digest(code, contents.name, contents.params)
+    blob = msgspec.msgpack.encode(contents)
+    return Package(source, digest(identity, version, data), identity, blob, is_storable=not contents.pickled)
+
+
+def _code_of(source: RobotSource, leave_out: Collection[Path]) -> tuple[Files, Files]:
+    """The files to send, and those to fingerprint."""
+    if source.path and source.loader == JAVA_LOADER and source.path.is_dir():
+        # Loose classes share their folder with much else. Their jar has only theirs, but also the files' dates.
+        with tempfile.TemporaryDirectory() as scratch, zipfile.ZipFile(made := as_jar(source, Path(scratch))) as jar:
+            return {b"": made.read_bytes()}, {name.encode(): jar.read(name) for name in jar.namelist()}
+    files = _read_files(source.path, leave_out) if source.path else {}
+    return files, files
+
+
+@functools.cache
+def _bundled_classes() -> dict[str, Any]:
+    sources = (source_of(member) for name in samples.BUNDLED for member in members_of(bundled_side(name)))
+    return {source.label: source.maker for source in sources}
+
+
+@functools.cache
+def _bundled_version() -> str:
+    return digest([path.read_text("utf-8") for path in sorted(Path(samples.__file__).parent.glob("*.py"))])
+
+
+def _read_files(top: Path, leave_out: Collection[Path]) -> Files:
+    paths = _files_under(top, leave_out) if top.is_dir() else [top]
+    if len(paths) > MAX_UNPACKED_FILES or sum(path.stat().st_size for path in paths) > MAX_UNPACKED_BYTES:
+        raise RobotLoadError(
+            f"{top} is too large: a robot can bring {MAX_UNPACKED_FILES} files of {MAX_UNPACKED_BYTES >> 20} MB in "
+            "all. Give it a folder with only what it needs."
+        )
+    names = {os.fsencode("/".join(path.relative_to(top).parts)): path for path in paths}
+    return {name: names[name].read_bytes() for name in sorted(names)}
+
+
+def _files_under(top: Path, leave_out: Collection[Path]) -> list[Path]:
+    """A link that leads outside is left out: it would hand the robot a file that the sandbox denies it."""
+    inside, found = top.resolve(), list[Path]()
+    folders = [(top, 0)]
+    while folders and len(found) <= MAX_UNPACKED_FILES:
+        folder, depth = folders.pop()
+        if depth > MAX_DEPTH:
+            raise RobotLoadError(f"{top} has folders more than {MAX_DEPTH} deep. Remove them.")
+        for entry in list(os.scandir(folder)):
+            if entry.is_dir(follow_symlinks=False):
+                if not entry.name.startswith(".") and entry.name != "__pycache__":
+                    folders.append((Path(entry), depth + 1))
+            elif entry.name != ".DS_Store" and os.path.isfile(entry):  # noqa: PTH113, SIM102 (it never raises)
+                if (real := Path(entry).resolve()).is_relative_to(inside) and real not in leave_out:
+                    found.append(Path(entry))
+    return found
+
+
+def _write_files(files: Files, top: Path) -> None:
+    for name, content in files.items():
+        path = top / os.fsdecode(name)
+        try:
+            if not path.resolve().is_relative_to(top):
+                raise RobotLoadError(f"A robot's file, {os.fsdecode(name)!r}, lies outside its folder.")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+        except OSError as error:
+            raise_if_machines_fault(error)
+            raise RobotLoadError(f"Its file {os.fsdecode(name)[:200]!r} cannot be copied: {error.strerror}.") from None
+
+
+class Unpacked:
+    """A package's code, written out once under `folder`, for any number of battles."""
+
+    def __init__(self, blob: bytes, folder: Path) -> None:
+        contents = msgspec.msgpack.decode(blob, type=Contents)
+        self._folder = folder.resolve()
+        self.path: Path | None = None
+        if contents.files:
+            self.path = Path(tempfile.mkdtemp(dir=self._folder), Path(os.fsdecode(contents.file_name)).name)
+            _write_files(contents.files, self.path)
+        self.contents = msgspec.structs.replace(contents, files={})
+
+    def entrant(self, cleanup: ExitStack) -> Entrant:
+        """The robot for one battle, with its own copy of its data."""
+        contents = self.contents
+        data_dir = cleanup.enter_context(temporary_folder(self._folder)) / "data"  # a robot may lock or replace it
+        data_dir.mkdir()
+        _write_files(contents.data, data_dir)
+        return Entrant(self._source(), contents.name, plain_data.decode(contents.params), data_dir)
+
+    def _source(self) -> RobotSource:
+        contents = self.contents
+        if self.path:
+            return RobotSource(path=self.path, loader=contents.loader, options=contents.options)
+        if contents.pickled:
+            try:
+                return RobotSource(pickle.loads(contents.pickled))
+            except Exception as error:
+                raise RobotLoadError(f"A worker cannot load this class ({error!r}). Enter it as a file.") from None
+        if contents.bundled not in _bundled_classes():
+            raise RobotLoadError(f"This version of tankyard has no bundled robot {contents.bundled}.")
+        return RobotSource(_bundled_classes()[contents.bundled])

@@ -1,0 +1,1 @@
+"""Where a robot runs, and what it may do there."""

@@ -1,0 +1,1 @@
+"""The sandbox: Landlock, seccomp and a supervisor."""

@@ -1,0 +1,152 @@
+"""One confined robot's process, as the fork server has it."""
+
+import fcntl
+import mmap
+import os
+import select
+import selectors
+import signal
+import socket
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NoReturn
+
+from tankyard.hosting import child
+from tankyard.hosting.confinement.linux.quota import Quota
+from tankyard.hosting.confinement.linux.restrictions import READ, READ_AND_REMOVE, WRITE, Confinement
+from tankyard.hosting.confinement.linux.supervisor import Supervisor
+from tankyard.hosting.confinement.linux.system_calls import BELL_DESCRIPTOR
+from tankyard.hosting.host import Ending
+from tankyard.hosting.saving.workspace import SCRATCH_BYTES, Workspace
+from tankyard.protocol.handover import robots_end
+from tankyard.protocol.mailbox import Layout, Mailbox
+
+MAX_THREADS = 256
+_FREE_SUPERVISION_SECONDS, _SUPERVISION_FACTOR = 10, 20  # past which it holds its rivals up more than it works itself
+_MOST_NAMES = 20
+_SCRATCH_VARIABLES = "TMPDIR", "HOME", "NUMBA_CACHE_DIR"
+
+
+class ConfinedProcess:
+    def __init__(
+        self,
+        request: dict[str, Any],
+        descriptors: list[int],
+        confinement: Confinement,
+        quota: Quota,
+        selector: selectors.BaseSelector,
+    ) -> None:
+        self.quota, self._confinement, self._selector = quota, confinement, selector
+        self._workspace = Workspace(Path(request["workspace"]))
+        self._quotas = quota, Quota(str(self._workspace.scratch), SCRATCH_BYTES)
+        self._largest_file = max(quota.limit, SCRATCH_BYTES) if confinement.can_supervise else quota.limit
+        self._supervisor: Supervisor | None = None
+        self._breach: str | None = None
+        self._is_paused = False
+        self._first_sizes = None if confinement.can_supervise else [each.measure() for each in self._quotas]
+        self._line, theirs = socket.socketpair()
+        with theirs:
+            self.pid = os.fork()
+            if self.pid == 0:
+                self._become_robot(request, [*descriptors, theirs.fileno()])
+        for each in self._quotas:
+            each.writers[self.pid] = self._workspace.journal
+        selector.register(self._line, selectors.EVENT_READ, self._take_listener)
+
+    def _become_robot(self, request: dict[str, Any], descriptors: list[int]) -> NoReturn:
+        try:
+            memory_file, read_end, line = _keep_only(descriptors)
+            for ending in signal.SIGHUP, signal.SIGTERM:
+                signal.signal(ending, signal.SIG_DFL)
+            signal.pthread_sigmask(signal.SIG_SETMASK, [])
+            layout = Layout(*request["layout"])
+            memory = mmap.mmap(memory_file, layout.size)
+            os.close(memory_file)
+            scratch = str(self._workspace.scratch)
+            os.environ |= dict.fromkeys(_SCRATCH_VARIABLES, scratch)
+            os.environ["JOBLIB_MULTIPROCESSING"] = "0"  # or scikit-learn warns that it cannot start processes
+            is_shut = self._first_sizes and self._first_sizes[0] > self.quota.limit
+            rights = dict.fromkeys(request["readable"], READ)
+            rights |= {self.quota.folder: READ_AND_REMOVE if is_shut else WRITE, scratch: WRITE}
+            end_turn = robots_end(read_end, BELL_DESCRIPTOR, Mailbox.from_buffer(memory))
+            memory_limit = request["memory_limit"] + layout.size
+            self._confinement.apply(rights, memory_limit, self._largest_file, socket.socket(fileno=line))
+            child.serve(memory, layout, end_turn)
+        finally:
+            os._exit(1)
+
+    def _take_listener(self) -> None:
+        self._selector.unregister(self._line)
+        with self._line:
+            listeners = socket.recv_fds(self._line, 1, 1)[1]
+        for listener in listeners:
+            names, journal = self._confinement.filters.supervised_names, self._workspace.journal
+            self._supervisor = Supervisor(self.pid, listener, names, self._quotas, journal, self._largest_file)
+            self._pending = select.poll()
+            self._pending.register(listener, select.POLLIN)
+            self._selector.register(listener, selectors.EVENT_READ, self._answer)
+
+    def _answer(self) -> None:
+        assert self._supervisor
+        for listener, events in self._pending.poll(0):  # the selector reports its end too as something to read
+            if events & select.POLLIN:
+                self._supervisor.answer()
+            elif events & select.POLLHUP:
+                self._selector.unregister(listener)
+
+    def watch(self, is_paused: bool) -> None:
+        if is_paused != self._is_paused:
+            self._is_paused = is_paused
+            os.kill(self.pid, signal.SIGSTOP if is_paused else signal.SIGCONT)
+        with suppress(OSError):
+            self._breach = self._breach or self._find_breach()
+        if self._breach or (self._supervisor and self._supervisor.full_disk):
+            os.kill(self.pid, signal.SIGKILL)
+
+    def _find_breach(self) -> str | None:
+        threads = Path(f"/proc/{self.pid}/task").stat().st_nlink - 2
+        if threads > MAX_THREADS:
+            return f"it started more than {MAX_THREADS} threads"
+        supervisor, unchecked = self._supervisor, float("inf")
+        if supervisor:
+            own_seconds = time.clock_gettime(~self.pid << 3 | 2)
+            if supervisor.seconds > _FREE_SUPERVISION_SECONDS + _SUPERVISION_FACTOR * own_seconds:
+                return "it kept the sandbox busy with files. Keep fewer, and write them less often"
+            # Only a second thread can change what a call means after we have let it go on.
+            unchecked = supervisor.bytes_written - self.quota.limit if threads > 1 else 0
+        elif not self._first_sizes:
+            return None  # it is still starting
+        if unchecked > 0:
+            sizes = [each.measure() for each in self._quotas]
+            self._first_sizes = self._first_sizes or sizes
+            for quota, first, size in zip(self._quotas, self._first_sizes, sizes, strict=True):
+                if size > max(first, quota.limit) + (quota.limit if supervisor else 0):
+                    return f"it got past the quota of {quota.limit / 2**20:g} MB. Save less, or raise --data-quota"
+        return None
+
+    def stop(self, has_ended: bool) -> Ending:
+        os.kill(self.pid, signal.SIGKILL)  # it is ours until we have waited for it, so the id cannot have been reused
+        status = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
+        del self.quota.writers[self.pid]
+        supervisor = self._supervisor
+        with suppress(KeyError, ValueError):
+            self._selector.unregister(supervisor.listener if supervisor else self._line)
+        self._line.close()
+        put_back = self._workspace.close(has_ended)[:_MOST_NAMES]
+        if not supervisor:
+            return Ending(status, self._breach)
+        os.close(supervisor.listener)
+        return Ending(status, self._breach, -status in supervisor.signals_sent, put_back, None, supervisor.full_disk)
+
+
+def _keep_only(descriptors: list[int]) -> list[int]:
+    """Close all that the server has open. The third of these goes to the bell's place, and the others just after."""
+    last = max(map(int, os.listdir("/proc/self/fd")))  # noqa: PTH208
+    moved = [fcntl.fcntl(descriptor, fcntl.F_DUPFD, last + 1) for descriptor in descriptors]
+    for standard in 0, 2:
+        os.dup2(os.open(os.devnull, os.O_RDWR), standard)
+    moved.insert(0, moved.pop(2))
+    kept = [os.dup2(descriptor, place) for place, descriptor in enumerate(moved, BELL_DESCRIPTOR)]
+    os.closerange(kept[-1] + 1, max(moved) + 3)
+    return kept[1:]

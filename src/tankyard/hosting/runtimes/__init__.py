@@ -1,0 +1,1 @@
+"""The languages that robots are written in."""

@@ -1,0 +1,54 @@
+"""In the robot's own process: start the JVM, and only then import what needs one."""
+
+import sys
+import zipfile
+from pathlib import Path, PurePosixPath
+from shutil import copyfileobj
+from tempfile import NamedTemporaryFile, gettempdir
+from typing import Any
+
+from tankyard.hosting.runtimes.java.installation import BRIDGE
+from tankyard.robot.basic import Robot
+
+_JVM_OPTIONS = (
+    # Little address space, and no threads or files that a robot does not need
+    *("-Xms32m", "-XX:+UseSerialGC", "-XX:CompressedClassSpaceSize=64m", "-XX:ReservedCodeCacheSize=64m"),
+    *("-XX:-UsePerfData", "-XX:+DisableAttachMechanism", "-XX:+SuppressFatalErrorMessage", "-Xrs"),
+    # One compiler thread of each kind, from the start, so that the engine can leave them off the robot's clock
+    *("-XX:CICompilerCount=2", "-XX:-UseDynamicNumberOfCompilerThreads"),
+    # The same play on every machine
+    *("-Djava.awt.headless=true", "-Dfile.encoding=UTF-8", "-Duser.language=en", "-XX:-OmitStackTraceInFastThrow"),
+    # For seeding
+    *(f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in ("lang", "util", "util.concurrent")),
+    f"-javaagent:{BRIDGE}",
+)
+
+
+def load(setup: dict[str, Any]) -> type[Robot]:
+    sys.modules.setdefault("numpy", None)  # type: ignore[arg-type]  # JPype would import it, which takes time
+    import jpype
+
+    java, data_dir = setup["java"], Path(setup["data_dir"])
+    own_options = f"-Xmx{java['heap'] >> 20}m", f"-Djava.io.tmpdir={gettempdir()}", f"-Duser.home={data_dir}"
+    jpype.startJVM(*_JVM_OPTIONS, *own_options, jvmpath=java["jvm"], classpath=java["class_path"], interrupt=False)
+    _unpack_data(Path(setup["file"]), setup["options"]["class_name"], data_dir)
+
+    from tankyard.hosting.runtimes.java.stand_in import stand_in_for
+
+    return stand_in_for(setup)
+
+
+def _unpack_data(jar_path: Path, class_name: str, data_dir: Path) -> None:
+    """The data files that came with the robot, unless it has its own by now."""
+    prefix = f"{class_name.replace('.', '/')}.data/"
+    with zipfile.ZipFile(jar_path) as jar:
+        for entry in jar.infolist():
+            name = PurePosixPath(entry.filename.removeprefix(prefix))
+            is_plain = not (name.is_absolute() or ".." in name.parts or set("\\:") & set(str(name)))
+            target = data_dir / name
+            if entry.filename.startswith(prefix) and is_plain and not entry.is_dir() and not target.exists():
+                target.parent.mkdir(parents=True, exist_ok=True)
+                # Whole or not at all: a twin in the same battle shares the folder.
+                with jar.open(entry) as packed, NamedTemporaryFile(dir=target.parent, delete=False) as copy:
+                    copyfileobj(packed, copy)
+                Path(copy.name).replace(target)

@@ -1,0 +1,1 @@
+"""Where a robot's data is, and keeping it whole."""

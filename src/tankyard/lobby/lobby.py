@@ -1,0 +1,205 @@
+"""The lobby behind `tankyard ui`: it lists a folder's robots, plays what the page asks for, and follows saves."""
+
+import dataclasses
+import queue
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+
+from tankyard.battle.battle import Battle, draw_seed
+from tankyard.battle.catalogue import Listing, bundled_listings, listings
+from tankyard.entrants.entrants import Enterable, bundled_side, robots_in
+from tankyard.errors import ConfinementError, RobotLoadError, SettingError, TankyardError
+from tankyard.hosting.source import main_file
+from tankyard.settings import MAX_ROBOTS, MAX_SEED, Hosting, Rules
+from tankyard.viewer.live import Broadcast, BroadcastStopped
+from tankyard.viewer.server import Viewer
+
+_POLL_SECONDS = 0.15
+_BUNDLED = "bundled:"
+_FILE = "file:"
+
+_Stamp = list[tuple[Path, int, int]]
+
+
+class _Fight(msgspec.Struct, frozen=True):
+    robots: Annotated[list[str], msgspec.Meta(max_length=100 * MAX_ROBOTS)] = []
+    rounds: int = 10
+    rules: Rules = Rules()
+    seed: str = ""  # as typed; blank for a random one
+
+
+class Lobby:
+    """Battles are played on the thread that calls `run`. Another thread watches the folder."""
+
+    def __init__(self, viewer: Viewer, folder: Path | None, hosting: Hosting) -> None:
+        if folder and not folder.is_dir():
+            raise RobotLoadError(f"{folder} is not a folder. Name the folder that your robots are in.")
+        self._viewer, self._given_folder, self._hosting = viewer, folder, hosting
+        self._folder = folder or Path()
+        self._bundled = {_BUNDLED + listing.entry: listing for listing in bundled_listings()}
+        self._own: dict[str, Listing] = {}
+        self._lock = threading.RLock()
+        self._state: dict[str, Any] = {"folder": _text(self._folder.resolve()), "fight": _Fight(), "battles": 0}
+        self._requests: queue.SimpleQueue[tuple[_Fight, Broadcast]] = queue.SimpleQueue()
+        self._latest: tuple[_Fight, Broadcast] | None = None
+        self._on_show: Broadcast | None = None
+        self._closed = threading.Event()
+        self._publish()
+        viewer.listen("fight", self._asked)
+
+    def run(self) -> None:
+        """Serve until `close` or Ctrl-C."""
+        watcher = threading.Thread(target=self._watch_folder, name="lobby", daemon=True)
+        watcher.start()
+        try:
+            while not self._closed.is_set():
+                with suppress(queue.Empty):
+                    self._play(*self._requests.get(timeout=_POLL_SECONDS))
+        finally:
+            self.close()
+            watcher.join(timeout=2)
+            if self._on_show:
+                self._on_show.discard()
+
+    def close(self) -> None:
+        self._closed.set()
+        if self._latest:
+            self._latest[1].stop()
+
+    def _publish(self, **changes: Any) -> None:
+        with self._lock:
+            self._state = self._state | changes
+            self._viewer.publish("lobby", self._state)
+
+    def _complain(self, problem: object) -> None:
+        self._publish(problem=_text(problem), complaints=self._state.get("complaints", 0) + 1)
+
+    def _asked(self, told: dict[str, Any]) -> None:
+        try:
+            fight = msgspec.convert(told, _Fight)
+            if fight.seed and not (fight.seed.isdecimal() and len(fight.seed) <= len(str(MAX_SEED))):
+                raise SettingError(f"The seed must be a whole number from 0 to {MAX_SEED}, or blank for a random one.")
+        except (msgspec.ValidationError, SettingError) as error:
+            self._complain(error)
+        else:
+            self._publish(fight=fight)
+            self._request(msgspec.structs.replace(fight, seed=fight.seed or str(draw_seed())))
+
+    def _request(self, fight: _Fight, why_again: str = "") -> None:
+        """Have this played next, in place of whatever is playing or waiting."""
+
+        def on_start() -> None:
+            if self._on_show:
+                self._on_show.discard()
+            self._on_show = broadcast
+            self._viewer.publish("restart", why_again)
+            self._publish(battles=self._state["battles"] + 1, problem=None)
+
+        broadcast = Broadcast(self._viewer, on_start=on_start)
+        with self._lock:
+            if self._latest:
+                self._latest[1].stop()
+            self._latest = fight, broadcast
+            self._requests.put((fight, broadcast))
+
+    def _play(self, fight: _Fight, broadcast: Broadcast) -> None:
+        if broadcast.stopped:
+            return
+        try:
+            entrants = [self._entrant(robot) for robot in fight.robots]
+            hosting = dataclasses.asdict(self._hosting)
+            battle = Battle(entrants, rounds=fight.rounds, seed=int(fight.seed), rules=fight.rules, **hosting)
+            result = battle.run(spectators=[broadcast])
+        except BroadcastStopped:
+            pass
+        except TankyardError as error:
+            self._complain(error)
+        else:
+            self._publish(result={"scores": result.to_dict()["scores"], "rounds": result.rounds, "seed": fight.seed})
+
+    def _entrant(self, robot: str) -> Enterable:
+        """Only what is listed can be entered, whatever a page asks for."""
+        if listing := self._bundled.get(robot):
+            return bundled_side(listing.entry)
+        if listing := self._own.get(robot):
+            return Path(listing.entry)
+        raise RobotLoadError(f"{robot.partition(':')[2]} is no longer there. Pick another robot.")
+
+    def _watch_folder(self) -> None:
+        listed: dict[Path, _Stamp] | None = None
+        seen = None
+        while True:
+            try:
+                before, seen = seen, {path: _stamp(path) for path in self._paths()}
+                # Waiting for the same sight twice lets an editor finish writing.
+                if seen != listed and (seen == before or listed is None):
+                    changed = [path for path in seen if not listed or seen[path] != listed.get(path)]
+                    self._relist(list(seen), changed)
+                    listed = seen
+            except (OSError, TankyardError) as error:
+                if seen is None:  # later on, it is a file caught while being replaced
+                    self._publish(problem=_text(error), robots=self._described())
+            if self._closed.wait(_POLL_SECONDS):
+                return
+
+    def _paths(self) -> list[Path]:
+        if self._given_folder is None:
+            return robots_in(self._folder, depth=1)
+        return [self._folder] if main_file(self._folder) else robots_in(self._folder)
+
+    def _relist(self, paths: list[Path], changed: list[Path]) -> None:
+        # A robot loaded in this process could disturb the battle on the other thread.
+        isolation = "process" if self._hosting.isolation == "none" else self._hosting.isolation
+        try:
+            fresh = listings(changed, dataclasses.replace(self._hosting, isolation=isolation))
+        except ConfinementError as refusal:
+            fresh = [Listing(str(path), error=str(refusal)) for path in changed]
+        by_entry = {listing.entry: listing for listing in (*self._own.values(), *fresh)}
+        self._own = {self._id(path): by_entry[str(path)] for path in paths if str(path) in by_entry}
+        self._publish(robots=self._described())
+        with self._lock:
+            fight = self._latest[0] if self._latest else _Fight()
+            if saved := [path for path in changed if self._id(path) in fight.robots]:
+                if errors := [
+                    error for robot in fight.robots if robot in self._own and (error := self._own[robot].error)
+                ]:
+                    self._complain(errors[0])
+                else:
+                    self._request(fight, f"{_text(saved[0].name)} was saved: started again on seed {fight.seed}.")
+
+    def _id(self, path: Path) -> str:
+        return _FILE + _text(path.name if path == self._folder else path.relative_to(self._folder).as_posix())
+
+    def _described(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "id": robot,
+                "name": _text(listing.name) or robot.removeprefix(_FILE),
+                "file": robot.removeprefix(_FILE) if listing.name and robot in self._own else "",
+                "bundled": robot in self._bundled,
+                "kind": listing.kind,
+                "about": _text(listing.summary),
+                "error": _text(listing.error or ""),
+            }
+            for robot, listing in (self._own | self._bundled).items()
+        ]
+
+
+def _stamp(robot: Path) -> _Stamp:
+    """What changes when the robot's code is saved."""
+    files = sorted(robot.rglob("*.py")) if robot.is_dir() else [robot]
+    stamp = []
+    for file in files:
+        with suppress(OSError):  # a dangling link, such as an editor's lock
+            status = file.stat()
+            stamp.append((file, status.st_mtime_ns, status.st_size))
+    return stamp
+
+
+def _text(value: object) -> str:
+    """Text that JSON can carry, even from a file's name that is not UTF-8."""
+    return str(value).encode(errors="replace").decode()

@@ -1,0 +1,129 @@
+"""A robot's whole battle, from its own side: it is loaded, and then made anew and run for each round."""
+
+import copy
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, cast
+from weakref import WeakValueDictionary
+
+from tankyard.errors import RobotLoadError
+from tankyard.protocol import limits, mailbox, plain_data
+from tankyard.robot.advanced import AdvancedRobot
+from tankyard.robot.basic import Robot
+from tankyard.robot.events import EVENT_CLASSES
+from tankyard.robot.inspection import check_members, describe, overrides, swapped_handlers
+from tankyard.robot.mistakes import describe_error
+from tankyard.robot.runtime.contexts import BattleContext, RobotContext, current_context
+from tankyard.robot.runtime.event_loop import Roster
+from tankyard.robot.runtime.garbage import collect_garbage
+from tankyard.robot.runtime.link import Link, RoundOver
+
+RobotMaker = Callable[[], Robot]
+
+
+class RobotRunner:
+    def __init__(self, link: Link, setup: dict[str, Any]) -> None:
+        self._link = link
+        params, data_dir = plain_data.decode(setup["params"]), Path(setup["data_dir"])
+        self._context = RobotContext(
+            link, BattleContext(setup["rules"], setup["seed"], params, data_dir, setup["data_quota"])
+        )
+        self._swapped: set[str] = set()
+        self._robots: WeakValueDictionary[int, Robot] = WeakValueDictionary()  # by id, as a robot need not hash
+
+    def play(self, load: Callable[[], RobotMaker]) -> None:
+        """Answer the engine's calls until it says to quit, and then let go of all that the robot kept."""
+        try:
+            with suppress(RoundOver):  # it has resigned
+                self._play_rounds(self._load(load))
+        finally:
+            self._release()
+
+    def _release(self) -> None:
+        """Nothing is emptied: an `atexit` function, or whoever started the battle, may still hold a robot."""
+        del self._context
+        if self._robots:
+            collect_garbage()
+
+    def _load(self, load: Callable[[], RobotMaker]) -> RobotMaker | None:
+        try:
+            make = load()
+            robot_class = self._class_made_by(make)
+            check_members(robot_class)
+            self._swapped = swapped_handlers(robot_class)
+            self._link.send("loaded", **describe(robot_class))
+        except (Exception, SystemExit) as error:
+            text = str(error) if isinstance(error, RobotLoadError) else describe_error(error)
+            self._link.send("failed", text=text[-limits.ERROR_LENGTH :])
+            return None
+        return make
+
+    def _class_made_by(self, make: RobotMaker) -> type[Robot]:
+        """Of a factory, one robot is made and dropped, with all that it puts in `memory`."""
+        if isinstance(make, type) and issubclass(make, Robot):
+            return make
+        battle = self._context.battle
+        self._context.battle = copy.deepcopy(battle)
+        try:
+            return type(self._make_robot(cast(RobotMaker, make)))
+        finally:
+            self._context.battle = battle
+
+    def _play_rounds(self, make: RobotMaker | None) -> None:
+        link = self._link
+        while link.box.call != mailbox.QUIT:
+            link.end_turn()
+            if make and link.box.call == mailbox.START_ROUND:
+                self._play_round(make)
+
+    def _play_round(self, make: RobotMaker) -> None:
+        link, box, context = self._link, self._link.box, self._context
+        if roster := link.read_inbox().get("roster"):
+            context.battle.roster = Roster(**roster)
+        context.start_round()
+        loop = context.loop
+        try:
+            loop.unwinder.play_out(lambda: self._live(make))
+            while box.call != mailbox.QUIT and not box.resigned:  # it can no longer act, but still gets the news
+                if box.call == mailbox.SHOW:
+                    context.present()
+                else:
+                    loop.handle_last_events()
+                if box.call == mailbox.END_ROUND:
+                    break
+                link.end_turn()
+        except SystemExit as error:
+            link.report(error)
+            link.resign(mailbox.EXITED)
+        finally:
+            context.end_round()
+
+    def _live(self, make: RobotMaker) -> None:
+        context, loop = self._context, self._context.loop
+        try:
+            robot = self._make_robot(make)
+            loop.is_plain = not isinstance(robot, AdvancedRobot)
+            context.paint = robot.on_paint if overrides(robot, "on_paint") else None
+            handlers = {name: getattr(robot, name) for name in EVENT_CLASSES if overrides(robot, name)}
+            handlers |= {name: lambda event: getattr(robot, event.handler)(event) for name in self._swapped}
+            loop.set_handlers({EVENT_CLASSES[name]: handler for name, handler in handlers.items()})
+            loop.take_in_tick()
+            loop.run_handlers()
+            robot.run()
+        except Exception as error:
+            self._link.report(error)
+            self._link.box.drained = True
+        loop.execute_until(mailbox.NEVER)
+
+    def _make_robot(self, make: RobotMaker) -> Robot:
+        token = current_context.set(self._context)
+        try:
+            robot = make()
+        finally:
+            current_context.reset(token)
+        if not isinstance(robot, Robot):
+            raise RobotLoadError(f"{make!r} made {robot!r}, which is not a robot. Enter a subclass of tankyard.Robot.")
+        robot._mailbox, robot._robot_context = self._context.box, self._context
+        self._robots[id(robot)] = robot
+        return robot

@@ -1,0 +1,337 @@
+"""The event loop: it ends a robot's turn, takes in the next tick and calls the handlers."""
+
+import functools
+import struct
+from collections.abc import Callable, Sequence
+from ctypes import sizeof
+from typing import Any, NamedTuple, NoReturn
+
+from tankyard.engine import events as kinds
+from tankyard.protocol import mailbox, plain_data
+from tankyard.protocol.mailbox import TICK, Shot
+from tankyard.robot import events
+from tankyard.robot.bullet import Bullet
+from tankyard.robot.events import EVENT_CLASSES, Condition, Event, ScannedRobotEvent, StatusEvent
+from tankyard.robot.runtime.link import Link
+from tankyard.robot.runtime.unwinding import Unwinder
+from tankyard.robot.score import Score
+from tankyard.rules import bullet_speed
+
+NO_HANDLER = -1000  # the running priority outside any handler
+STATUS_PRIORITY = StatusEvent.default_priority
+
+_EVENT_SIZE = sizeof(kinds.Event)
+_unpack_scan = struct.Struct("2q7d").unpack_from
+_unpack_status = struct.Struct("12d4q").unpack_from
+_new = object.__new__
+_DEFAULT_PRIORITIES = {kind: kind.default_priority for kind in EVENT_CLASSES.values()}
+_CLASS_OF_KIND: dict[int, type[Event]] = {
+    kinds.SCANNED_ROBOT: ScannedRobotEvent,
+    kinds.HIT_BY_BULLET: events.HitByBulletEvent,
+    kinds.HIT_WALL: events.HitWallEvent,
+    kinds.HIT_ROBOT: events.HitRobotEvent,
+    kinds.ROBOT_DEATH: events.RobotDeathEvent,
+    kinds.BULLET_HIT: events.BulletHitEvent,
+    kinds.BULLET_MISSED: events.BulletMissedEvent,
+    kinds.BULLET_HIT_BULLET: events.BulletHitBulletEvent,
+}
+_REMAINDERS = {
+    mailbox.MOVE_DONE: "distance_remaining",
+    mailbox.TURN_DONE: "turn_remaining_radians",
+    mailbox.GUN_TURN_DONE: "gun_turn_remaining_radians",
+    mailbox.RADAR_TURN_DONE: "radar_turn_remaining_radians",
+    mailbox.NEVER: "alive",
+}
+
+
+class HandlerInterrupted(BaseException):
+    """Aborts an interruptible handler."""
+
+
+class Roster(NamedTuple):
+    """The battle's robots, as one of them may know them."""
+
+    own: int = 0
+    names: Sequence[str] = ("",)
+    teammates: Sequence[int] = ()
+    sentries: Sequence[bool] = (False,)
+    rounds: int = 0
+
+
+class CustomCondition(NamedTuple):
+    test: Condition
+    name: str
+    priority: int
+
+
+class EventLoop:
+    """One robot's loop for one round."""
+
+    def __init__(self, link: Link, show: Callable[[], None]) -> None:
+        self.link = link
+        self.box = link.box
+        self.end_turn = link.end_turn
+        self._memory, self._events_at = link.memory, link.layout.events_at
+        self.show = show
+        self.time = 0
+        self.set_roster(Roster())
+        self.bullets: dict[int, Bullet] = {}  # by slot
+        self.handlers: dict[type[Event], Callable[[Any], object]] = {}
+        self.handled_kinds = 0
+        self.priorities = dict(_DEFAULT_PRIORITIES)
+        self.queue: list[Event] = []
+        self.running = NO_HANDLER
+        self.interruptible: set[int] = set()
+        self.last_taken: Event | None = None
+        self.conditions: list[CustomCondition] = []
+        self.awaited: Condition | None = None
+        self.is_plain = False  # a plain `Robot` has fire assist, and cannot look at its queue
+        self.restless = False  # it must see every tick and its status event
+        self.guarded = False  # something must be checked before its turn ends
+        self.forbidden_in = ""  # the place, such as a condition, where it is now and cannot block
+        self.over = False  # its next blocking call ends it
+        self.dying = False  # from the start of its last tick until its conditions have been tested once more
+        self.unwinder = Unwinder(link)
+        self.told_decided = self.told_dead = False
+
+    def set_roster(self, roster: Roster) -> None:
+        self.roster, self._names, self._sentries = roster, roster.names, roster.sentries
+
+    def set_handlers(self, handlers: dict[type[Event], Callable[[Any], object]]) -> None:
+        self.handlers = handlers
+        self.handled_kinds = sum(1 << kind for kind, event_class in _CLASS_OF_KIND.items() if event_class in handlers)
+        self.review()
+
+    def review(self) -> None:
+        """Call this after changing conditions or priorities, or what `guarded` stands for."""
+        highest = [kind for kind, priority in self.priorities.items() if priority == STATUS_PRIORITY]
+        self.restless = StatusEvent in self.handlers or bool(self.conditions) or highest != [StatusEvent]
+        self.guarded = self.over or self.awaited is not None or bool(self.forbidden_in)
+
+    def execute(self) -> None:
+        """End the turn, wait for the next tick, and handle its events."""
+        if self.guarded:
+            self._before_ending_turn()
+        self.end_turn()
+        box = self.box
+        if box.call or self.restless or self.queue or self.running >= STATUS_PRIORITY:
+            self._take_in_everything()
+        elif count := box.event_count:  # a status event would be handled by nobody and hold up nothing, so none is made
+            self.time = box.time
+            self._queue_engine_events(count)
+            if count > 1:
+                self.queue.sort(key=_IN_ORDER)
+        else:
+            return
+        self.run_handlers()
+
+    def execute_until(self, done: int) -> None:
+        """Execute at least once and until a remainder is 0, sleeping through ticks in which nothing would happen."""
+        box, remainder = self.box, _REMAINDERS[done]
+        while True:
+            if not (self.restless or self.guarded or self.queue or self.running >= STATUS_PRIORITY):
+                box.wake_when = done
+                box.wake_on = self.handled_kinds if self.running == NO_HANDLER and not self.interruptible else -1
+            self.execute()
+            if not getattr(box, remainder):
+                return
+
+    def wait_for(self, condition: Condition) -> None:
+        self.awaited, self.guarded = condition, True
+        self.execute()
+        while not condition():
+            self.execute()
+        self.awaited = None
+        self.review()
+
+    def scan(self) -> None:
+        """Order a scan and execute. Within a scan's handler, a new scan starts that handler again."""
+        running, marks = self.running, self.interruptible
+        rescanning, was_marked = running == self.priorities[ScannedRobotEvent], running in marks
+        if rescanning:
+            marks.add(running)
+        self.box.scan_ordered = True
+        self.execute()
+        if rescanning:
+            (marks.add if was_marked else marks.discard)(running)
+
+    def _before_ending_turn(self) -> None:
+        if self.forbidden_in:
+            raise RuntimeError(f"A robot cannot make a call that takes time in {self.forbidden_in}.")
+        if self.over:
+            self._unwind()
+        if self.awaited is not None and self.awaited():
+            self.awaited, self.box.scan_ordered = None, True
+            self.review()
+
+    def _unwind(self) -> NoReturn:
+        self.over = self.guarded = True
+        self.unwinder.unwind()
+
+    def _take_in_everything(self) -> None:
+        box = self.box
+        while box.call == mailbox.SHOW:
+            self.show()
+            self.end_turn()
+        if box.call >= mailbox.END_ROUND:
+            self._unwind()
+        if not box.alive:
+            self.dying = self.over = self.guarded = True
+        self.take_in_tick()
+
+    def handle_last_events(self) -> None:
+        """Work off this call's events, for a robot that can no longer act."""
+        if self.dying:  # the tick has been taken in already
+            self.drop_events()
+            self._test_conditions()
+            self.queue.sort(key=_IN_ORDER)
+            self.dying = False
+        else:
+            self.take_in_tick()
+        while self.queue:
+            self.unwinder.play_out(self.run_handlers)
+
+    def drop_events(self) -> None:
+        """All but the critical ones."""
+        self.queue[:] = [event for event in self.queue if event.is_critical]
+
+    def take_in_tick(self) -> None:
+        """Queue all that has come, drop what is stale, test the conditions and sort."""
+        box = self.box
+        self.time = box.time
+        if not self.told_dead and box.call != mailbox.END_ROUND:
+            if self.restless or not self.is_plain:
+                self.add(StatusEvent(events.RobotStatus(*_unpack_status(self.link.memory), self.roster.rounds)))  # type: ignore[call-arg]
+            self._queue_engine_events(box.event_count)
+        if box.call != TICK:
+            self._queue_news()
+        queue, stale = self.queue, self.time - 2
+        if queue and queue[0].time <= stale:  # the oldest is first
+            queue[:] = [event for event in queue if event.time > stale or event.is_critical]
+        if self.conditions and (self.dying or not self.over):
+            self._test_conditions()
+        if len(queue) > 1:
+            queue.sort(key=_IN_ORDER)
+
+    def add(self, event: Event) -> None:
+        event.time, event.priority = self.time, self.priorities[type(event)]
+        self.queue.append(event)
+
+    def _queue_engine_events(self, count: int) -> None:
+        memory, offset = self._memory, self._events_at
+        while count:
+            # Nearly every event is a scan, so each is first read as one, by the quickest means.
+            scan = _new(ScannedRobotEvent)
+            (
+                kind, other, scan.bearing_radians, scan.distance, scan.heading_radians, scan.velocity, scan.energy,
+                scan.x, scan.y,
+            ) = _unpack_scan(memory, offset)  # fmt: skip
+            if kind == kinds.SCANNED_ROBOT:
+                scan.name, scan.is_sentry_robot = self._names[other], self._sentries[other]
+                scan.time, scan.priority = self.time, self.priorities[ScannedRobotEvent]
+                self.queue.append(scan)
+            else:
+                self.add(self._decode(kinds.Event.from_buffer_copy(memory, offset)))
+            offset += _EVENT_SIZE
+            count -= 1
+
+    def _decode(self, raw: kinds.Event) -> Event:
+        names = self.roster.names
+        name = names[raw.other]
+        match raw.kind:
+            case kinds.HIT_BY_BULLET:
+                bullet = Bullet(Shot(raw.x, raw.y, raw.heading, raw.power, raw.tank, False), raw.other, names)
+                speed = bullet_speed(raw.power)
+                return events.HitByBulletEvent(name, raw.bearing, raw.heading, raw.power, speed, bullet)
+            case kinds.HIT_WALL:
+                return events.HitWallEvent(raw.bearing)
+            case kinds.HIT_ROBOT:
+                return events.HitRobotEvent(name, raw.bearing, raw.energy, raw.at_fault)
+            case kinds.ROBOT_DEATH:
+                return events.RobotDeathEvent(name)
+            case kinds.BULLET_HIT:
+                return events.BulletHitEvent(name, raw.energy, self.bullets[raw.tag])
+            case kinds.BULLET_MISSED:
+                return events.BulletMissedEvent(self.bullets[raw.tag])
+            case _:
+                other = Bullet(Shot(raw.other_x, raw.other_y, raw.heading, raw.power, -1, False), raw.other, names)
+                return events.BulletHitBulletEvent(self.bullets[raw.tag], other)
+
+    def _queue_news(self) -> None:
+        box, news = self.box, self.link.read_inbox()
+        if not self.told_dead:
+            for missed in range(box.time - box.missed_ticks, box.time):
+                self.add(events.SkippedTurnEvent(missed))
+        if box.alive:
+            self._queue_messages(news.get("messages", ()))
+            for action in news.get("inputs", ()):
+                event_class: Any = EVENT_CLASSES[f"on_{action['kind']}"]
+                self.add(event_class(*(action[name] for name in event_class.__match_args__)))
+        elif not self.told_dead:
+            self.told_dead = True
+            self.add(events.DeathEvent())
+        if box.decided_at and not self.told_decided:
+            self.told_decided = True
+            self.add(events.RoundEndedEvent(box.round_num, box.decided_at, box.earlier_ticks + box.decided_at))
+            if box.won:
+                self.add(events.WinEvent())
+        if "score" in news:
+            self.add(events.BattleEndedEvent(Score(**news["score"]), news["rank"]))
+
+    def _queue_messages(self, messages: Sequence[tuple[int, str]]) -> None:
+        """They were posted before the tick, so those of a sender that has just died are dropped here."""
+        dead = {event.name for event in self.queue if isinstance(event, events.RobotDeathEvent)}
+        for sender, text in messages:
+            if self.roster.names[sender] not in dead:
+                self.add(events.MessageEvent(self.roster.names[sender], plain_data.decode(text)))
+
+    def _test_conditions(self) -> None:
+        self.forbidden_in, self.guarded = "a condition", True
+        for condition in tuple(self.conditions):
+            try:
+                if condition.test():
+                    self.add(events.CustomEvent(condition.test, condition.name))
+                    self.queue[-1].priority = condition.priority
+            except Exception as error:
+                self.link.report(error)
+        self.forbidden_in = ""
+        self.guarded = self.over or self.awaited is not None
+
+    def run_handlers(self) -> None:
+        queue, outer = self.queue, self.running
+        while queue:
+            event = queue[0]
+            priority = event.priority
+            if priority <= outer:
+                if priority == outer and priority in self.interruptible:
+                    self.interruptible.remove(priority)
+                    raise HandlerInterrupted
+                return
+            del queue[0]
+            self.last_taken, self.running = event, priority
+            try:
+                handler = self.handlers.get(type(event))
+                if handler and (event.time > self.time - 2 or event.is_critical):
+                    handler(event)
+                if self.interruptible:
+                    self.interruptible.discard(priority)
+            except HandlerInterrupted:
+                pass
+            except Exception as error:
+                self.link.report(error)
+            finally:
+                self.running = outer
+
+
+def _compare(first: Event, second: Event) -> int:
+    order = first.time - second.time or second.priority - first.priority
+    if order:
+        return order
+    if type(first) is ScannedRobotEvent and type(second) is ScannedRobotEvent:
+        return int(first.distance - second.distance)
+    if type(first) is events.HitRobotEvent and type(second) is events.HitRobotEvent:
+        return second.is_my_fault - first.is_my_fault
+    return 0
+
+
+_IN_ORDER = functools.cmp_to_key(_compare)
