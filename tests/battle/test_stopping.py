@@ -108,6 +108,12 @@ def test_ctrl_c_is_quiet_wherever_it_lands_as_a_library_loads(start, write, libr
     assert (process.communicate(timeout=120)[1], process.returncode) == ("", 130)
 
 
+def test_a_scene_is_not_blamed_for_what_ctrl_c_broke(start, write):
+    write("s.py", "import signal\ntry: signal.raise_signal(2)\nexcept KeyboardInterrupt: raise ImportError from None")
+    process = start(*TANKYARD, "world", "s.py", "--no-watch")
+    assert (process.communicate(timeout=120)[1], process.returncode) == ("", 130)
+
+
 def test_an_interrupt_waits_for_a_step_that_must_be_whole():
     steps = []
     before = signal.signal(signal.SIGINT, signal.default_int_handler)

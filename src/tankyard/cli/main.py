@@ -2,6 +2,7 @@
 
 import errno
 import sys
+from collections.abc import Callable
 
 from tankyard.cli import signals
 
@@ -13,14 +14,17 @@ def main() -> None:
     signals.run_until_stopped(_run)  # before the slow imports
 
 
-def _run() -> None:
+def _run(was_signalled: Callable[[], bool]) -> None:
     from tankyard.cli.output import guarded_streams, say
     from tankyard.errors import TankyardError, WriteError
+    from tankyard.replay.errors import UnsavedError
 
     try:
         with guarded_streams():
             _dispatch()
     except TankyardError as error:
+        if was_signalled() and not isinstance(error, WriteError | UnsavedError):
+            raise KeyboardInterrupt from None  # a library made an error of it, and a scene or robot was blamed
         say(f"Error: {error}")
         sys.exit(1)
     except OSError as error:

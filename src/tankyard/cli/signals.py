@@ -19,8 +19,11 @@ class Terminated(KeyboardInterrupt):
     """SIGTERM or SIGHUP."""
 
 
-def run_until_stopped(command: Callable[[], None]) -> None:
-    """Run a command, and exit. If a signal ends it, the status is 128 plus the signal's number."""
+def run_until_stopped(command: Callable[[Callable[[], bool]], None]) -> None:
+    """Run a command, and exit. If a signal ends it, the status is 128 plus the signal's number.
+
+    The command is given a function that says whether a signal has come.
+    """
     terminations: list[tuple[int, float]] = []
 
     def terminate(number: int, _: object) -> None:
@@ -62,7 +65,7 @@ def run_until_stopped(command: Callable[[], None]) -> None:
         if sys.platform != "win32":
             signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)  # `run` blocks them while Python starts
         try:
-            command()
+            command(was_signalled)
         except SystemExit as ending:
             status = ending.code
         except Exception:
