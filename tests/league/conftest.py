@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from league.stable import write_class
+from league.support import write_class
 
 from tankyard.league import tournament
 

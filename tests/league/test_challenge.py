@@ -7,16 +7,16 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from league.stable import gunner
+from league.support import gunner
 
 from tankyard import Entrant, RobotLoadError, Rules
 from tankyard.errors import RobotError, TankyardWarning
 from tankyard.hosting.runtimes.java.installation import api_jar, find_runtime
 from tankyard.league import Challenge, challenge, read_challenge, replay_battle, tournament
-from tankyard.league.challenges import figure
 from tankyard.league.errors import ChallengeFileError
 from tankyard.league.fixtures import Outcome, SideOutcome
-from tankyard.league.rrc import SCORINGS
+from tankyard.league.formats.challenges import figure
+from tankyard.league.formats.rrc import SCORINGS
 
 DATA = Path(__file__).parent / "data"
 LADDER = {"Movers": [["sample.Walls"], ["sample.Crazy"]], "Sitters": [["sample.TrackFire"]]}

@@ -6,7 +6,7 @@ import subprocess
 from contextlib import ExitStack
 
 import pytest
-from league.stable import descendants, gunner, have_ended, start, stored_battles, wait_until, write_class
+from league.support import descendants, gunner, have_ended, start, stored_battles, wait_until, write_class
 
 from tankyard.league import cluster as cluster_module
 from tankyard.league import tournament

@@ -3,7 +3,7 @@ import runpy
 from pathlib import Path
 
 import pytest
-from league.stable import gunner
+from league.support import gunner
 
 from tankyard import Entrant, RobotLoadError
 from tankyard.errors import RobotError, TankyardWarning

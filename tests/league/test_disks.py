@@ -11,7 +11,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from league.stable import gunner, stored_battles, write_class
+from league.support import gunner, stored_battles, write_class
 
 from tankyard.league import tournament
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import psutil
 import pytest
-from league.stable import descendants, have_ended, start, stored_battles, wait_until, write_class
+from league.support import descendants, have_ended, start, stored_battles, wait_until, write_class
 
 COMMAND = "tournament", "class", "--battles", 5, "--rounds", 2, "--json", "--workers", 2
 
@@ -56,7 +56,7 @@ def workers_of(process):
     found = []
     for child in psutil.Process(process.pid).children():
         with suppress(psutil.Error):
-            found += [child] * ("league.worker" in " ".join(child.cmdline()))
+            found += [child] * ("league.workers.process" in " ".join(child.cmdline()))
     return found
 
 

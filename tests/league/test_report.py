@@ -2,7 +2,7 @@ import resource
 
 import pytest
 from browsing import chromium, tab  # noqa: F401
-from league.stable import gunner
+from league.support import gunner
 
 from tankyard import Entrant
 from tankyard.errors import WriteError

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, stats
 
-from tankyard.league.draws import bracket_order, melee_groups
+from tankyard.league.formats.draws import bracket_order, melee_groups
 from tankyard.league.statistics import SequentialTest, anytime_factor, bradley_terry, measure, share
 
 approx = pytest.approx

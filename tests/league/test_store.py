@@ -5,16 +5,17 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from league.stable import gunner
+from league.support import gunner
 
 from tankyard import Entrant, Rules
 from tankyard.engine import BEHAVIOUR_VERSION
 from tankyard.hosting import calibration, launching
-from tankyard.league import replay_battle, schema, stored_results, tournament
+from tankyard.league import replay_battle, stored_results, tournament
 from tankyard.league.errors import StoreError
 from tankyard.league.fixtures import Terms, battle_seed, fixture
 from tankyard.league.league import League
-from tankyard.league.replaying import stored_battle
+from tankyard.league.store import schema
+from tankyard.league.store.replaying import stored_battle
 
 DATA = Path(__file__).parent / "data"
 STORED_BATTLE, STORED_APS = "85cfb5037966", 58.376493

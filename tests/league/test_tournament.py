@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from isolation.test_lifetime import WITHOUT_LANDLOCK
-from league.stable import gunner, write_class
+from league.support import gunner, write_class
 
 from tankyard import Battle, Entrant, Robot, RobotLoadError, Rules, SettingError, Team
 from tankyard.league import replay_battle, tournament

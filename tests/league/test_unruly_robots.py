@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from league.stable import gunner
+from league.support import gunner
 
 from tankyard import Entrant, Robot
 from tankyard.files import remove_tree

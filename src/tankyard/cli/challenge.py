@@ -25,7 +25,7 @@ def challenge(
     as_json: options.Json = False,
 ) -> None:
     """Put a robot through a RoboRunner challenge."""
-    from tankyard.league import challenges
+    from tankyard.league.formats import challenges
 
     with league_options.playing(
         db, seed, workers, scheduler, folders, isolation, time_limit, memory_limit, data_quota

@@ -32,7 +32,7 @@ def compare(
     as_json: options.Json = False,
 ) -> None:
     """Find out whether a new version of a robot is better."""
-    from tankyard.league import comparison
+    from tankyard.league.formats import comparison
     from tankyard.settings import Rules
 
     chosen = options.chosen_rules(

@@ -85,7 +85,7 @@ def playing(
     data_quota: float,
 ) -> Iterator["Options"]:
     """The keywords for a league's call, with its progress shown."""
-    from tankyard.league.tables import counted
+    from tankyard.league.report.figures import counted
 
     cleanup = ExitStack()
     meter = _Meter(cleanup)

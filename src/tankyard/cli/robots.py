@@ -20,7 +20,7 @@ def robots(
     import dataclasses
 
     from tankyard.battle.catalogue import bundled_listings, listings
-    from tankyard.league.tables import indented, table
+    from tankyard.league.report.figures import indented, table
     from tankyard.settings import Hosting
 
     found = listings(places, Hosting(isolation)) + bundled_listings()

@@ -17,7 +17,7 @@ from tankyard.errors import SettingError, TankyardError, WriteError
 
 if TYPE_CHECKING:
     from tankyard.battle.results import BattleResult
-    from tankyard.league.standings import TournamentResult
+    from tankyard.league.report.standings import TournamentResult
 
 
 def tournament(
@@ -78,7 +78,7 @@ def tournament(
     if table is not None and not stored:
         raise SettingError("--table chooses among the tables of --stored. Add that, or leave it out.")
     if repair:
-        from tankyard.league.repairing import repair as repair_database
+        from tankyard.league.store.repairing import repair as repair_database
 
         say(str(repair_database(db)))
         if only_repair:
@@ -114,7 +114,7 @@ def tournament(
     assert entrants
     import dataclasses
 
-    from tankyard.league import tournaments
+    from tankyard.league.formats import tournaments
 
     chosen = options.chosen_rules(
         size, gun_cooling_rate=gun_cooling_rate, inactivity_time=inactivity_time, hide_names=hide_names
@@ -171,7 +171,7 @@ def _show_stored(
     *,
     as_json: bool,
 ) -> None:
-    from tankyard.league.stored import stored_results
+    from tankyard.league.store.results import stored_results
     from tankyard.robot.mistakes import nearest
     from tankyard.settings import check_range
 
@@ -219,7 +219,7 @@ def _play_again(
 ) -> None:
     from tankyard.cli import watching
     from tankyard.cli.battle import print_result
-    from tankyard.league.replaying import stored_battle
+    from tankyard.league.store.replaying import stored_battle
 
     def print_and_check(result: "BattleResult") -> None:
         mismatch = battle.mismatch(result)

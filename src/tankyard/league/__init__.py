@@ -4,24 +4,24 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from tankyard.league.challenges import challenge
-    from tankyard.league.comparison import compare
-    from tankyard.league.repairing import repair
-    from tankyard.league.replaying import replay_battle
-    from tankyard.league.rrc import Challenge, read_challenge
-    from tankyard.league.stored import stored_results
-    from tankyard.league.tournaments import tournament
+    from tankyard.league.formats.challenges import challenge
+    from tankyard.league.formats.comparison import compare
+    from tankyard.league.formats.rrc import Challenge, read_challenge
+    from tankyard.league.formats.tournaments import tournament
+    from tankyard.league.store.repairing import repair
+    from tankyard.league.store.replaying import replay_battle
+    from tankyard.league.store.results import stored_results
 else:
     # A worker imports this package too, and should not wait for NumPy.
     _LAZY = {
-        "Challenge": "rrc",
-        "challenge": "challenges",
-        "compare": "comparison",
-        "read_challenge": "rrc",
-        "repair": "repairing",
-        "replay_battle": "replaying",
-        "stored_results": "stored",
-        "tournament": "tournaments",
+        "Challenge": "formats.rrc",
+        "challenge": "formats.challenges",
+        "compare": "formats.comparison",
+        "read_challenge": "formats.rrc",
+        "repair": "store.repairing",
+        "replay_battle": "store.replaying",
+        "stored_results": "store.results",
+        "tournament": "formats.tournaments",
     }
 
     def __getattr__(name: str) -> object:

@@ -131,7 +131,7 @@ class Outcome(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """The seconds for a tick that its worker gave. None without a limit, and in version 1."""
 
 
-class Seating(msgspec.Struct, frozen=True, array_like=True):
+class StoredSide(msgspec.Struct, frozen=True, array_like=True):
     """A player, as a worker or the store knows it."""
 
     name: str
@@ -140,8 +140,8 @@ class Seating(msgspec.Struct, frozen=True, array_like=True):
     """Their packages' fingerprints."""
 
 
-def seating(players: Sequence[Player]) -> tuple[Seating, ...]:
+def stored_sides(players: Sequence[Player]) -> tuple[StoredSide, ...]:
     return tuple(
-        Seating(player.name, player.is_team, tuple(member.fingerprint for member in player.members))
+        StoredSide(player.name, player.is_team, tuple(member.fingerprint for member in player.members))
         for player in players
     )

@@ -12,11 +12,11 @@ from typing import Literal, NamedTuple, Self, TypedDict, TypeVar
 from tankyard.entrants.entrants import Enterable
 from tankyard.errors import RobotLoadError, SettingError
 from tankyard.hosting.launching import isolation_of
-from tankyard.league.crew import LocalCrew
-from tankyard.league.fixtures import Fixture, Outcome, Terms, fixture, seating
-from tankyard.league.jobs import Answer, Crew, Job, Pending, Unfit
+from tankyard.league.fixtures import Fixture, Outcome, Terms, fixture, stored_sides
 from tankyard.league.players import Broken, Player, gather
-from tankyard.league.store import Store
+from tankyard.league.store.database import Store
+from tankyard.league.workers.jobs import Answer, Job, Pending, Unfit, Workers
+from tankyard.league.workers.local import LocalWorkers
 from tankyard.settings import Hosting, Isolation, Rules, TimeLimit, check_range
 
 MAX_PLAYERS = 2000
@@ -85,10 +85,10 @@ class League:
             if scheduler:
                 raise SettingError("A cluster has its own workers. Give --workers or --scheduler, not both.")
         self._hosting = Hosting(isolation, time_limit, memory_limit, data_quota)
-        self._workers, self._scheduler = workers, scheduler
+        self._count, self._scheduler = workers, scheduler
         self._on_progress = on_progress or (lambda _: None)
         self._folders = [Path(folder) for folder in folders]
-        self._crew: Crew | None = None
+        self._workers: Workers | None = None
         self.store = Store(db, random.SystemRandom().randrange(10**9) if seed is None else seed)
         self.seed = self.store.seed if seed is None else int(seed)
         self.played = 0
@@ -100,8 +100,8 @@ class League:
 
     def __exit__(self, *_: object) -> None:
         with closing(self.store):
-            if self._crew:
-                self._crew.close()
+            if self._workers:
+                self._workers.close()
 
     def terms(self, rules: Rules, rounds: int) -> Terms:
         if not isinstance(rules, Rules):
@@ -196,15 +196,15 @@ class League:
         done: queue.SimpleQueue[Pending] = queue.SimpleQueue()
         try:
             for each in fixtures:
-                crew = self._hire()
+                workers = self._started_workers()
                 blobs = {member.fingerprint: member.blob for side in each.players for member in side.members}
-                pending = crew.submit(Job(each.terms, seating(each.players), each.seed), blobs)
+                pending = workers.submit(Job(each.terms, stored_sides(each.players), each.seed), blobs)
                 under_way[pending] = each
                 pending.add_done_callback(done.put)
-                while len(under_way) >= crew.capacity() or not done.empty():
-                    yield under_way.pop(pending := done.get()), crew.answer(pending)
+                while len(under_way) >= workers.capacity() or not done.empty():
+                    yield under_way.pop(pending := done.get()), workers.answer(pending)
             while under_way:
-                yield under_way.pop(pending := done.get()), crew.answer(pending)
+                yield under_way.pop(pending := done.get()), workers.answer(pending)
         finally:
             for pending in under_way:
                 pending.cancel()
@@ -215,12 +215,12 @@ class League:
         is_for_cluster_to_confine = self._scheduler and hosting.isolation == "sandbox"
         return frozenset("sandbox" if is_for_cluster_to_confine else isolation_of(each, hosting) for each in files)
 
-    def _hire(self) -> Crew:
-        if not self._crew:
+    def _started_workers(self) -> Workers:
+        if not self._workers:
             if self._scheduler:
-                from tankyard.league.cluster import DaskCrew
+                from tankyard.league.workers.cluster import DaskWorkers
 
-                self._crew = DaskCrew(self._scheduler)
+                self._workers = DaskWorkers(self._scheduler)
             else:
-                self._crew = LocalCrew(self._workers)
-        return self._crew
+                self._workers = LocalWorkers(self._count)
+        return self._workers

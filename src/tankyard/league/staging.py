@@ -7,13 +7,13 @@ from contextlib import ExitStack
 from tankyard.battle.results import BattleResult
 from tankyard.entrants.entrants import Entrant, Team, members_of, source_of
 from tankyard.entrants.snapshot import OWN_PATH, Unpacked
-from tankyard.league.fixtures import Outcome, Seating, SideOutcome
+from tankyard.league.fixtures import Outcome, SideOutcome, StoredSide
 
 _ERRORS_PER_ROBOT = 3
 _ERROR_LENGTH = 2000
 
 
-def stage(side: Seating, robots: Mapping[str, Unpacked], cleanup: ExitStack) -> Entrant | Team:
+def stage(side: StoredSide, robots: Mapping[str, Unpacked], cleanup: ExitStack) -> Entrant | Team:
     members = [robots[fingerprint].entrant(cleanup) for fingerprint in side.members]
     return Team(side.name, members) if side.is_team else members[0]
 

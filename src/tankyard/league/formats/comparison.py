@@ -12,12 +12,12 @@ import numpy as np
 
 from tankyard.entrants.entrants import Enterable
 from tankyard.errors import SettingError
-from tankyard.league.conduct import Conduct, refuse_errors, warn_of_errors
 from tankyard.league.fixtures import MAX_BATTLES, Fixture, Outcome, Terms, battle_seed, fixture
 from tankyard.league.league import League, Options
 from tankyard.league.players import Broken, Player
+from tankyard.league.report.faults import Faults, refuse_errors, warn_of_errors
+from tankyard.league.report.figures import DIGITS, broken_notes, extent, interval, span, table
 from tankyard.league.statistics import SequentialTest, Verdict, share
-from tankyard.league.tables import DIGITS, broken_notes, extent, interval, span, table
 from tankyard.settings import Rules, check_range
 
 _LEAST_BATCH = 200  # battles; workers wait for each other only at the end of a batch
@@ -28,7 +28,7 @@ _OPPONENTS_SHOWN = 10
 class Version:
     name: str
     aps: float
-    conduct: Conduct
+    conduct: Faults
 
 
 @dataclass(frozen=True)
@@ -164,9 +164,9 @@ class _Trial:
     ) -> None:
         self._versions, self._opponents = versions, opponents
         self.test, self._allow_errors = test, allow_errors
-        self.opponents_conduct = {opponent: Conduct() for opponent in opponents}
+        self.opponents_conduct = {opponent: Faults() for opponent in opponents}
         self.sums = np.zeros((len(opponents), 2))
-        self._conducts = Conduct(), Conduct()
+        self._conducts = Faults(), Faults()
         self._worst = [(math.inf, "")] * len(opponents)
 
     def play(self, league: League, terms: Terms, most_passes: int) -> None:

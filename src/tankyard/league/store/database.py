@@ -14,16 +14,16 @@ from weakref import WeakSet
 import msgspec
 
 from tankyard.entrants.snapshot import Package
-from tankyard.league import schema
 from tankyard.league.errors import DamagedStoreError, StoreError
-from tankyard.league.fixtures import ID_LENGTH, Fixture, Outcome, Seating, Terms, seating
-from tankyard.league.schema import APPLICATION_ID, FORMAT_VERSION, DamageError, Row
+from tankyard.league.fixtures import ID_LENGTH, Fixture, Outcome, StoredSide, Terms, stored_sides
+from tankyard.league.store import schema
+from tankyard.league.store.schema import APPLICATION_ID, FORMAT_VERSION, DamageError, Row
 
 _KEYS_PER_QUERY = 900
 _DAMAGE_CODES = sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_TOOBIG
 _NO_ROOM_CODES = sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR
 _read_outcome = msgspec.json.Decoder(Outcome).decode
-_read_sides = msgspec.json.Decoder(tuple[Seating, ...]).decode
+_read_sides = msgspec.json.Decoder(tuple[StoredSide, ...]).decode
 
 
 class Stored(NamedTuple):
@@ -32,7 +32,7 @@ class Stored(NamedTuple):
     key: str
     terms: Terms
     seed: int
-    sides: tuple[Seating, ...]
+    sides: tuple[StoredSide, ...]
     outcome: Outcome
 
 
@@ -219,7 +219,7 @@ class Store:
         """Commit them."""
         with self._writing() as db:
             for played, outcome in battles:
-                terms, sides = played.terms, seating(played.players)
+                terms, sides = played.terms, stored_sides(played.players)
                 schema.insert(db, "terms", [(terms.key, _json(terms))])
                 schema.insert(db, "battles", [(played.key, terms.key, played.seed, _json(sides), _json(outcome))])
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
-from tankyard.league.fixtures import Outcome, Seating, Terms
+from tankyard.league.fixtures import Outcome, StoredSide, Terms
 
 
 @dataclass(frozen=True)
@@ -12,7 +12,7 @@ class Job:
     """A battle, or with one side only, a trial of whether that side can play."""
 
     terms: Terms
-    sides: tuple[Seating, ...]
+    sides: tuple[StoredSide, ...]
     seed: int = 0
 
 
@@ -47,7 +47,7 @@ class Pending(Protocol):
     def result(self) -> Answer: ...
 
 
-class Crew(Protocol):
+class Workers(Protocol):
     """Workers, on this machine or a cluster."""
 
     def capacity(self) -> int:

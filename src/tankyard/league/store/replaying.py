@@ -21,7 +21,7 @@ from tankyard.hosting.launching import isolation_of
 from tankyard.league.errors import StoreError
 from tankyard.league.fixtures import loosest
 from tankyard.league.staging import stage
-from tankyard.league.store import Store, explained
+from tankyard.league.store.database import Store, explained
 from tankyard.replay.spectator import BattleInfo, Spectator
 from tankyard.settings import Isolation
 

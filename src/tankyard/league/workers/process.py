@@ -30,9 +30,9 @@ from tankyard.files import remove_tree
 from tankyard.hosting.calibration import default_allowance
 from tankyard.hosting.confinement.linux import sandbox
 from tankyard.hosting.machine import check_room, machine_failure, raise_if_machines_fault
-from tankyard.league.jobs import Answer, Blobs, Crash, Job, Unfit
 from tankyard.league.staging import outcome_of, stage, storable
-from tankyard.league.trial import try_loading, try_playing
+from tankyard.league.workers.jobs import Answer, Blobs, Crash, Job, Unfit
+from tankyard.league.workers.trial import try_loading, try_playing
 from tankyard.settings import Hosting
 
 _GRACE_SECONDS = 2.0

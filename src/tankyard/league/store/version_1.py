@@ -10,7 +10,7 @@ import msgspec
 
 from tankyard.entrants.snapshot import Contents, Files, digest
 from tankyard.hosting.source import JAVA_LOADER, MAX_UNPACKED_BYTES
-from tankyard.league.fixtures import Outcome, Seating, Terms, battle_key
+from tankyard.league.fixtures import Outcome, StoredSide, Terms, battle_key
 
 TABLES = {
     "settings": "(name TEXT PRIMARY KEY, value TEXT NOT NULL)",
@@ -58,7 +58,7 @@ def _terms(key: str, text: str) -> bool:
 
 
 def _battle(key: str, terms: str, seed: int, seating: str, text: str) -> bool:
-    sides = msgspec.json.decode(seating, type=tuple[Seating, ...])
+    sides = msgspec.json.decode(seating, type=tuple[StoredSide, ...])
     outcome = msgspec.json.decode(text, type=Outcome)
     for side, own in zip(sides, outcome.sides, strict=True):
         total, *figures, errors = msgspec.structs.astuple(own)

@@ -8,7 +8,7 @@ from contextlib import closing
 from typing import Any
 
 from tankyard.entrants.snapshot import digest
-from tankyard.league import version_1
+from tankyard.league.store import version_1
 
 FORMAT_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"tkyd")

@@ -12,11 +12,11 @@ from typing import Any
 from tankyard.entrants.snapshot import Package
 from tankyard.errors import SettingError
 from tankyard.hosting.source import RobotSource
-from tankyard.league.fixtures import Fixture, Seating, Terms
+from tankyard.league.fixtures import Fixture, StoredSide, Terms
 from tankyard.league.players import Player
-from tankyard.league.standings import TournamentResult, rank
-from tankyard.league.store import Store, Stored
-from tankyard.league.tables import counted
+from tankyard.league.report.figures import counted
+from tankyard.league.report.standings import TournamentResult, rank
+from tankyard.league.store.database import Store, Stored
 from tankyard.robot.mistakes import nearest
 
 
@@ -101,7 +101,7 @@ def _by_settings(battles: Iterable[Stored]) -> dict[tuple[Terms, int], list[Stor
     return {settings: group for settings, group in groups.items() if settings not in shared}
 
 
-def _players(sides: Collection[Seating], fingerprints: Iterable[str]) -> dict[Seating, Player]:
+def _players(sides: Collection[StoredSide], fingerprints: Iterable[str]) -> dict[StoredSide, Player]:
     ages = {fingerprint: age for age, fingerprint in enumerate(fingerprints)}
     versions = defaultdict(list)
     for side in sorted(sides, key=lambda side: (max(ages.get(member, 0) for member in side.members), side.members)):

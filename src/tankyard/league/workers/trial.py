@@ -8,8 +8,8 @@ from tankyard.battle.results import BattleResult
 from tankyard.entrants.entrants import Entrant, Team, bundled_side, members_of
 from tankyard.errors import RobotLoadError
 from tankyard.hosting.machine import raise_if_machines_fault
-from tankyard.league.jobs import Unfit
 from tankyard.league.staging import storable
+from tankyard.league.workers.jobs import Unfit
 from tankyard.settings import Hosting
 
 Play = Callable[[Sequence[Entrant | Team], int, int], BattleResult]

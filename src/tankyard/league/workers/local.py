@@ -16,10 +16,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from tankyard.files import remove_tree
 from tankyard.hosting.confinement.own_process import ROBOT_ENVIRONMENT, describe_exit, python_command
 from tankyard.hosting.machine import machine_failure
-from tankyard.league.culprits import find_culprits
 from tankyard.league.errors import WorkerError
 from tankyard.league.fixtures import Outcome
-from tankyard.league.jobs import Answer, Blobs, Crash, Job, Pending, Unfit
+from tankyard.league.workers.culprits import find_culprits
+from tankyard.league.workers.jobs import Answer, Blobs, Crash, Job, Pending, Unfit
 
 _ATTEMPTS = 3
 _PATIENCE_SECONDS = 5.0
@@ -111,7 +111,7 @@ class Worker:
                     self._folder = tempfile.mkdtemp(prefix="tankyard-worker-")
                     undo.callback(remove_tree, self._folder)
                     self._process = subprocess.Popen(
-                        python_command("tankyard.league.worker"),
+                        python_command("tankyard.league.workers.process"),
                         stdin=subprocess.PIPE,
                         stdout=subprocess.PIPE,
                         env=os.environ | ROBOT_ENVIRONMENT | {"TANKYARD_WORKER_FOLDER": self._folder},
@@ -143,7 +143,7 @@ class Worker:
                 self._process = None
 
 
-class LocalCrew:
+class LocalWorkers:
     def __init__(self, count: int | None) -> None:
         cores = usable_cores()
         count = count or len(cores)

@@ -12,9 +12,9 @@ import warnings
 from typing import Any
 
 from tankyard import engine
-from tankyard.league.crew import Worker
 from tankyard.league.errors import WorkerError
-from tankyard.league.jobs import Answer, Blobs, Job, Pending
+from tankyard.league.workers.jobs import Answer, Blobs, Job, Pending
+from tankyard.league.workers.local import Worker
 
 _CONNECT_SECONDS = 10
 _FIRST_WORKER_SECONDS = 60
@@ -45,7 +45,7 @@ def _run_on_dask(callers_version: str, job: Job, blobs: Blobs) -> Answer:
     return answer
 
 
-class DaskCrew:
+class DaskWorkers:
     def __init__(self, address: str) -> None:
         try:
             from distributed import Client

@@ -10,13 +10,13 @@ from typing import Literal, Unpack
 
 from tankyard.entrants.entrants import Enterable
 from tankyard.errors import SettingError
-from tankyard.league.draws import bracket_order, melee_groups
 from tankyard.league.fixtures import MAX_BATTLES, Fixture, Outcome, Terms, battle_seed, fixture
+from tankyard.league.formats.draws import bracket_order, melee_groups
 from tankyard.league.league import League, Options
 from tankyard.league.players import Player
-from tankyard.league.standings import Match, TournamentResult, rank
+from tankyard.league.report.figures import DIGITS
+from tankyard.league.report.standings import Match, TournamentResult, rank
 from tankyard.league.statistics import share
-from tankyard.league.tables import DIGITS
 from tankyard.settings import MAX_ROBOTS, Rules, check_range, check_room
 
 Format = Literal["duels", "melee", "teams", "knockout"]

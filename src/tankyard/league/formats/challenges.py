@@ -16,13 +16,13 @@ import numpy as np
 
 from tankyard.entrants.entrants import Enterable
 from tankyard.errors import RobotLoadError, TankyardWarning
-from tankyard.league.conduct import Conduct, refuse_errors, warn_of_errors
 from tankyard.league.fixtures import MAX_BATTLES, Outcome, Terms, battle_seed, fixture
+from tankyard.league.formats.rrc import Challenge, read_challenge
 from tankyard.league.league import League, Options
 from tankyard.league.players import Player
-from tankyard.league.rrc import Challenge, read_challenge
+from tankyard.league.report.faults import Faults, refuse_errors, warn_of_errors
+from tankyard.league.report.figures import DIGITS, extent, interval, span, table
 from tankyard.league.statistics import Floats, half_width, share, spread_of_mean
-from tankyard.league.tables import DIGITS, extent, interval, span, table
 from tankyard.settings import Rules, check_range, check_room
 
 _SHARED_PARTS = {"PERCENT_SCORE": "total", "SURVIVAL_FIRSTS": "firsts", "SURVIVAL_SCORE": "survival"}
@@ -61,7 +61,7 @@ class ChallengeResult:
     high: float | None
     """The ends of a 95% interval."""
     groups: list[Group]
-    conduct: Conduct
+    conduct: Faults
     battles: int
     seed: int
     rounds: int
@@ -128,8 +128,8 @@ def challenge(
             for number in range(battles)
             for opponents in lineups
         ]
-        conduct, outcomes = Conduct(), []
-        others: dict[str, Conduct] = defaultdict(Conduct)
+        conduct, outcomes = Faults(), []
+        others: dict[str, Faults] = defaultdict(Faults)
         with closing(league.play(fixtures)) as played:
             for each, outcome in zip(fixtures, played, strict=True):
                 outcomes.append(outcome)

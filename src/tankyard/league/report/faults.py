@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from tankyard.errors import RobotError, TankyardWarning
 from tankyard.league.fixtures import Fixture, Outcome, SideOutcome
 from tankyard.league.players import Player
-from tankyard.league.tables import counted, indented
+from tankyard.league.report.figures import counted, indented
 
 _MOST_ERRORS = 5
 
 
 @dataclass
-class Conduct:
+class Faults:
     missed_ticks: int = 0
     forfeits: int = 0
     """The rounds that it was removed from."""
@@ -45,7 +45,7 @@ def refuse_errors(battle: Fixture, outcome: Outcome, side: int) -> None:
         raise RobotError(f"{indented(heading, [player.as_entered(*errors[0])])}\n{cure}")
 
 
-def warn_of_errors(name: str, conduct: Conduct) -> None:
+def warn_of_errors(name: str, conduct: Faults) -> None:
     """For a robot that another is measured by."""
     if conduct.errors:
         heading = f"{name} had {conduct.summary()}, and the result counts those battles. Mend it, or use another:"

@@ -7,8 +7,8 @@ import msgspec
 
 from tankyard.entrants.snapshot import Contents
 from tankyard.league.errors import WorkerError
-from tankyard.league.fixtures import Seating
-from tankyard.league.jobs import Blobs, Job, Unfit
+from tankyard.league.fixtures import StoredSide
+from tankyard.league.workers.jobs import Blobs, Job, Unfit
 from tankyard.protocol import plain_data
 
 _STAND_INS = "Duck", "Sniper"  # one to beat, and one to be beaten by
@@ -24,7 +24,7 @@ def find_culprits(job: Job, blobs: Blobs, how: str, dies: Callable[[Job, Blobs],
 
     def dies_with(kept: Collection[int], stand_in: str) -> bool:
         sides = tuple(
-            side if number in kept or number in innocent else Seating(stand_in, False, (stand_in,))
+            side if number in kept or number in innocent else StoredSide(stand_in, False, (stand_in,))
             for number, side in enumerate(job.sides)
         )
         blob = msgspec.msgpack.encode(Contents(None, plain_data.encode({}), {}, bundled=stand_in))
@@ -48,6 +48,6 @@ def find_culprits(job: Job, blobs: Blobs, how: str, dies: Callable[[Job, Blobs],
     return Unfit(first, 0, f"{who} ended its worker every time: {how}. {cure}", tuple(others))
 
 
-def _is_unconfined(side: Seating, job: Job, blobs: Blobs) -> bool:
+def _is_unconfined(side: StoredSide, job: Job, blobs: Blobs) -> bool:
     members = (msgspec.msgpack.decode(blobs[member], type=Contents) for member in side.members)
     return any(each.pickled or (each.files and job.terms.isolation != "sandbox") for each in members)

@@ -7,8 +7,8 @@ from importlib.resources import files
 
 import msgspec
 
-from tankyard.league.standings import Match, Standing, TournamentResult, stage_name
-from tankyard.league.tables import span
+from tankyard.league.report.figures import span
+from tankyard.league.report.standings import Match, Standing, TournamentResult, stage_name
 
 _MOST_WITH_FIGURES = 40  # robots; a larger matrix is colour alone
 _SHADES = 10
@@ -23,7 +23,7 @@ _MEANINGS = {
 
 
 def report(result: TournamentResult, title: str) -> str:
-    static = files("tankyard.league")
+    static = files("tankyard.league.report")
     count = sum(len(match.names) for match in result.bracket[0]) if result.bracket else len(result.standings)
     facts = f"{_FORMATS[result.format]} of {count} · {result.summary()}"
     facts += f' · <a href="#broken-0">{len(result.broken)} did not play</a>' * bool(result.broken)
@@ -34,12 +34,12 @@ def report(result: TournamentResult, title: str) -> str:
 <meta http-equiv="Content-Security-Policy" content="{_POLICY}">
 <link rel="icon" href="data:,">
 <title>{escape(title)}</title>
-<style>{(static / "report.css").read_text("utf-8")}</style>
+<style>{(static / "page.css").read_text("utf-8")}</style>
 <header><p class="brand">tankyard</p><h1>{escape(title)}</h1><p>{facts}</p>{_podium(result)}</header>
 <main>{_bracket(result)}{_ranking(result)}{_matrix(result)}{_trouble(result)}</main>
 <dialog><form method="dialog"><h2></h2><button>Close</button></form><ol></ol></dialog>
 <script type="application/json" id="battles">{_battles(result)}</script>
-<script type="module">{(static / "report.js").read_text("utf-8")}</script>
+<script type="module">{(static / "page.js").read_text("utf-8")}</script>
 </html>
 """
 

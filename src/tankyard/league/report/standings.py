@@ -13,11 +13,11 @@ import numpy as np
 
 from tankyard.errors import SettingError
 from tankyard.files import write_whole
-from tankyard.league.conduct import Conduct
 from tankyard.league.fixtures import Fixture, Outcome
 from tankyard.league.players import Broken, Player
+from tankyard.league.report.faults import Faults
+from tankyard.league.report.figures import DIGITS, broken_notes, extent, interval, span, table
 from tankyard.league.statistics import Floats, measure
-from tankyard.league.tables import DIGITS, broken_notes, extent, interval, span, table
 from tankyard.robot.mistakes import nearest
 from tankyard.settings import Rules
 
@@ -46,8 +46,8 @@ class Standing:
     entry: str
 
     @property
-    def conduct(self) -> Conduct:
-        return Conduct(self.missed_ticks, self.forfeits, self.errors)
+    def conduct(self) -> Faults:
+        return Faults(self.missed_ticks, self.forfeits, self.errors)
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def rank(players: Sequence[Player], played: Played, stages: Mapping[Player, int]
     measures = measure(count, who, np.array([side.total for side in sides]).reshape(who.shape), rounds)
     battles = np.bincount(who.ravel(), minlength=count)
     survival = 100 * np.bincount(who.ravel(), [side.firsts for side in sides]) / (battles * rounds)
-    conducts = [Conduct() for _ in players]
+    conducts = [Faults() for _ in players]
     for number, side in zip(who.ravel().tolist(), sides, strict=True):
         if side.errors or side.missed_ticks or side.forfeits:
             conducts[number].add(players[number], side)
@@ -168,7 +168,7 @@ class TournamentResult:
 
     def write_html(self, path: str | os.PathLike[str], title: str = "Tournament") -> None:
         """A report in one file, which needs no network."""
-        from tankyard.league.report import report
+        from tankyard.league.report.page import report
 
         write_whole(path, report(self, title).encode(errors="replace"))
 

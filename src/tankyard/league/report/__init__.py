@@ -1,0 +1,1 @@
+"""Results as people read them: standings, text and the HTML page."""

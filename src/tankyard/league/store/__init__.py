@@ -1,0 +1,1 @@
+"""The database of battles and robots, and what can be done with it alone."""

@@ -1,0 +1,1 @@
+"""The processes that play a league's battles, on this machine or a cluster."""
