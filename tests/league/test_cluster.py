@@ -8,9 +8,9 @@ from contextlib import ExitStack
 import pytest
 from league.support import descendants, gunner, have_ended, start, stored_battles, wait_until, write_class
 
-from tankyard.league import cluster as cluster_module
 from tankyard.league import tournament
 from tankyard.league.errors import WorkerError
+from tankyard.league.workers import cluster as cluster_module
 
 distributed = pytest.importorskip("distributed")
 LOOPBACK = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
