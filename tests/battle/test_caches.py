@@ -46,7 +46,7 @@ def compilings(tmp_path, write):
 def test_a_damaged_file_is_made_again(compilings, tmp_path, damage):
     assert compilings() == 2
     files = [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
-    assert len(files) == 3
+    assert len(files) == 4
     for path in files:
         path.write_bytes(damage(path.read_bytes()))
     assert (compilings(), compilings()) == (2, 0)

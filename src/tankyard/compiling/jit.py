@@ -7,19 +7,19 @@ import ctypes
 import functools
 import hashlib
 import inspect
-import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar, cast
 
+from tankyard.compiling import c_library
+from tankyard.compiling.sources import sources_digest
 from tankyard.layout import R
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _unregistered: list[Callable[[Any], None]] = []  # each tells `lowering` of one function
-_PACKAGE = Path(__file__).parents[1]
-_IMPORT = re.compile(r"^from tankyard((?:\.\w+)*) import (\w*)", re.MULTILINE)
+_C_FUNCTION = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_int64] * 3)
 
 
 def kernel(function: F) -> F:
@@ -46,10 +46,10 @@ def array_of(record: type[R]) -> Callable[[int, int], Sequence[R]]:
 
 
 def c_function(name: str) -> Callable[[int, int, int], int]:
-    """A function of the C library that returns an int. Arguments that it does not take are ignored."""
+    """A function of the C library, or of kernel32, that returns a 32-bit int. Spare arguments are ignored."""
 
     def call(first: int, second: int, third: int) -> int:
-        return int(getattr(ctypes.CDLL(None), name)(*map(ctypes.c_int64, (first, second, third))))
+        return int(_C_FUNCTION(c_library.address_of(name))(first, second, third))
 
     _unregistered.append(lambda lowering: lowering.register_c_function(call, name))
     return call
@@ -76,21 +76,7 @@ def entry_point(function: F, on_compile: Callable[[], None] = lambda: None) -> F
 def cache_name(function: Callable[..., Any], target: object) -> str:
     """Where in the cache a function's machine code is kept, by all the sources that its file leads to."""
     variant = hashlib.sha256(f"{function.__module__} {target}".encode()).hexdigest()[:16]
-    return f"compiled/{_sources_digest(Path(inspect.getfile(function)))}/{function.__name__}-{variant}"
-
-
-@functools.cache
-def _sources_digest(start: Path) -> str:
-    sources: dict[Path, str] = {}
-    waiting = [start, Path(__file__).with_name("lowering.py")]
-    while waiting:
-        path = waiting.pop()
-        if path not in sources and path.is_file():
-            sources[path] = path.read_text(encoding="utf-8")
-            for dotted, name in _IMPORT.findall(sources[path]):
-                module = _PACKAGE.joinpath(*dotted.split("."))
-                waiting += [module.with_name(f"{module.name}.py"), module / f"{name}.py"]
-    return hashlib.sha256("".join(sorted(sources.values())).encode()).hexdigest()[:20]
+    return f"compiled/{sources_digest(Path(inspect.getfile(function)))}/{function.__name__}-{variant}"
 
 
 _unregistered.append(lambda lowering: lowering.register_barrier(memory_barrier))

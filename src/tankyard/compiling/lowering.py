@@ -18,6 +18,7 @@ from numba.core.compiler import CompileResult
 from numba.extending import lower_builtin, overload, register_jitable, type_callable
 
 from tankyard import cache
+from tankyard.compiling import c_library
 from tankyard.compiling.record_arrays import register_view as register_view
 
 # Without reference counts or division checks a kernel compiles faster and runs as tight as C.
@@ -29,6 +30,7 @@ register_kernel = register_jitable(**_KERNEL_OPTIONS)
 
 def register_c_function(stand_in: Callable[..., Any], name: str) -> None:
     def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        llvm.add_symbol(name, c_library.address_of(name))
         shape = ir.FunctionType(ir.IntType(32), [argument.type for argument in args])
         return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), args)
 
@@ -89,8 +91,8 @@ def object_code(function: Callable[[int], int], symbol: str, machine: Any) -> by
     # Seeing the whole program, LLVM drops the paths that would raise a Python exception.
     builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=3))
     builder.getModulePassManager().run(module, builder)
-    c_library = ctypes.CDLL("libm.so.6" if sys.platform == "linux" else None)
+    library = ctypes.CDLL("libm.so.6" if sys.platform == "linux" else None)
     for value in module.functions:
-        if value.is_declaration and not value.name.startswith("llvm.") and not hasattr(c_library, value.name):
+        if value.is_declaration and not value.name.startswith("llvm.") and not hasattr(library, value.name):
             raise RuntimeError(f"{function.__name__} needs {value.name}, which only Numba's runtime has")
     return bytes(machine.emit_object(module))
