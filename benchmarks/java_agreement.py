@@ -31,7 +31,7 @@ BATTLES, ROUNDS = 20, 50
 SIGNIFICANT = 3  # standard errors: of some thirty shares, one or two pass 2 by chance
 OPPONENTS = "sample.Walls", "sample.SpinBot"
 JAR_ROUNDS, REPEATED_ROUNDS = 30, 5
-SUSPECT, SUSPECT_BATTLES = 2.5, 8  # a jar whose first gap is that many standard errors gets these battles afresh
+SUSPECT, SUSPECT_BATTLES = 2, 8  # a jar whose first gap is that many standard errors gets these battles afresh
 LINE_UPS = [
     "sample.Walls sample.Crazy",
     "sample.MyFirstJuniorRobot sample.MyFirstRobot",
