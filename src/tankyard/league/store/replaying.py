@@ -22,6 +22,7 @@ from tankyard.league.errors import StoreError
 from tankyard.league.fixtures import loosest
 from tankyard.league.staging import stage
 from tankyard.league.store.database import Store, explained
+from tankyard.league.store.unrepeatable import blame
 from tankyard.replay.spectator import BattleInfo, Spectator
 from tankyard.settings import Isolation
 
@@ -98,7 +99,9 @@ class StoredBattle(Battle):
         totals = [side.total for side in stored.sides]
         if (result.ticks, [score.total for score in result.scores]) == (stored.ticks, totals):
             return None
-        sources = [source_of(member) for side in self.entrants for member in members_of(side)]
+        sides = zip(self._names, self.entrants, strict=True)
+        robots = [(name, source_of(member)) for name, side in sides for member in members_of(side)]
+        sources = [source for _, source in robots]
         then, now = self._terms.isolation, loosest({isolation_of(each, self.hosting) for each in sources if each.path})
         if (version := self._terms.behaviour_version) != engine.BEHAVIOUR_VERSION:
             reason = (
@@ -108,12 +111,16 @@ class StoredBattle(Battle):
         elif then and then != now:
             trust = " If you trust its robots," if then != "sandbox" else " Where robots can be confined,"
             reason = f"It was played with the isolation {then}, and now with {now}.{trust} use --isolation {then}"
-        elif any(side.missed_ticks for side in stored.sides) or any(result.missed_ticks.values()):
-            reason = "A robot missed ticks, and which ones depends on the machine"
+        elif slow := self._slow_robots(result):
+            reason = f"{', '.join(slow)} missed ticks, and which ones depends on the machine"
         else:
-            reason = "A robot may use the clock or randomness that is not seeded, where it should use self.random"
+            reason = blame(robots)
         scores = ", ".join(f"{name} {total:.0f}" for name, total in zip(self._names, totals, strict=True))
         return f"This is not how the battle came out when it was played ({scores}; {stored.ticks} ticks). {reason}."
+
+    def _slow_robots(self, result: BattleResult) -> list[str]:
+        then = [name for name, side in zip(self._names, self._outcome.sides, strict=True) if side.missed_ticks]
+        return then or [name for name, count in result.missed_ticks.items() if count]
 
 
 def _unpack(store: Store, fingerprint: str, name: str, folder: Path) -> Unpacked:
