@@ -14,6 +14,13 @@ MAX_ROUNDS = 10_000_000
 MAX_SEED = 2**64 - 1
 NO_ROOM = "The tanks cannot all be placed. Enter fewer, give fewer starts, or enlarge the field."
 _FULLEST_FIELD = 0.38  # the share of the ground that tanks can cover while a random spot is still quick to find
+RULE_RANGES = {  # a rule whose range starts at an `int` takes whole numbers only
+    "width": ("The field's width", 400, 5000),
+    "height": ("The field's height", 400, 5000),
+    "gun_cooling_rate": ("The gun cooling rate", 0.001, 10),
+    "inactivity_time": ("The inactivity time", 0, 1_000_000),
+    "sentry_border": ("The sentry border", 50, 2000),
+}
 
 Isolation = Literal["sandbox", "process", "none"]
 TimeLimit = float | Literal["calibrated"] | None
@@ -44,11 +51,8 @@ class Rules:
     """Whether enemies appear to robots as `#1`, `#2` and so on."""
 
     def __post_init__(self) -> None:
-        check_range("The field's width", self.width, 400, 5000, whole=True)
-        check_range("The field's height", self.height, 400, 5000, whole=True)
-        check_range("The gun cooling rate", self.gun_cooling_rate, 0.001, 10)
-        check_range("The inactivity time", self.inactivity_time, 0, 1_000_000, whole=True)
-        check_range("The sentry border", self.sentry_border, 50, 2000, whole=True)
+        for rule, (name, low, high) in RULE_RANGES.items():
+            check_range(name, getattr(self, rule), low, high, whole=isinstance(low, int))
         if not isinstance(self.hide_names, bool):
             raise SettingError(f"hide_names must be True or False, not {self.hide_names!r}.")
 

@@ -10,11 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from replay.staging import info, raw_frames, record
 
+from tankyard.engine.events import KIND_NAMES
 from tankyard.engine.state import Field, bullets, events, tanks
 from tankyard.errors import TankyardError
 from tankyard.replay import Replay
 from tankyard.replay.recorder import Recorder
-from tankyard.replay.tables import EVENT_KINDS
 from tankyard.settings import Rules
 
 
@@ -36,7 +36,7 @@ def assert_same_tick(tick, frame):
         assert abs(stored.power - bullet.power) < 0.001
         assert_same_angle(stored.heading, bullet.heading)
     for stored, event in zip(tick.events, events(frame), strict=True) if all(t.alive for t in tick.tanks) else ():
-        assert (stored.kind, stored.tank) == (EVENT_KINDS[event.kind], event.tank)
+        assert (stored.kind, stored.tank) == (KIND_NAMES[event.kind], event.tank)
         assert stored.other == (None if event.other < 0 else event.other)
         assert_same_angle(stored.bearing, event.bearing, within=0.1)
         assert abs(stored.distance - event.distance) < 0.02

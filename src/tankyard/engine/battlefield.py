@@ -23,6 +23,11 @@ def events_per_tank(rules: Rules, tank_count: int) -> int:
     return 3 * tank_count + tank_count * bullets_per_tank(rules)
 
 
+def events_per_tick(rules: Rules, tank_count: int) -> int:
+    """The most events that all tanks can get in a tick: scans and deaths, a wall and a ram, and a bullet's two ends."""
+    return tank_count * (2 * tank_count + 3 + 2 * bullets_per_tank(rules))
+
+
 def derive_seed(*parts: object) -> int:
     """A 62-bit seed from which its parts cannot be worked out."""
     return int.from_bytes(hashlib.sha256(" ".join(map(str, parts)).encode()).digest()[:8]) >> 2
@@ -34,10 +39,9 @@ def new_field(rules: Rules, specs: Sequence[TankSpec], seed: int, *, shuffle: bo
     sentries = sum(spec.is_sentry for spec in specs)
     check_room(rules, count - sentries, sentries)
     bullet_room = count * bullets_per_tank(rules)
-    event_room = count * (2 * count + 3) + 2 * bullet_room  # scans and deaths; a wall and a ram; a bullet's two ends
     bullets_at = sizeof(Field) + count * sizeof(Tank)
     events_at = bullets_at + bullet_room * sizeof(Bullet)
-    damage_at = events_at + event_room * sizeof(Event)
+    damage_at = events_at + events_per_tick(rules, count) * sizeof(Event)
     order_at = damage_at + sides * count * sizeof(Damage)
     size = order_at + bullet_room * sizeof(Index)
 

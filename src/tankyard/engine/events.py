@@ -12,9 +12,9 @@ HIT_ROBOT = 3  # other, bearing, the other's energy, at_fault
 ROBOT_DEATH = 4  # other
 BULLET_HIT = 5  # other (the victim), its energy, and the bullet's tag, x, y
 BULLET_MISSED = 6  # the bullet's tag, x, y
-BULLET_HIT_BULLET = (
-    7  # its own bullet's tag, x, y; other (an owner), and that bullet's heading, power, other_x, other_y
-)
+BULLET_HIT_BULLET = 7  # its own bullet's tag, x, y; other (an owner), and its bullet's heading, power, other_x, other_y
+# Replays store the numbers, so a new kind goes at the end.
+KIND_NAMES = "ScannedRobot HitByBullet HitWall HitRobot RobotDeath BulletHit BulletMissed BulletHitBullet".split()
 
 
 @record

@@ -9,9 +9,9 @@ from tankyard.engine.rng import uniform
 from tankyard.engine.scoring import clear_score
 from tankyard.engine.state import Field, Tank, damage_table, tanks
 
-_LEADER_ENERGY = 100.0
-_DROID_ENERGY = 20.0
-_SENTRY_ENERGY = 400.0
+LEADER_ENERGY = 100.0
+DROID_ENERGY = 20.0
+SENTRY_ENERGY = 400.0
 _PLACEMENT_TRIES = 100_000
 
 
@@ -63,7 +63,7 @@ def _is_free(field: Field, tank: Tank) -> bool:
 
 @kernel
 def _reset(tank: Tank) -> None:
-    bonus = _LEADER_ENERGY * tank.is_leader + _DROID_ENERGY * tank.is_droid + _SENTRY_ENERGY * tank.is_sentry
+    bonus = LEADER_ENERGY * tank.is_leader + DROID_ENERGY * tank.is_droid + SENTRY_ENERGY * tank.is_sentry
     tank.energy, tank.gun_heat, tank.velocity = rules.START_ENERGY + bonus, rules.START_GUN_HEAT, 0.0
     tank.distance_remaining = tank.turn_remaining_radians = 0.0
     tank.gun_turn_remaining_radians = tank.radar_turn_remaining_radians = 0.0

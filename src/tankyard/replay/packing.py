@@ -7,7 +7,7 @@ from ctypes import Structure, addressof, c_char, c_uint8, sizeof, string_at
 
 from tankyard.compiling.jit import array_of, kernel
 from tankyard.compiling.native import bind
-from tankyard.engine.battlefield import bullets_per_tank
+from tankyard.engine.battlefield import bullets_per_tank, events_per_tick
 from tankyard.engine.events import SCANNED_ROBOT
 from tankyard.engine.scoring import total_score
 from tankyard.engine.state import Field, bullets, events, field_at, tanks
@@ -81,7 +81,7 @@ class Packer:
     def __init__(self, rules: Rules, tank_count: int) -> None:
         ticks = max(32, min(2048, 8192 // tank_count))
         in_flight = tank_count * bullets_per_tank(rules)
-        events_in_a_tick = tank_count * (2 * tank_count + 3) + 2 * in_flight
+        events_in_a_tick = events_per_tick(rules, tank_count)
         rooms = [
             ticks,
             in_flight + ticks * tank_count,

@@ -7,10 +7,11 @@ from typing import Annotated, Any, Self
 
 import msgspec
 
+from tankyard.engine.events import KIND_NAMES
 from tankyard.errors import SettingError
 from tankyard.replay.reel import Entry, Reel, ReplayError, StrPath
 from tankyard.replay.states import BulletState, EventRecord, TankState, Tick
-from tankyard.replay.tables import EVENT_KINDS, MAX_CELLS, Column, unpack
+from tankyard.replay.tables import MAX_CELLS, Column, unpack
 from tankyard.rules import normal_relative_angle_degrees
 from tankyard.settings import MAX_ROBOTS, Rules
 
@@ -161,7 +162,7 @@ def _add_events(ticks: list[Tick], table: _Table) -> None:
     ):
         tick = ticks[_index(offset, len(ticks))]
         who, whom = _index(tank, len(tick.tanks)), None if other < 0 else _index(other, len(tick.tanks))
-        name = EVENT_KINDS[_index(kind, len(EVENT_KINDS))]
+        name = KIND_NAMES[_index(kind, len(KIND_NAMES))]
         tick.events.append(EventRecord(name, who, whom, bearing, 0.0, power, energy, x, y, bool(is_my_fault)))
 
 

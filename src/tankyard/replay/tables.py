@@ -65,17 +65,6 @@ TABLES = {
     ],
 }
 
-EVENT_KINDS = [
-    "ScannedRobot",
-    "HitByBullet",
-    "HitWall",
-    "HitRobot",
-    "RobotDeath",
-    "BulletHit",
-    "BulletMissed",
-    "BulletHitBullet",
-]
-
 
 def unpack(packed: bytes, tables: dict[str, list[Column]], tank_count: int) -> "dict[str, dict[str, NDArray[float64]]]":
     """Each table's columns by name. Those of `tanks` are indexed by tank, then tick. Raises ValueError if damaged."""
