@@ -22,7 +22,8 @@ import robocode_peer
 
 from tankyard import Entrant, Rules
 from tankyard.battle.arena import Arena
-from tankyard.entrants.entrants import expand
+from tankyard.entrants.finding import expand
+from tankyard.entrants.sides import Member, Side
 from tankyard.errors import RobotLoadError
 from tankyard.hosting.runtimes.java.installation import api_jar, robot_folders
 from tankyard.settings import Hosting
@@ -142,7 +143,7 @@ def robot_jars(folder):
     for jar in sorted(folder.glob("*.jar")):
         try:
             match expand([jar]):
-                case [Entrant(source)] if "version" in source.options:
+                case [Side([Member(source)], None)] if "version" in source.options:
                     jars["{class_name} {version}".format(**source.options)] = jar
                 case _:
                     print(f"Left out: {jar} is not one robot, packaged by Robocode.")

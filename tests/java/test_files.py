@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from java.support import class_bytes, packaged, put_class, put_jar
 
-from tankyard import Battle, Rules, Team
+from tankyard import Battle, Rules
 from tankyard.battle.battle_file import read_battle_file
-from tankyard.entrants.entrants import expand, members_of
+from tankyard.entrants.finding import expand
 from tankyard.errors import RobotLoadError, TankyardError
 from tankyard.hosting.runtimes.java.classfile import read_class
 from tankyard.hosting.runtimes.java.jars import as_jar
@@ -41,7 +41,7 @@ def named(sides):
         options = member.source.options
         return f"{options.get('class_name', member.source.label)} {options.get('version', '')}".strip()
 
-    return [(side.name, list(map(name, side.members))) if isinstance(side, Team) else name(side) for side in sides]
+    return [(side.name, list(map(name, side.members))) if side.is_team else name(*side.members) for side in sides]
 
 
 def test_a_plain_battle_file():
@@ -135,7 +135,7 @@ def test_members_are_looked_for_beside_the_team_first(tmp_path, write):
     write("mine/sample/Pair.team", "team.members=sample.Walls*,sample.Crazy")
     for entrant, folders in (tmp_path / "mine/sample/Pair.team", []), ("sample.Pair*", [tmp_path / "mine"]):
         (team,) = expand([entrant], folders)
-        assert [member.source.path.parent.name for member in members_of(team)] == ["mine", "robots"]
+        assert [member.source.path.parent.name for member in team.members] == ["mine", "robots"]
     assert team.name == "sample.Pair"
 
 
@@ -151,7 +151,12 @@ def test_versions(robots):
     (robots / "broken.jar").write_text("a web page")
     found = expand(["club.mini.Otter", " club.mini.Otter 1.9 ", "club.mini.Otter 1.2b*", "club.Seal v 2"])
     assert named(found) == ["club.mini.Otter 1.10", "club.mini.Otter 1.9", "club.mini.Otter 1.2b", "club.Seal v 2"]
-    assert found[0].source.options == {"class_name": "club.mini.Otter", "version": "1.10", "summary": "A robot"}
+    (otter,) = found[0].members
+    assert otter.source.options == {
+        "class_name": "club.mini.Otter",
+        "version": "1.10",
+        "summary": "A robot",
+    }
     with pytest.raises(RobotLoadError, match=r"Did you mean club\.mini\.Otter 1\.9\?"):
         expand(["club.mini.Otter 2.9"])
     with pytest.raises(RobotLoadError, match=r"Did you mean sample\.Walls\?"):
@@ -193,7 +198,7 @@ def test_a_loose_robot_gets_only_its_own_packages(tmp_path, write):
     write("club/mini/Otter.data/notes/a.txt", "kept")
     write("club/mini/private.txt", "private")
     (tmp_path / "club/mini/Otter.data/link.txt").symlink_to(write("secret.txt", "secret"))
-    (source,) = (side.source for side in expand([file]))
+    (source,) = (side.members[0].source for side in expand([file]))
     assert (source.path, source.options["package"]) == (tmp_path / "club", "club")
     with zipfile.ZipFile(as_jar(source, tmp_path)) as jar:
         assert jar.namelist() == ["club/mini/Otter.class", "club/mini/Otter.data/notes/a.txt", "club/tools/Aim.class"]

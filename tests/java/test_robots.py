@@ -10,7 +10,7 @@ from java import build_bridge, recordings
 from java.support import class_bytes, packaged, put_jar
 
 from tankyard import Battle, Entrant, Rules, Team, TeamRobot
-from tankyard.entrants.entrants import expand
+from tankyard.entrants.finding import expand
 from tankyard.errors import RobotLoadError
 from tankyard.hosting.runtimes.java.installation import BRIDGE, robot_folders
 from tankyard.replay.spectator import Input, Spectator

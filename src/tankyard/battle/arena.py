@@ -4,7 +4,6 @@ import ctypes
 import functools
 import math
 import operator
-from collections import Counter
 from collections.abc import Container, Iterable, Sequence
 from contextlib import ExitStack
 from typing import Any, Self
@@ -17,7 +16,8 @@ from tankyard.battle.results import PLACES, POINTS, rank_of
 from tankyard.compiling import native
 from tankyard.engine.battlefield import derive_seed, new_field
 from tankyard.engine.state import tanks
-from tankyard.entrants.entrants import Entrant, Team, members_of, source_of
+from tankyard.entrants.names import unique_names
+from tankyard.entrants.sides import Member, Side
 from tankyard.errors import RobotLoadError, SettingError
 from tankyard.hosting.launching import allowances_of, warm_up
 from tankyard.hosting.source import RobotSource
@@ -32,26 +32,12 @@ DRIVEN_FROM_OUTSIDE = RobotSource()
 """The source of a tank that has no robot: the caller writes its orders into `tanks(arena.field)` between ticks."""
 
 
-def unique_names(names: Sequence[str]) -> list[str]:
-    """Duplicates get ` (1)`, ` (2)` and so on."""
-    counts, taken, unique = Counter(names), set(names), []
-    numbers: Counter[str] = Counter()
-    for name in names:
-        numbered = name
-        while counts[name] > 1 and numbered in taken:
-            numbers[name] += 1
-            numbered = f"{name} ({numbers[name]})"
-        taken.add(numbered)
-        unique.append(numbered)
-    return unique
-
-
 class Arena:
     """Use it in a `with` block, on one thread. Each round is `start_round`, `play` and `end_round`."""
 
     def __init__(
         self,
-        sides: Sequence[Entrant | Team],
+        sides: Sequence[Side],
         *,
         rules: Rules,
         seed: int,
@@ -67,16 +53,16 @@ class Arena:
         self.round_num, self.ticks = -1, 0
         self._painters: list[int] = []
         self._tallies: list[dict[str, Any]] = [dict.fromkeys(POINTS, 0.0) | dict.fromkeys(PLACES, 0) for _ in sides]
-        members = [(number, member) for number, side in enumerate(sides) for member in members_of(side)]
+        members = [(number, member) for number, side in enumerate(sides) for member in side.members]
         with ExitStack() as cleanup:
-            from_files = any(source_of(member).path for _, member in members)
+            from_files = any(member.source.path for _, member in members)
             if from_files:
                 warm_up(hosting)
             self._make_loop_state(len(members), may_wait=from_files and hosting.isolation == "sandbox")
             self.contestants: dict[int, Contestant] = {}
             for index, (number, member) in enumerate(members):
                 if member.source is not DRIVEN_FROM_OUTSIDE:
-                    team_size = len(members_of(sides[number]))
+                    team_size = len(sides[number].members)
                     contestant = Contestant(member, hosting, rules, derive_seed(seed, index), len(members), team_size)
                     contestant.excuse = None if index in killed_before else index
                     cleanup.callback(contestant.close)
@@ -119,21 +105,21 @@ class Arena:
             for kernel in (tick_loop.begin_round, tick_loop.advance, tick_loop.call_roused)
         )
 
-    def _introduce(self, sides: Sequence[Entrant | Team], members: list[tuple[int, Entrant]], seed: int) -> BattleInfo:
+    def _introduce(self, sides: Sequence[Side], members: list[tuple[int, Member]], seed: int) -> BattleInfo:
         hosted = self.contestants
         given = [
             hosted[index].name if index in hosted else each.name or "Agent" for index, (_, each) in enumerate(members)
         ]
         robots: list[Participant] = []
         for index, ((number, _), name) in enumerate(zip(members, unique_names(given), strict=True)):
-            is_leader = isinstance(sides[number], Team) and (not robots or robots[-1].side != number)
+            is_leader = sides[number].is_team and (not robots or robots[-1].side != number)
             if contestant := hosted.get(index):
                 contestant.name, what = name, contestant.description
                 robots.append(Participant(name, number, what.robot_kind, is_leader, what.paints, what.takes_input))
             else:
                 robots.append(Participant(name, number, "AdvancedRobot", is_leader))
         lone_names = {robot.side: robot.name for robot in robots}
-        names = [side.name if isinstance(side, Team) else lone_names[number] for number, side in enumerate(sides)]
+        names = [side.team_name or lone_names[number] for number, side in enumerate(sides)]
         return BattleInfo(self._rules, seed, self._rounds, unique_names(names), robots)
 
     def _roster(self, own: int) -> dict[str, object]:

@@ -10,7 +10,8 @@ from typing import Any, Self
 from tankyard.battle.arena import Arena
 from tankyard.battle.faults import again_if_killed
 from tankyard.battle.results import BattleResult
-from tankyard.entrants.entrants import Enterable, expand, members_of
+from tankyard.entrants.entrants import Enterable
+from tankyard.entrants.finding import expand
 from tankyard.errors import RobotLoadError, SettingError
 from tankyard.hosting.runtimes.python.loading import file_being_loaded
 from tankyard.replay.spectator import Spectator
@@ -72,7 +73,7 @@ class Battle:
             raise SettingError(f"The rules must be a tankyard.Rules, as in Rules(width=1000), not {rules!r}.")
         self.hosting = Hosting(isolation, time_limit, memory_limit, data_quota)
         self.entrants = expand(entrants)
-        robots = sum(len(members_of(side)) for side in self.entrants)
+        robots = sum(len(side.members) for side in self.entrants)
         if len(self.entrants) < 2:
             raise SettingError("A battle needs at least two entrants. For a target that sits still, add Duck.")
         if robots > MAX_ROBOTS:

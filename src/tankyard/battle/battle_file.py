@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tankyard.entrants.entrants import Entrant, Team, expand, members_of
+from tankyard.entrants.finding import expand
+from tankyard.entrants.sides import Side
 from tankyard.errors import SettingError
 from tankyard.hosting.runtimes.java.properties import listed_robots, read_properties
 from tankyard.rules import HALF_TANK
@@ -39,19 +40,19 @@ _EXPECTED = {int: "a whole number", float: "a number such as 0.1", _truth: "true
 class BattleFile:
     """What a file asks for, under the names of `Battle`'s arguments: `Battle(**vars(read_battle_file(path)))`."""
 
-    entrants: list[Entrant | Team]
+    entrants: list[Side]
     rounds: int
     rules: Rules
     starts: list[Start] | None = None
 
-    def joined_by(self, others: Sequence[Entrant | Team]) -> "BattleFile":
+    def joined_by(self, others: Sequence[Side]) -> "BattleFile":
         """The same battle with more sides, which start at random."""
         starts = self.starts and self.starts + [None] * _count_robots(others)
         return BattleFile([*self.entrants, *others], self.rounds, self.rules, starts)
 
 
-def _count_robots(sides: Sequence[Entrant | Team]) -> int:
-    return sum(len(members_of(side)) for side in sides)
+def _count_robots(sides: Sequence[Side]) -> int:
+    return sum(len(side.members) for side in sides)
 
 
 def read_battle_file(path: str | os.PathLike[str], folders: Sequence[Path] = (), **chosen: Any) -> BattleFile:

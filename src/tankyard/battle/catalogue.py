@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tankyard.battle.contestant import inspect_robot
-from tankyard.entrants.entrants import Entrant, Team, bundled_side, expand, members_of, robots_in, source_of
+from tankyard.entrants.finding import bundled_side, expand, robots_in
+from tankyard.entrants.sides import Side
 from tankyard.errors import RobotLoadError
 from tankyard.hosting.launching import isolation_of
 from tankyard.hosting.source import main_file
@@ -37,28 +38,28 @@ def listings(places: Sequence[Path] | None, hosting: Hosting) -> list[Listing]:
         if not place.exists():
             raise RobotLoadError(f"There is no {place}. Name a robot's file, or a folder of robots.")
         paths += robots_in(place) if place.is_dir() and not main_file(place) else [place]
-    found: list[tuple[str, Entrant | Team | RobotLoadError]] = []
+    found: list[tuple[str, Side | RobotLoadError]] = []
     for path in paths:
         try:
             found += [(str(path), side) for side in expand([path])]
         except RobotLoadError as error:
             found.append((str(path), error))
     for _, side in found:  # any question for the user is asked now, one at a time
-        for member in [] if isinstance(side, RobotLoadError) else members_of(side):
-            isolation_of(source_of(member), hosting)
+        for member in [] if isinstance(side, RobotLoadError) else side.members:
+            isolation_of(member.source, hosting)
     if hosting.isolation == "none":  # on this thread, where Ctrl-C can reach them
         return [_listing(entry, side, hosting) for entry, side in found]
     with ThreadPoolExecutor(2 * (os.cpu_count() or 1)) as pool:
         return list(pool.map(lambda each: _listing(each[0], each[1], hosting), found))
 
 
-def _listing(entry: str, side: Entrant | Team | RobotLoadError, hosting: Hosting) -> Listing:
+def _listing(entry: str, side: Side | RobotLoadError, hosting: Hosting) -> Listing:
     try:
         if isinstance(side, RobotLoadError):
             raise side
-        leader, *_ = (inspect_robot(member, hosting) for member in members_of(side))
+        leader, *_ = (inspect_robot(member, hosting) for member in side.members)
     except RobotLoadError as error:
         return Listing(entry, error=str(error))
-    if isinstance(side, Team):
-        return Listing(entry, side.name, f"team of {len(side.members)}", leader.summary)
+    if side.team_name:
+        return Listing(entry, side.team_name, f"team of {len(side.members)}", leader.summary)
     return Listing(entry, leader.name, leader.robot_kind, leader.summary)

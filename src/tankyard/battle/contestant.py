@@ -11,7 +11,8 @@ import msgspec
 
 from tankyard.battle.faults import again_if_killed
 from tankyard.engine.battlefield import bullets_per_tank, events_per_tank
-from tankyard.entrants.entrants import MAX_NAME_LENGTH, Entrant, source_of
+from tankyard.entrants.names import MAX_NAME_LENGTH
+from tankyard.entrants.sides import Member
 from tankyard.errors import HostingError, ProcessKilledError, RobotLoadError
 from tankyard.hosting.confinement.own_process import RemoteHost, describe_exit
 from tankyard.hosting.host import Ending, Host
@@ -20,6 +21,7 @@ from tankyard.hosting.timekeeping import Outcome, Stopwatch, wait_for_all
 from tankyard.protocol import limits, mailbox
 from tankyard.protocol.outbox import Failed, Loaded
 from tankyard.settings import Hosting, Rules
+from tankyard.text import printable
 
 _CONSOLE_HEAD, _CONSOLE_TAIL = 200_000, 800_000  # characters kept of a battle
 _MAX_ERRORS = 50
@@ -63,13 +65,11 @@ class Console:
 
 
 class Contestant:
-    def __init__(
-        self, entrant: Entrant, hosting: Hosting, rules: Rules, seed: int, robots: int, team_size: int
-    ) -> None:
+    def __init__(self, entrant: Member, hosting: Hosting, rules: Rules, seed: int, robots: int, team_size: int) -> None:
         self.excuse: int | None = None
         """If its process is killed, it raises `ProcessKilledError` with this number. With None, it forfeits."""
         self._compiled_seconds = 0.0
-        source = source_of(entrant)
+        source = entrant.source
         self.label = source.label
         self.name = entrant.name or ""
         self.description = Loaded("", "Robot")
@@ -122,8 +122,7 @@ class Contestant:
                 case [*_, Loaded() as description]:
                     if not self.description.name:  # a restart cannot change what it is
                         self.description = description
-                        printable = "".join(letter if letter.isprintable() else "?" for letter in description.name)
-                        self.name = self.name or printable.strip()[:MAX_NAME_LENGTH] or "Robot"
+                        self.name = self.name or printable(description.name).strip()[:MAX_NAME_LENGTH] or "Robot"
                     return None
                 case [*_, Failed(text)]:
                     text = self.tidy(text)
@@ -207,8 +206,8 @@ def load(contestants: Sequence[Contestant]) -> list[str | None]:
     ]
 
 
-def inspect_robot(entrant: Entrant, hosting: Hosting = Hosting()) -> Loaded:  # noqa: B008 (it is frozen)
-    """Load a robot that came from `expand`, as a battle would, and say what it is. Raises `RobotLoadError`."""
+def inspect_robot(entrant: Member, hosting: Hosting = Hosting()) -> Loaded:  # noqa: B008 (it is frozen)
+    """Load a robot as a battle would, and say what it is. Raises `RobotLoadError`."""
 
     def attempt(killed_before: Container[int]) -> Loaded:
         contestant = Contestant(entrant, hosting, Rules(), seed=0, robots=2, team_size=0)

@@ -79,7 +79,7 @@ def battle(
 def _plan(entrants: list[str], folders: list[Path], rules: dict[str, Any]) -> "BattleFile":
     """What a .battle file says, if one is named, with the command line's rules and other entrants."""
     from tankyard.battle.battle_file import DEFAULT_ROUNDS, SUFFIX, BattleFile, read_battle_file
-    from tankyard.entrants.entrants import expand
+    from tankyard.entrants.finding import expand
     from tankyard.errors import SettingError
     from tankyard.settings import Rules
 

@@ -13,7 +13,7 @@ from tankyard.cli.output import show, show_json
 from tankyard.errors import SettingError, WriteError
 from tankyard.files import write_whole
 from tankyard.interrupts import uninterrupted
-from tankyard.robot.mistakes import snake_case
+from tankyard.text import snake_case
 
 _TEMPLATE = '''\
 from tankyard import HitByBulletEvent, HitWallEvent, Robot, ScannedRobotEvent

@@ -172,8 +172,8 @@ def _show_stored(
     as_json: bool,
 ) -> None:
     from tankyard.league.store.results import stored_results
-    from tankyard.robot.mistakes import nearest
     from tankyard.settings import check_range
+    from tankyard.text import nearest
 
     results = dict(enumerate(stored_results(db, names), 1))
     if not results:

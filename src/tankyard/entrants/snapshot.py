@@ -15,7 +15,8 @@ from typing import Any
 import msgspec
 
 from tankyard import samples
-from tankyard.entrants.entrants import Entrant, bundled_side, members_of, source_of
+from tankyard.entrants.finding import bundled_side
+from tankyard.entrants.sides import Member
 from tankyard.errors import RobotLoadError
 from tankyard.files import temporary_folder
 from tankyard.hosting.machine import raise_if_machines_fault
@@ -61,9 +62,9 @@ def digest(*parts: object) -> str:
     return hashlib.blake2b(msgspec.msgpack.encode(parts), digest_size=16).hexdigest()
 
 
-def pack(robot: Entrant, leave_out: Collection[Path] = ()) -> Package:
-    """Read a robot that came from `expand`. Later edits to its files do not reach the package."""
-    source = source_of(robot)
+def pack(robot: Member, leave_out: Collection[Path] = ()) -> Package:
+    """Read a robot. Later edits to its files do not reach the package."""
+    source = robot.source
     data_dir = Path(robot.data_dir or source.default_data_dir())
     try:
         data = _read_files(data_dir, leave_out) if data_dir.is_dir() else {}
@@ -108,7 +109,7 @@ def _code_of(source: RobotSource, leave_out: Collection[Path]) -> tuple[Files, F
 
 @functools.cache
 def _bundled_classes() -> dict[str, Any]:
-    sources = (source_of(member) for name in samples.BUNDLED for member in members_of(bundled_side(name)))
+    sources = (member.source for name in samples.BUNDLED for member in bundled_side(name).members)
     return {source.label: source.maker for source in sources}
 
 
@@ -171,13 +172,13 @@ class Unpacked:
             _write_files(contents.files, self.path)
         self.contents = msgspec.structs.replace(contents, files={})
 
-    def entrant(self, cleanup: ExitStack) -> Entrant:
+    def entrant(self, cleanup: ExitStack) -> Member:
         """The robot for one battle, with its own copy of its data."""
         contents = self.contents
         data_dir = cleanup.enter_context(temporary_folder(self._folder)) / "data"  # a robot may lock or replace it
         data_dir.mkdir()
         _write_files(contents.data, data_dir)
-        return Entrant(self._source(), contents.name, plain_data.decode(contents.params), data_dir)
+        return Member(self._source(), contents.name, plain_data.decode(contents.params), data_dir)
 
     def _source(self) -> RobotSource:
         contents = self.contents

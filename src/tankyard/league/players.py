@@ -7,21 +7,16 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tankyard.entrants.entrants import (
-    MAX_NAME_LENGTH,
-    Enterable,
-    Entrant,
-    Team,
-    expand,
-    members_of,
-    robots_in,
-    source_of,
-)
+from tankyard.entrants.entrants import Enterable
+from tankyard.entrants.finding import expand, robots_in
+from tankyard.entrants.names import MAX_NAME_LENGTH, unique_names
+from tankyard.entrants.sides import Side
 from tankyard.entrants.snapshot import OWN_PATH, Package, digest, pack
 from tankyard.errors import RobotLoadError
 from tankyard.hosting.machine import raise_if_machines_fault
 from tankyard.hosting.source import main_file
 from tankyard.settings import Isolation
+from tankyard.text import encodable, printable
 
 _MISTAKEN_SUFFIXES = (".ipynb", ".rar", ".7z", ".tar", ".tar.gz", ".tgz", ".py.txt", ".pyc")
 
@@ -44,7 +39,7 @@ class Player:
     def as_entered(self, member: int, text: str) -> str:
         """A stored error, with the robot's path as it was entered this time."""
         source = self.members[member].source
-        text = text.replace(OWN_PATH, _printable(source.label))
+        text = text.replace(OWN_PATH, printable(source.label))
         # A worker has only the file, so this advice must be added here.
         missing = re.search(r"No module named '(\w{1,60})'$", text)
         if missing and source.path and source.path.is_file() and (source.path.parent / f"{missing[1]}.py").is_file():
@@ -63,29 +58,29 @@ class Broken:
 
 @dataclass(frozen=True)
 class _Found:
-    side: Entrant | Team | RobotLoadError
+    side: Side | RobotLoadError
     path: Path | None
     collection: Path | None = None
 
     @property
     def entry(self) -> str:
         is_shared = self.path and self.path.is_dir() and _java_name(self.side)
-        return _printable(str(self.names()[0] if is_shared or not self.path else self.path))
+        return printable(str(self.names()[0] if is_shared or not self.path else self.path))
 
     def names(self) -> tuple[str, str]:
         """A short name, and a longer one for when another has the same."""
         side, path = self.side, self.path
         given = None if isinstance(side, RobotLoadError) else side.name or _java_name(side)
         if not path:
-            name = given or (source_of(side).label if isinstance(side, Entrant) else "robot")
+            name = given or (side.members[0].source.label if isinstance(side, Side) else "robot")
             return name, name
         inside = path.relative_to(self.collection) if self.collection else Path(Path(os.path.abspath(path)).name)  # noqa: PTH100
         short = given or (inside if path.is_dir() else inside.with_suffix("")).as_posix()
         return short, f"{given} ({path.as_posix()})" if given else path.as_posix()
 
 
-def _java_name(side: Entrant | Team | RobotLoadError) -> str:
-    options = source_of(side).options if isinstance(side, Entrant) else {}
+def _java_name(side: Side | RobotLoadError) -> str:
+    options = side.members[0].source.options if isinstance(side, Side) and not side.is_team else {}
     return f"{options.get('class_name', '')} {options.get('version', '')}".strip()
 
 
@@ -108,12 +103,12 @@ def gather(
         try:
             if isinstance(each.side, RobotLoadError):
                 raise each.side
-            members = tuple(pack(member, leave_out) for member in members_of(each.side))
+            members = tuple(pack(member, leave_out) for member in each.side.members)
         except RobotLoadError as error:
             raise_if_machines_fault(error)
-            broken.append(Broken(name, each.entry, _encodable(str(error))))
+            broken.append(Broken(name, each.entry, encodable(str(error))))
             continue
-        is_team = isinstance(each.side, Team)
+        is_team = each.side.is_team
         identity = digest(is_team, [member.identity for member in members])
         copies[identity] += 1
         fingerprint = digest(is_team, [member.fingerprint for member in members])
@@ -132,8 +127,10 @@ def _find(
             collection = Path(str(entrant))
             found = [each for path in paths for each in _in_collection(path, collection, folders)]
             found += _passed_over(collection, paths)
-            has_teams = teams_only and any(isinstance(each.side, Team) for each in found)
-            collected += [each for each in found if not (has_teams and isinstance(each.side, Entrant))]
+            has_teams = teams_only and any(isinstance(each.side, Side) and each.side.is_team for each in found)
+            collected += [
+                each for each in found if not (has_teams and isinstance(each.side, Side) and not each.side.is_team)
+            ]
             continue
         try:
             sides = expand([entrant], folders, named_in=named_in)
@@ -148,19 +145,20 @@ def _find(
     return named + [each for place, each in once.items() if place not in seen]
 
 
-def _path_of(side: Entrant | Team, entrant: Enterable) -> Path | None:
-    if isinstance(side, Entrant):
-        return source_of(side).path
+def _path_of(side: Side, entrant: Enterable) -> Path | None:
+    if not side.is_team:
+        return side.members[0].source.path
     return Path(entrant) if isinstance(entrant, str | os.PathLike) and os.path.isfile(entrant) else None  # noqa: PTH113
 
 
 def _place(found: _Found) -> tuple[Path | None, str]:
     """What is the same if a robot is reached twice, as by its file and by its folder."""
     side, path = found.side, found.path
-    if isinstance(side, Entrant):
-        path = source_of(side).path or path
-        return path and path.resolve(), repr((source_of(side).options, side.params))
-    return path and path.resolve(), side.name if isinstance(side, Team) else ""
+    if isinstance(side, Side) and not side.is_team:
+        (robot,) = side.members
+        path = robot.source.path or path
+        return path and path.resolve(), repr((robot.source.options, robot.params))
+    return path and path.resolve(), side.team_name or "" if isinstance(side, Side) else ""
 
 
 def _collection(entrant: Enterable) -> list[Path]:
@@ -192,19 +190,7 @@ def _passed_over(collection: Path, robots: Sequence[Path]) -> Iterator[_Found]:
 
 
 def _names(found: Sequence[_Found]) -> list[str]:
-    choices = [[_printable(name)[-(MAX_NAME_LENGTH - 8) :] for name in each.names()] for each in found]
+    choices = [[printable(name)[-(MAX_NAME_LENGTH - 8) :] for name in each.names()] for each in found]
     counts = Counter(short for short, _ in choices)
     names = [short if counts[short] == 1 else long for short, long in choices]
-    if len(set(names)) == len(names):
-        return names
-    from tankyard.battle.arena import unique_names  # it loads the engine, which only workers need otherwise
-
     return unique_names(names)
-
-
-def _printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else "?" for letter in text)
-
-
-def _encodable(text: str) -> str:
-    return text.encode(errors="replace").decode()

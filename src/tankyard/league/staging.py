@@ -5,32 +5,33 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 
 from tankyard.battle.results import BattleResult
-from tankyard.entrants.entrants import Entrant, Team, members_of, source_of
+from tankyard.entrants.sides import Member, Side
 from tankyard.entrants.snapshot import OWN_PATH, Unpacked
 from tankyard.league.fixtures import Outcome, SideOutcome, StoredSide
+from tankyard.text import encodable
 
 _ERRORS_PER_ROBOT = 3
 _ERROR_LENGTH = 2000
 
 
-def stage(side: StoredSide, robots: Mapping[str, Unpacked], cleanup: ExitStack) -> Entrant | Team:
+def stage(side: StoredSide, robots: Mapping[str, Unpacked], cleanup: ExitStack) -> Side:
     members = [robots[fingerprint].entrant(cleanup) for fingerprint in side.members]
-    return Team(side.name, members) if side.is_team else members[0]
+    return Side(members, side.name if side.is_team else None)
 
 
-def storable(error: str, robot: Entrant) -> str:
+def storable(error: str, robot: Member) -> str:
     """An error without the paths that this battle alone had."""
-    if path := source_of(robot).path:
+    if path := robot.source.path:
         error = error.replace(str(path), OWN_PATH)
-    error = error.replace(str(robot.data_dir), "<data_dir>").encode(errors="replace").decode()
+    error = encodable(error.replace(str(robot.data_dir), "<data_dir>"))
     half = _ERROR_LENGTH // 2
     return error if len(error) <= _ERROR_LENGTH else f"{error[:half]} ... {error[-half:]}"
 
 
-def outcome_of(result: BattleResult, sides: Sequence[Entrant | Team]) -> Outcome:
+def outcome_of(result: BattleResult, sides: Sequence[Side]) -> Outcome:
     robot_names, outcomes = iter(result.errors), []
     for side, score in zip(sides, result.scores, strict=True):
-        members = members_of(side)
+        members = side.members
         names = list(itertools.islice(robot_names, len(members)))
         errors = (
             (number, storable(error, members[number]))

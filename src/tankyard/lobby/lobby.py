@@ -11,10 +11,12 @@ import msgspec
 
 from tankyard.battle.battle import Battle, draw_seed
 from tankyard.battle.catalogue import Listing, bundled_listings, listings
-from tankyard.entrants.entrants import Enterable, bundled_side, robots_in
+from tankyard.entrants.entrants import Enterable
+from tankyard.entrants.finding import bundled_side, robots_in
 from tankyard.errors import ConfinementError, RobotLoadError, SettingError, TankyardError
 from tankyard.hosting.source import main_file
 from tankyard.settings import MAX_ROBOTS, MAX_SEED, Hosting, Rules
+from tankyard.text import encodable
 from tankyard.viewer.live import Broadcast, BroadcastStopped
 from tankyard.viewer.server import Viewer
 
@@ -43,7 +45,7 @@ class Lobby:
         self._bundled = {_BUNDLED + listing.entry: listing for listing in bundled_listings()}
         self._own: dict[str, Listing] = {}
         self._lock = threading.RLock()
-        self._state: dict[str, Any] = {"folder": _text(self._folder.resolve()), "fight": _Fight(), "battles": 0}
+        self._state: dict[str, Any] = {"folder": encodable(self._folder.resolve()), "fight": _Fight(), "battles": 0}
         self._requests: queue.SimpleQueue[tuple[_Fight, Broadcast]] = queue.SimpleQueue()
         self._latest: tuple[_Fight, Broadcast] | None = None
         self._on_show: Broadcast | None = None
@@ -76,7 +78,7 @@ class Lobby:
             self._viewer.publish("lobby", self._state)
 
     def _complain(self, problem: object) -> None:
-        self._publish(problem=_text(problem), complaints=self._state.get("complaints", 0) + 1)
+        self._publish(problem=encodable(problem), complaints=self._state.get("complaints", 0) + 1)
 
     def _asked(self, told: dict[str, Any]) -> None:
         try:
@@ -142,7 +144,7 @@ class Lobby:
                     listed = seen
             except (OSError, TankyardError) as error:
                 if seen is None:  # later on, it is a file caught while being replaced
-                    self._publish(problem=_text(error), robots=self._described())
+                    self._publish(problem=encodable(error), robots=self._described())
             if self._closed.wait(_POLL_SECONDS):
                 return
 
@@ -169,21 +171,21 @@ class Lobby:
                 ]:
                     self._complain(errors[0])
                 else:
-                    self._request(fight, f"{_text(saved[0].name)} was saved: started again on seed {fight.seed}.")
+                    self._request(fight, f"{encodable(saved[0].name)} was saved: started again on seed {fight.seed}.")
 
     def _id(self, path: Path) -> str:
-        return _FILE + _text(path.name if path == self._folder else path.relative_to(self._folder).as_posix())
+        return _FILE + encodable(path.name if path == self._folder else path.relative_to(self._folder).as_posix())
 
     def _described(self) -> list[dict[str, Any]]:
         return [
             {
                 "id": robot,
-                "name": _text(listing.name) or robot.removeprefix(_FILE),
+                "name": encodable(listing.name) or robot.removeprefix(_FILE),
                 "file": robot.removeprefix(_FILE) if listing.name and robot in self._own else "",
                 "bundled": robot in self._bundled,
                 "kind": listing.kind,
-                "about": _text(listing.summary),
-                "error": _text(listing.error or ""),
+                "about": encodable(listing.summary),
+                "error": encodable(listing.error or ""),
             }
             for robot, listing in (self._own | self._bundled).items()
         ]
@@ -198,8 +200,3 @@ def _stamp(robot: Path) -> _Stamp:
             status = file.stat()
             stamp.append((file, status.st_mtime_ns, status.st_size))
     return stamp
-
-
-def _text(value: object) -> str:
-    """Text that JSON can carry, even from a file's name that is not UTF-8."""
-    return str(value).encode(errors="replace").decode()

@@ -11,11 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tankyard.battle.arena import unique_names
 from tankyard.battle.battle import draw_seed
 from tankyard.engine import BEHAVIOUR_VERSION
 from tankyard.engine.battlefield import derive_seed, new_field
-from tankyard.entrants.entrants import Team, members_of
+from tankyard.entrants.names import unique_names
 from tankyard.errors import SettingError, TankyardError
 from tankyard.replay.reel import StrPath
 from tankyard.replay.spectator import BattleInfo, Participant
@@ -99,9 +98,9 @@ class Batch:
 
     def _participants(self) -> list[Participant]:
         members = [
-            (each.name or "", number, isinstance(side, Team) and place == 0)
+            (each.name or "", number, side.is_team and place == 0)
             for number, side in enumerate(self.setup.sides)
-            for place, each in enumerate(members_of(side))
+            for place, each in enumerate(side.members)
         ]
         names = unique_names([name for name, _, _ in members])
         return [
@@ -233,7 +232,7 @@ class Batch:
 
     def _checksum(self, memory: memoryview) -> bytes:
         """It covers all that gives the memory its meaning, since compiled code trusts what it finds there."""
-        setup, sizes = self.setup, [len(members_of(side)) for side in self.setup.sides]
+        setup, sizes = self.setup, [len(side.members) for side in self.setup.sides]
         meaning = BEHAVIOUR_VERSION, sizeof(match.Match), sizeof(match.Driver), setup.rules, setup.kinds, sizes
         return zlib.crc32(memory, zlib.crc32(repr((meaning, self.interface)).encode())).to_bytes(4)
 

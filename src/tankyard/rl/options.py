@@ -9,14 +9,14 @@ from typing import Any, Literal
 
 from tankyard.battle.arena import DRIVEN_FROM_OUTSIDE
 from tankyard.battle.results import POINTS
-from tankyard.entrants.entrants import Entrant, Team, expand, members_of
+from tankyard.entrants.finding import expand
+from tankyard.entrants.sides import Member, Side
 from tankyard.errors import RobotLoadError, SettingError
 from tankyard.rl.match import AGENT, ROBOT
 from tankyard.rl.opponents import LEVELS
 from tankyard.rl.portable.interface import Interface
 from tankyard.rl.portable.network import Network
 from tankyard.rl.portable.robot import Policy
-from tankyard.robot.mistakes import nearest
 from tankyard.settings import (
     MAX_ROBOTS,
     Hosting,
@@ -28,6 +28,7 @@ from tankyard.settings import (
     check_room,
     start_pose,
 )
+from tankyard.text import nearest
 
 REWARD_PARTS = (*POINTS, "energy", "win")
 MAX_FRAME_SKIP = 100
@@ -106,7 +107,7 @@ class Setup:
         self.rules = _rules(options.rules)
         self.weights = _weights(options.reward_weights)
         self.hosting = Hosting(options.isolation, options.time_limit, options.memory_limit, options.data_quota)
-        self.sides: list[Entrant | Team] = []
+        self.sides: list[Side] = []
         self.kinds: list[int] = []  # of each tank's driver
         self.learners: list[str] = []
         self.frozen: list[Frozen] = []  # the agents after the learners
@@ -136,8 +137,8 @@ class Setup:
         return setup._finish()
 
     def _add_learners(self, names: list[str]) -> None:
-        members = [Entrant(DRIVEN_FROM_OUTSIDE, name) for name in names]
-        self.sides.append(members[0] if len(names) == 1 else Team(f"team_{len(self.sides)}", members))
+        members = [Member(DRIVEN_FROM_OUTSIDE, name) for name in names]
+        self.sides.append(Side(members, f"team_{len(self.sides)}" if len(names) > 1 else None))
         self.kinds += [AGENT] * len(names)
         self.learners += names
 
@@ -145,11 +146,11 @@ class Setup:
         if isinstance(opponent, Network):
             opponent = Frozen(opponent)
         if isinstance(opponent, Frozen):
-            self.sides.append(Entrant(DRIVEN_FROM_OUTSIDE, opponent.name))
+            self.sides.append(Side.alone(DRIVEN_FROM_OUTSIDE, opponent.name))
             self.kinds.append(AGENT)
             self.frozen.append(opponent)
         elif isinstance(opponent, str) and (level := opponent.strip().lower()) in LEVELS:
-            self.sides.append(Entrant(DRIVEN_FROM_OUTSIDE, level.title()))
+            self.sides.append(Side.alone(DRIVEN_FROM_OUTSIDE, level.title()))
             self.kinds.append(LEVELS[level])
         else:
             try:
@@ -159,7 +160,7 @@ class Setup:
             if len(found) != 1:
                 raise RobotLoadError(f"{opponent} holds {len(found)} robots. Name one, or give a list of them.")
             self.sides += found
-            self.kinds += [ROBOT] * len(members_of(found[0]))
+            self.kinds += [ROBOT] * len(found[0].members)
 
     def _finish(self) -> "Setup":
         options, count = self.options, len(self.kinds)

@@ -11,9 +11,9 @@ from tankyard.errors import RobotLoadError
 from tankyard.robot.advanced import AdvancedRobot, Sentry
 from tankyard.robot.basic import Robot
 from tankyard.robot.events import EVENT_CLASSES, KeyEvent, MouseEvent, RobotStatus
-from tankyard.robot.mistakes import nearest, snake_case
 from tankyard.robot.rate_control import RateControlRobot
 from tankyard.robot.team import Droid, TeamRobot
+from tankyard.text import nearest, snake_case
 
 KINDS = (Droid, Sentry, RateControlRobot, TeamRobot, AdvancedRobot, Robot)
 _ARGUMENTS = dict.fromkeys(EVENT_CLASSES, ("self", "event")) | {"on_paint": ("self", "graphics"), "run": ("self",)}

@@ -4,8 +4,9 @@ import errno
 import functools
 import re
 import sysconfig
-from collections.abc import Iterable
 from pathlib import Path
+
+from tankyard.text import nearest, snake_case
 
 _PACKAGE = Path(__file__).parents[1]
 _LIBRARIES = sysconfig.get_path("stdlib"), sysconfig.get_path("purelib")
@@ -35,18 +36,6 @@ def is_authors(filename: str) -> bool:
 def is_in_robots_file(filename: str) -> bool:
     """Like `is_authors`, but leaving out the standard library and installed packages."""
     return is_authors(filename) and not filename.startswith(_LIBRARIES)
-
-
-def snake_case(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower().replace("battle_field", "battlefield")
-
-
-def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
-    import difflib
-
-    by_lower_case = {choice.lower(): choice for choice in choices}
-    matches = difflib.get_close_matches(word.lower(), by_lower_case, n=1, cutoff=cutoff)
-    return by_lower_case[matches[0]] if matches else None
 
 
 def origin(error: BaseException) -> tuple[object, ...]:

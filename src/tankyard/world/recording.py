@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from tankyard.interrupts import uninterrupted
 from tankyard.replay.reel import Reel, StrPath
+from tankyard.text import encodable
 from tankyard.world.ball import Ball
 from tankyard.world.world import World
 
@@ -100,4 +101,4 @@ class Recording:
 
 
 def _text(value: object) -> str:
-    return str(value)[:_LONGEST_TEXT].encode(errors="replace").decode()
+    return encodable(str(value)[:_LONGEST_TEXT])

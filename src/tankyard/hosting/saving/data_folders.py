@@ -18,6 +18,7 @@ import platformdirs
 
 from tankyard.errors import TankyardWarning
 from tankyard.hosting.saving.file_marks import find_near, mark_of, outlasts_changes
+from tankyard.text import printable
 
 DATA_FORMAT = "v1"
 _HASHED_BYTES = 2**20
@@ -98,8 +99,7 @@ def follow(usual: Path, entered: Path, file: Path, class_name: str) -> Path:
             "If it is damaged, delete it: each robot then has the data that was first saved at its path."
         ] * (os.path.isfile(index) and index.stat().st_size > 0)  # noqa: PTH113
     for doubt in doubts:
-        printable = "".join(letter if letter.isprintable() else "?" for letter in doubt)
-        warnings.warn(printable, TankyardWarning, stacklevel=2)
+        warnings.warn(printable(doubt), TankyardWarning, stacklevel=2)
     return usual.with_name(folder)
 
 

@@ -9,6 +9,7 @@ import msgspec
 
 from tankyard.league.report.figures import span
 from tankyard.league.report.standings import Match, Standing, TournamentResult, stage_name
+from tankyard.text import encodable
 
 _MOST_WITH_FIGURES = 40  # robots; a larger matrix is colour alone
 _SHADES = 10
@@ -146,7 +147,7 @@ def _battles(result: TournamentResult) -> str:
     numbers = {each.name: number for number, each in enumerate(result.standings)}
     data = {
         "names": list(numbers),
-        "db": result.db and shlex.quote(str(result.db).encode(errors="replace").decode()),
+        "db": result.db and shlex.quote(encodable(result.db)),
         "battles": [
             (
                 each.id,

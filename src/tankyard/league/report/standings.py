@@ -18,8 +18,8 @@ from tankyard.league.players import Broken, Player
 from tankyard.league.report.faults import Faults
 from tankyard.league.report.figures import DIGITS, broken_notes, extent, interval, span, table
 from tankyard.league.statistics import Floats, measure
-from tankyard.robot.mistakes import nearest
 from tankyard.settings import Rules
+from tankyard.text import nearest, printable
 
 Played = Sequence[tuple[Fixture, Outcome]]
 
@@ -214,5 +214,5 @@ def _inert(value: object) -> object:
     """Text that a spreadsheet will not take for a formula."""
     if not isinstance(value, str):
         return value
-    text = "".join(letter if letter.isprintable() or letter == "\n" else "?" for letter in value)
+    text = printable(value, keep="\n")
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

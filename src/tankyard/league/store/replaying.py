@@ -14,7 +14,6 @@ from typing import Any, cast
 from tankyard import engine
 from tankyard.battle.battle import Battle
 from tankyard.battle.results import BattleResult
-from tankyard.entrants.entrants import members_of, source_of
 from tankyard.entrants.snapshot import Unpacked
 from tankyard.files import temporary_folder
 from tankyard.hosting.launching import isolation_of
@@ -100,7 +99,7 @@ class StoredBattle(Battle):
         if (result.ticks, [score.total for score in result.scores]) == (stored.ticks, totals):
             return None
         sides = zip(self._names, self.entrants, strict=True)
-        robots = [(name, source_of(member)) for name, side in sides for member in members_of(side)]
+        robots = [(name, member.source) for name, side in sides for member in side.members]
         sources = [source for _, source in robots]
         then, now = self._terms.isolation, loosest({isolation_of(each, self.hosting) for each in sources if each.path})
         if (version := self._terms.behaviour_version) != engine.BEHAVIOUR_VERSION:

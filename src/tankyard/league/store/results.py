@@ -17,7 +17,7 @@ from tankyard.league.players import Player
 from tankyard.league.report.figures import counted
 from tankyard.league.report.standings import TournamentResult, rank
 from tankyard.league.store.database import Store, Stored
-from tankyard.robot.mistakes import nearest
+from tankyard.text import nearest
 
 
 @dataclass(frozen=True, repr=False, eq=False)

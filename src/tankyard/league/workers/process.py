@@ -23,7 +23,7 @@ import msgspec
 from tankyard.battle.battle import Battle
 from tankyard.battle.faults import again_if_killed
 from tankyard.battle.results import BattleResult
-from tankyard.entrants.entrants import Entrant, Team, members_of, source_of
+from tankyard.entrants.sides import Side
 from tankyard.entrants.snapshot import Unpacked
 from tankyard.errors import ConfinementError, RobotLoadError, TankyardError, TankyardWarning
 from tankyard.files import remove_tree
@@ -126,7 +126,7 @@ def _answer(job: Job, blobs: Blobs, robots: dict[str, Unpacked], folder: Path) -
         return Crash(traceback.format_exception_only(error)[-1].strip())
 
 
-def _work(job: Job, sides: list[Entrant | Team], killed_before: Container[int]) -> Answer:
+def _work(job: Job, sides: list[Side], killed_before: Container[int]) -> Answer:
     terms = job.terms
     if terms.isolation == "sandbox" and (problem := sandbox.confinement_problem()):
         raise ConfinementError(
@@ -135,7 +135,7 @@ def _work(job: Job, sides: list[Entrant | Team], killed_before: Container[int]) 
     allowance = default_allowance() if terms.time_limit == "calibrated" else terms.time_limit
     hosting = Hosting(terms.isolation or "none", allowance, terms.memory_limit, terms.data_quota)
 
-    def play(sides: Sequence[Entrant | Team], rounds: int, seed: int) -> BattleResult:
+    def play(sides: Sequence[Side], rounds: int, seed: int) -> BattleResult:
         random.seed(seed)  # for robots that run in this process
         battle = Battle(sides, rounds=rounds, seed=seed, rules=terms.rules, **dataclasses.asdict(hosting))
         return battle.run() if len(job.sides) == 1 else battle.run_once(killed_before)
@@ -150,10 +150,10 @@ def _work(job: Job, sides: list[Entrant | Team], killed_before: Container[int]) 
         return _blame(str(error), sides)
 
 
-def _blame(error: str, sides: list[Entrant | Team]) -> Unfit:
+def _blame(error: str, sides: list[Side]) -> Unfit:
     """A load error names its robot. Paths come first: they are unguessable, so no robot can pass the blame."""
-    robots = [(side, number, robot) for side, each in enumerate(sides) for number, robot in enumerate(members_of(each))]
-    for side, number, robot in sorted(robots, key=lambda each: source_of(each[2]).path is None):
-        if source_of(robot).label in error:
+    robots = [(side, number, robot) for side, each in enumerate(sides) for number, robot in enumerate(each.members)]
+    for side, number, robot in sorted(robots, key=lambda each: each[2].source.path is None):
+        if robot.source.label in error:
             return Unfit(side, number, storable(error, robot))
     raise RobotLoadError(error)

@@ -5,35 +5,36 @@ from collections.abc import Callable, Sequence
 
 from tankyard.battle.contestant import inspect_robot
 from tankyard.battle.results import BattleResult
-from tankyard.entrants.entrants import Entrant, Team, bundled_side, members_of
+from tankyard.entrants.finding import bundled_side
+from tankyard.entrants.sides import Side
 from tankyard.errors import RobotLoadError
 from tankyard.hosting.machine import raise_if_machines_fault
 from tankyard.league.staging import storable
 from tankyard.league.workers.jobs import Unfit
 from tankyard.settings import Hosting
 
-Play = Callable[[Sequence[Entrant | Team], int, int], BattleResult]
+Play = Callable[[Sequence[Side], int, int], BattleResult]
 """Plays sides for some rounds, with a seed."""
 
 _HUNG = re.compile(r"(?m)^tankyard: (?:Removed from the round|Stopped) \(round (\d+), .*(?:missed more than|too long)")
 
 
-def try_loading(side: Entrant | Team, hosting: Hosting) -> Unfit | None:
-    for number, member in enumerate(members_of(side)):
+def try_loading(side: Side, hosting: Hosting) -> Unfit | None:
+    for number, member in enumerate(side.members):
         try:
             kind = inspect_robot(member, hosting).robot_kind
         except RobotLoadError as error:
             raise_if_machines_fault(error)
             return Unfit(0, number, storable(str(error), member))
-        if kind == "Sentry" and isinstance(side, Entrant):
+        if kind == "Sentry" and not side.is_team:
             return Unfit(0, number, "It is a sentry, and a sentry guards a battle but does not compete in it.")
     return None
 
 
-def try_playing(side: Entrant | Team, play: Play) -> Unfit | None:
+def try_playing(side: Side, play: Play) -> Unfit | None:
     """A robot that hangs whenever it plays, wins or dies would cost seconds in most rounds of every battle."""
-    members = members_of(side)
-    pack = Team("Pack", [member for _ in range(3) for member in members_of(bundled_side("Sniper"))])
+    members = side.members
+    pack = Side([*bundled_side("Sniper").members] * 3, "Pack")
     for opponent, rounds in (bundled_side("Duck"), 1), (pack, 2):
         if not any(_hung_in(console) for console in play([side, opponent], rounds, 0).consoles.values()):
             continue

@@ -17,6 +17,7 @@ from tankyard.hosting.runtimes.java import properties
 from tankyard.hosting.runtimes.java.classfile import ClassFile, is_robot, read_class
 from tankyard.hosting.source import JAVA_LOADER, MAX_FILE_BYTES, MAX_UNPACKED_BYTES, MAX_UNPACKED_FILES, RobotSource
 from tankyard.settings import MAX_ROBOTS
+from tankyard.text import printable
 
 MAX_JAR_BYTES = 64 * 2**20
 MAX_INNER_JARS = 20
@@ -59,7 +60,7 @@ def _robot(class_name: str, facts: dict[str, str], path: Path, **place: str) -> 
 
 
 def _version(facts: dict[str, str], kind: str) -> str:
-    return "".join(filter(str.isprintable, facts.get(f"{kind}.version", "")[:40]))
+    return printable(facts.get(f"{kind}.version", "")[:40], instead="")
 
 
 def _stamp(path: Path) -> tuple[int, ...]:

@@ -1,0 +1,26 @@
+"""Small jobs on names and messages. Every robot's process imports it, so it stays light."""
+
+import re
+from collections.abc import Iterable
+
+
+def snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower().replace("battle_field", "battlefield")
+
+
+def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
+    import difflib
+
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    matches = difflib.get_close_matches(word.lower(), by_lower_case, n=1, cutoff=cutoff)
+    return by_lower_case[matches[0]] if matches else None
+
+
+def printable(text: str, instead: str = "?", keep: str = "") -> str:
+    """Text that cannot steer a terminal or break a line, unless that character is in `keep`."""
+    return "".join(letter if letter.isprintable() or letter in keep else instead for letter in text)
+
+
+def encodable(value: object) -> str:
+    """Text that UTF-8 can carry, even from a file's name in another encoding."""
+    return str(value).encode(errors="replace").decode()
