@@ -24,3 +24,18 @@ def test_a_public_module_has_its_names(path):
     module = importlib.import_module(path)
     names = [*PUBLIC[path].split(), *getattr(module, "__all__", ())]
     assert [name for name in names if not hasattr(module, name)] == []
+
+
+def test_a_star_import_gives_a_script_everything_and_a_robot_no_engine(write):
+    script = {}
+    exec("from tankyard import *", script)
+    code = """
+        import sys
+        from tankyard import *
+
+        class Star(AdvancedRobot):
+            def run(self):
+                print(is_near(1, 1), "Battle" in globals(), "tankyard.battle.battle" in sys.modules)
+    """
+    result = script["Battle"]([write("star.py", code), "Duck"], rounds=1).run()
+    assert result.consoles["Star"] == "True False False\n"

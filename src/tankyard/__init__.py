@@ -1,9 +1,9 @@
 """The Robocode tank-programming game, in Python."""
 
-import importlib
 from typing import TYPE_CHECKING
 
 from tankyard.errors import ConfinementError, RobotError, RobotLoadError, SettingError, TankyardError, TankyardWarning
+from tankyard.lazy import on_first_use
 from tankyard.robot.advanced import AdvancedRobot, Sentry
 from tankyard.robot.basic import Robot
 from tankyard.robot.bullet import Bullet
@@ -61,19 +61,14 @@ if TYPE_CHECKING:
     from tankyard.settings import Rules
 else:
     # A robot's process and `--help` need none of these, so they load on first use.
-    _LAZY = {
+    _HOMES = {
         "Battle": "battle.battle",
         "BattleResult": "battle.results",
         "Entrant": "entrants.entrants",
         "Rules": "settings",
         "Team": "entrants.entrants",
     }
-
-    def __getattr__(name: str) -> object:
-        if name not in _LAZY:
-            raise AttributeError(f"module 'tankyard' has no attribute {name!r}")
-        return getattr(importlib.import_module(f"tankyard.{_LAZY[name]}"), name)
-
+    __getattr__ = on_first_use(__name__, _HOMES)
 
 __all__ = [
     "AdvancedRobot",

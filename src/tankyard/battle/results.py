@@ -8,9 +8,11 @@ from typing import Any, Self
 
 from tankyard.robot.score import Score
 from tankyard.settings import Rules, Start
+from tankyard.tables import table
 
-POINTS = ("survival", "last_survivor", "bullet_damage", "bullet_bonus", "ram_damage", "ram_bonus")
-PLACES = ("firsts", "seconds", "thirds")
+_PARTS = dataclasses.fields(Score)[2:]  # after the name and the total
+POINTS = tuple(part.name for part in _PARTS if part.type is float)
+PLACES = tuple(part.name for part in _PARTS if part.type is int)
 COLUMNS = (
     *("Rank", "Robot", "Total", "Share", "Survival", "Surv bonus", "Bullet dmg", "Bullet bonus"),
     *("Ram dmg", "Ram bonus", "1sts", "2nds", "3rds"),
@@ -71,23 +73,10 @@ class BattleResult:
 
     def __repr__(self) -> str:
         """Each heading takes two lines, so that the table fits a narrow terminal."""
-        from rich.cells import cell_len
-
-        headings = [heading.rpartition(" ") for heading in COLUMNS]
-        table = [[heading[0] for heading in headings], [heading[2] for heading in headings], *self.rows()]
-        widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
-        lines = [
-            " ".join(
-                f" {cell}{' ' * (width - cell_len(cell))}"
-                if place == 1
-                else cell.rjust(width + (place > 0) * (place < 4))
-                for place, (cell, width) in enumerate(zip(row, widths, strict=True))
-            ).rstrip()
-            for row in table
-        ]
-        return "\n".join(
-            [*lines, f"{self.rounds} round{'s' * (self.rounds != 1)}, {self.ticks} ticks, seed {self.seed}"]
-        )
+        above, _, below = zip(*(heading.rpartition(" ") for heading in COLUMNS), strict=True)
+        rows = [[row[0], *(f" {cell}" for cell in row[1:4]), *row[4:]] for row in (above, below, *self.rows())]
+        extent = f"{self.rounds} round{'s' * (self.rounds != 1)}, {self.ticks} ticks, seed {self.seed}"
+        return f"{table(rows, [1], gap=' ')}\n{extent}"
 
     def _repr_html_(self) -> str | None:
         """In a notebook, a recorded battle is a player."""

@@ -20,8 +20,9 @@ def robots(
     import dataclasses
 
     from tankyard.battle.catalogue import bundled_listings, listings
-    from tankyard.league.report.figures import indented, table
+    from tankyard.league.report.figures import indented
     from tankyard.settings import Hosting
+    from tankyard.tables import table
 
     found = listings(places, Hosting(isolation)) + bundled_listings()
     if as_json:

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from tankyard.cli import options
 from tankyard.cli.output import plain, reporting, show_json
+from tankyard.tables import table
 
 _MOST_ROWS = 30
 
@@ -36,18 +37,12 @@ def world(
 
 
 def _print_table(ending: dict[str, Any]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
-
     state = "At rest" if ending["at_rest"] else "Still going"
     print(f"{state} at {ending['time']:.3f} s. Collisions: {ending['collisions']:,}.")
-    numbers = (Column(heading, justify="right") for heading in ("x", "y", "heading", "speed"))
-    table = Table("name", *numbers, box=box.SIMPLE_HEAD, show_edge=False)
+    rows = [["name", "x", "y", "heading", "speed"]]
     for element in ending["elements"][:_MOST_ROWS]:
         values = element["x"], element["y"], element["heading"], math.hypot(*element["velocity"])
-        table.add_row(Text(plain(element["name"])), *(f"{value:.3f}" for value in values))
-    Console().print(table)
+        rows.append([plain(element["name"]), *(f"{value:.3f}" for value in values)])
+    print(table(rows, [0]))
     if (more := len(ending["elements"]) - _MOST_ROWS) > 0:
         print(f"And {more:,} more, which --json lists.")

@@ -1,7 +1,8 @@
 """Tournaments, comparisons and challenges, their statistics, and the store of their battles."""
 
-import importlib
 from typing import TYPE_CHECKING
+
+from tankyard.lazy import on_first_use
 
 if TYPE_CHECKING:
     from tankyard.league.formats.challenges import challenge
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from tankyard.league.store.results import stored_results
 else:
     # A worker imports this package too, and should not wait for NumPy.
-    _LAZY = {
+    _HOMES = {
         "Challenge": "formats.rrc",
         "challenge": "formats.challenges",
         "compare": "formats.comparison",
@@ -23,12 +24,7 @@ else:
         "stored_results": "store.results",
         "tournament": "formats.tournaments",
     }
-
-    def __getattr__(name: str) -> object:
-        if name not in _LAZY:
-            raise AttributeError(f"module 'tankyard.league' has no attribute {name!r}")
-        return getattr(importlib.import_module(f"tankyard.league.{_LAZY[name]}"), name)
-
+    __getattr__ = on_first_use(__name__, _HOMES)
 
 __all__ = [
     "Challenge",

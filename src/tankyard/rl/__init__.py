@@ -1,6 +1,5 @@
 """Reinforcement learning on the battle's own engine. Importing this registers the Gymnasium environments."""
 
-import importlib
 from typing import TYPE_CHECKING
 
 try:
@@ -8,6 +7,7 @@ try:
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError("tankyard.rl needs Gymnasium. In the checkout, run: pip install '.[rl]'") from error
 
+from tankyard.lazy import on_first_use
 from tankyard.rl.export import as_robot, export
 from tankyard.rl.options import Frozen
 from tankyard.rl.portable.interface import Interface
@@ -17,12 +17,8 @@ from tankyard.rl.portable.robot import PolicyRobot
 if TYPE_CHECKING:
     from tankyard.rl.multi_agent import batch_env, parallel_env
 else:
-
-    def __getattr__(name: str) -> object:
-        if name not in ("batch_env", "parallel_env"):
-            raise AttributeError(f"module 'tankyard.rl' has no attribute {name!r}")
-        return getattr(importlib.import_module("tankyard.rl.multi_agent"), name)  # it loads Numba and PettingZoo
-
+    # These load Numba and PettingZoo.
+    __getattr__ = on_first_use(__name__, {"batch_env": "multi_agent", "parallel_env": "multi_agent"})
 
 __all__ = ["Frozen", "Interface", "Network", "PolicyRobot", "as_robot", "batch_env", "export", "parallel_env"]
 

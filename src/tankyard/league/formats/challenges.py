@@ -21,9 +21,10 @@ from tankyard.league.formats.rrc import Challenge, read_challenge
 from tankyard.league.league import League, Options
 from tankyard.league.players import Player
 from tankyard.league.report.faults import Faults, refuse_errors, warn_of_errors
-from tankyard.league.report.figures import DIGITS, extent, interval, span, table
+from tankyard.league.report.figures import DIGITS, extent, interval, span
 from tankyard.league.statistics import Floats, half_width, share, spread_of_mean
 from tankyard.settings import Rules, check_range, check_room
+from tankyard.tables import table
 
 _SHARED_PARTS = {"PERCENT_SCORE": "total", "SURVIVAL_FIRSTS": "firsts", "SURVIVAL_SCORE": "survival"}
 _BOUNDS = dict.fromkeys(_SHARED_PARTS, (0.0, 100.0)) | {"BULLET_DAMAGE": (0.0, math.inf)}

@@ -16,9 +16,10 @@ from tankyard.league.fixtures import MAX_BATTLES, Fixture, Outcome, Terms, battl
 from tankyard.league.league import League, Options
 from tankyard.league.players import Broken, Player
 from tankyard.league.report.faults import Faults, refuse_errors, warn_of_errors
-from tankyard.league.report.figures import DIGITS, broken_notes, extent, interval, span, table
+from tankyard.league.report.figures import DIGITS, broken_notes, extent, interval, span
 from tankyard.league.statistics import SequentialTest, Verdict, share
 from tankyard.settings import Rules, check_range
+from tankyard.tables import table
 
 _LEAST_BATCH = 200  # battles; workers wait for each other only at the end of a batch
 _OPPONENTS_SHOWN = 10

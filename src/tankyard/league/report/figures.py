@@ -2,9 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Collection, Sequence
-
-from rich.cells import cell_len
+from collections.abc import Sequence
 
 from tankyard.league.players import Broken
 from tankyard.settings import Rules
@@ -30,17 +28,6 @@ def counted(count: int, noun: str) -> str:
 
 def extent(battles: int, rounds: int, rules: Rules, seed: int) -> str:
     return f"{counted(battles, 'battle')} of {counted(rounds, 'round')} on {rules.width} × {rules.height}, seed {seed}"
-
-
-def table(rows: Sequence[Sequence[str]], text_columns: Collection[int]) -> str:
-    """Columns are set to the right, apart from `text_columns`."""
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-
-    def padded(place: int, cell: str) -> str:
-        gap = " " * (widths[place] - cell_len(cell))  # a Chinese letter is two columns wide
-        return cell + gap if place in text_columns else gap + cell
-
-    return "\n".join("  ".join(padded(place, cell) for place, cell in enumerate(row)).rstrip() for row in rows)
 
 
 def indented(heading: str, texts: Sequence[str]) -> str:

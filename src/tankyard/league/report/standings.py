@@ -16,9 +16,10 @@ from tankyard.files import write_whole
 from tankyard.league.fixtures import Fixture, Outcome
 from tankyard.league.players import Broken, Player
 from tankyard.league.report.faults import Faults
-from tankyard.league.report.figures import DIGITS, broken_notes, extent, interval, span, table
+from tankyard.league.report.figures import DIGITS, broken_notes, extent, interval, span
 from tankyard.league.statistics import Floats, measure
 from tankyard.settings import Rules
+from tankyard.tables import table
 from tankyard.text import nearest, printable
 
 Played = Sequence[tuple[Fixture, Outcome]]

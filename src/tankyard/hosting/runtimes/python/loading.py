@@ -15,6 +15,7 @@ from typing import Any, ClassVar
 
 import tankyard
 from tankyard.errors import RobotLoadError
+from tankyard.lazy import without_lazy_names
 from tankyard.robot.basic import Robot
 from tankyard.robot.inspection import CALLED_METHODS, overrides
 
@@ -79,6 +80,8 @@ class RobotModules:
         return spec
 
     def _import(self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
+        if (name, fromlist, level) == ("tankyard", ("*",), 0):
+            return without_lazy_names(tankyard)  # those would load the engine
         if not (level or name.partition(".")[0] in self._names):
             return builtins.__import__(name, globals, locals, fromlist, level)
         with self._lock:
@@ -116,8 +119,6 @@ def own_modules() -> list[ModuleType]:
 
 
 def load(setup: dict[str, Any]) -> type[Robot]:
-    """In a robot's own process, where `from tankyard import *` must not load the engine."""
-    tankyard.__all__[:] = [name for name in tankyard.__all__ if name in vars(tankyard)]
     return RobotModules(setup).load()
 
 
