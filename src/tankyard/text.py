@@ -24,3 +24,20 @@ def printable(text: str, instead: str = "?", keep: str = "") -> str:
 def encodable(value: object) -> str:
     """Text that UTF-8 can carry, even from a file's name in another encoding."""
     return str(value).encode(errors="replace").decode()
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def indented(heading: str, texts: Iterable[str]) -> str:
+    import textwrap
+
+    return "\n".join([heading, *(textwrap.indent(text, "  ") for text in texts)])
+
+
+def shell_word(value: object) -> str:
+    """One argument of a command that is printed for the user to copy."""
+    import shlex
+
+    return shlex.quote(str(value))

@@ -16,6 +16,7 @@ from tankyard.league.fixtures import Terms, battle_seed, fixture
 from tankyard.league.league import League
 from tankyard.league.store import schema
 from tankyard.league.store.replaying import stored_battle
+from tankyard.settings import Hosting
 
 DATA = Path(__file__).parent / "data"
 STORED_BATTLE, STORED_APS = "85cfb5037966", 58.376493
@@ -85,14 +86,14 @@ def test_stored_results_need_no_files_and_play_nothing(mixed, command, tmp_path)
 def test_keys_fingerprints_and_seeds_never_change():
     with League() as league:
         players, _ = league.gather([Entrant(path, params={"power": 1}) for path in sorted(DATA.glob("robots/*.py"))])
-    terms = Terms(Rules(width=900), 2, "calibrated", 2048, 50, behaviour_version=1)
+    terms = Terms(Rules(width=900), 2, Hosting(), behaviour_version=1)
     seed = battle_seed(2027, players, 0)
     assert (players[0].fingerprint, seed, fixture(terms, tuple(players), seed).key) == (
         "e097890b07f25edd015a3e7dfd141a38",
         219507588081999,
         "7d69419e274edc6d8564edf6e4b2ff02",
     )
-    assert Terms(Rules(), 35, "calibrated", 2048.0, 50, behaviour_version=1).unusual() == {}
+    assert Terms(Rules(), 35, Hosting(memory_limit=2048.0), behaviour_version=1).unusual() == {}
 
 
 def test_each_isolation_has_its_own_battles(write, tmp_path):

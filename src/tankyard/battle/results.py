@@ -9,6 +9,7 @@ from typing import Any, Self
 from tankyard.robot.score import Score
 from tankyard.settings import Rules, Start
 from tankyard.tables import table
+from tankyard.text import counted
 
 _PARTS = dataclasses.fields(Score)[2:]  # after the name and the total
 POINTS = tuple(part.name for part in _PARTS if part.type is float)
@@ -75,8 +76,7 @@ class BattleResult:
         """Each heading takes two lines, so that the table fits a narrow terminal."""
         above, _, below = zip(*(heading.rpartition(" ") for heading in COLUMNS), strict=True)
         rows = [[row[0], *(f" {cell}" for cell in row[1:4]), *row[4:]] for row in (above, below, *self.rows())]
-        extent = f"{self.rounds} round{'s' * (self.rounds != 1)}, {self.ticks} ticks, seed {self.seed}"
-        return f"{table(rows, [1], gap=' ')}\n{extent}"
+        return f"{table(rows, [1], gap=' ')}\n{counted(self.rounds, 'round')}, {self.ticks} ticks, seed {self.seed}"
 
     def _repr_html_(self) -> str | None:
         """In a notebook, a recorded battle is a player."""

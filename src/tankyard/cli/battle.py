@@ -8,7 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from tankyard.cli import options
-from tankyard.cli.output import progress, reporting, say, show, show_json
+from tankyard.cli.output import reporting, say, show_result
+from tankyard.cli.progress import ProgressBar
+from tankyard.errors import SettingError
+from tankyard.settings import Rules
 
 if TYPE_CHECKING:
     from tankyard.battle.battle_file import BattleFile
@@ -23,47 +26,33 @@ def battle(
         list[str],
         Argument(metavar="ROBOT", help="Files, folders, zips, jars, .team files, robots' names, or a .battle file."),
     ],
+    *,
     rounds: Annotated[int | None, Option(help="How many rounds to play.  [default: 10]")] = None,
     size: options.Size = None,
     seed: options.Seed = None,
     watch: Annotated[bool, Option("--watch", help="Watch it live in the browser.")] = False,
-    record: Annotated[Path | None, Option(metavar="FILE", help="Save a replay, for `tankyard view`.")] = None,
+    record: options.Record = None,
     drawings: options.Drawings = False,
-    gun_cooling_rate: options.GunCoolingRate = None,
-    inactivity_time: options.InactivityTime = None,
-    sentry_border: options.SentryBorder = None,
-    hide_names: options.HideNames = None,
+    rules: options.RulesGroup,
+    sentry_border: Annotated[int | None, Option(help="The width of the sentries' strip.  [default: 100]")] = None,
     folders: options.RobotFolders = None,
-    isolation: options.Isolation = "sandbox",
-    time_limit: options.TimeLimit = None,
-    memory_limit: options.MemoryLimit = options.DEFAULT_MEMORY_LIMIT,
-    data_quota: options.DataQuota = options.DEFAULT_DATA_QUOTA,
+    hosting: options.HostingGroup,
     consoles: Annotated[bool, Option("--consoles", help="Show all that robots print, not an excerpt.")] = False,
     as_json: options.Json = False,
 ) -> None:
     """Play a battle and print the scores."""
     from tankyard.battle.battle import Battle
 
-    rules = options.chosen_rules(
-        size,
-        gun_cooling_rate=gun_cooling_rate,
-        inactivity_time=inactivity_time,
-        sentry_border=sentry_border,
-        hide_names=hide_names,
-    )
-    plan = _plan(entrants, folders or [], rules)
-    game = Battle(
+    plan = _plan(entrants, folders or [], options.chosen_rules(size, sentry_border=sentry_border, **rules))
+    game = Battle.hosted(
+        hosting,
         plan.entrants,
         rounds=plan.rounds if rounds is None else rounds,
         seed=seed,
         rules=plan.rules,
         starts=plan.starts,
-        isolation=isolation,
-        time_limit=options.parse_time_limit(time_limit),
         record=record,
         drawings=drawings,
-        memory_limit=memory_limit,
-        data_quota=data_quota,
     )
     with reporting(partial(print_result, as_json=as_json, whole_consoles=consoles), as_json) as report:
         if watch:
@@ -71,8 +60,8 @@ def battle(
 
             watching.watch(game, on_result=report)
         else:
-            with progress("Rounds", game.rounds) as on_round:
-                result = game.run(on_round=on_round)
+            with ProgressBar() as bar:
+                result = game.run(on_round=lambda done: bar.show(done, game.rounds, "rounds"))
             report(result)
 
 
@@ -80,8 +69,6 @@ def _plan(entrants: list[str], folders: list[Path], rules: dict[str, Any]) -> "B
     """What a .battle file says, if one is named, with the command line's rules and other entrants."""
     from tankyard.battle.battle_file import DEFAULT_ROUNDS, SUFFIX, BattleFile, read_battle_file
     from tankyard.entrants.finding import expand
-    from tankyard.errors import SettingError
-    from tankyard.settings import Rules
 
     files = [name for name in entrants if name.lower().endswith(SUFFIX)]
     if len(files) > 1:
@@ -101,10 +88,7 @@ def print_result(result: "BattleResult", *, as_json: bool = False, whole_console
             lines.append(f"tankyard: it missed {missed} ticks by taking too long (see --time-limit).")
         if lines:
             say("\n".join([f"{name}:", *(f"  {line}" for line in lines), ""]))
-    if as_json:
-        show_json(result.to_dict())
-    else:
-        show(str(result))
+    show_result(result, as_json=as_json)
 
 
 def _excerpt(console: str) -> str:

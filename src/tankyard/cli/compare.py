@@ -4,7 +4,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from tankyard.cli import league_options, options
+from tankyard.cli import options
+from tankyard.cli.league_options import LeagueGroup
+from tankyard.cli.output import show_result
 
 
 def compare(
@@ -17,31 +19,18 @@ def compare(
     rounds: Annotated[int, Option(help="How many rounds to play in a battle.")] = 35,
     allow_errors: Annotated[bool, Option("--allow-errors", help="Go on if NEW has an error or forfeits.")] = False,
     size: options.Size = None,
-    seed: league_options.Seed = None,
-    db: league_options.Db = league_options.DEFAULT_DB,
-    workers: league_options.Workers = None,
-    scheduler: league_options.Scheduler = None,
-    gun_cooling_rate: options.GunCoolingRate = None,
-    inactivity_time: options.InactivityTime = None,
-    hide_names: options.HideNames = None,
-    folders: options.RobotFolders = None,
-    isolation: options.Isolation = "sandbox",
-    time_limit: options.TimeLimit = None,
-    memory_limit: options.MemoryLimit = options.DEFAULT_MEMORY_LIMIT,
-    data_quota: options.DataQuota = options.DEFAULT_DATA_QUOTA,
+    *,
+    league: LeagueGroup,
+    rules: options.RulesGroup,
+    hosting: options.HostingGroup,
     as_json: options.Json = False,
 ) -> None:
     """Find out whether a new version of a robot is better."""
     from tankyard.league.formats import comparison
     from tankyard.settings import Rules
 
-    chosen = options.chosen_rules(
-        size, gun_cooling_rate=gun_cooling_rate, inactivity_time=inactivity_time, hide_names=hide_names
-    )
     opponents = against + (more_opponents or [])
-    with league_options.playing(
-        db, seed, workers, scheduler, folders, isolation, time_limit, memory_limit, data_quota
-    ) as how:
+    with league.playing(hosting) as how:
         result = comparison.compare(
             new,
             old,
@@ -49,8 +38,8 @@ def compare(
             margin=margin,
             max_battles=max_battles,
             rounds=rounds,
-            rules=Rules(**chosen),
+            rules=Rules(**options.chosen_rules(size, **rules)),
             allow_errors=allow_errors,
             **how,
         )
-    league_options.print_result(result, as_json=as_json)
+    show_result(result, as_json=as_json)

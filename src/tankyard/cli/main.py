@@ -40,6 +40,8 @@ def _dispatch() -> None:
 
     import typer
 
+    from tankyard.cli.groups import with_groups_spread
+
     def print_version(wanted: bool) -> None:
         if wanted:
             from importlib.metadata import version
@@ -57,5 +59,5 @@ def _dispatch() -> None:
 
     named = [name for name in sys.argv[1:2] if name in COMMANDS]
     for name in named or COMMANDS:
-        app.command()(getattr(importlib.import_module(f"tankyard.cli.{name}"), name))
+        app.command(name)(with_groups_spread(getattr(importlib.import_module(f"tankyard.cli.{name}"), name)))
     app(prog_name="tankyard")

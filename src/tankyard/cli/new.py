@@ -13,7 +13,7 @@ from tankyard.cli.output import show, show_json
 from tankyard.errors import SettingError, WriteError
 from tankyard.files import write_whole
 from tankyard.interrupts import uninterrupted
-from tankyard.text import snake_case
+from tankyard.text import shell_word, snake_case
 
 _TEMPLATE = '''\
 from tankyard import HitByBulletEvent, HitWallEvent, Robot, ScannedRobotEvent
@@ -75,8 +75,7 @@ def new(
     if as_json:
         show_json({"name": class_name, "path": str(path)})
     else:
-        quoted = f'"{path}"' if " " in str(path) else path
-        show(f"Wrote {path}. See it fight:\n\n    tankyard battle {quoted} Spinner --watch")
+        show(f"Wrote {path}. See it fight:\n\n    tankyard battle {shell_word(path)} Spinner --watch")
 
 
 def _copy_of(bundled: str, class_name: str) -> str:

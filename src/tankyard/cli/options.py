@@ -1,37 +1,62 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Option
 
+from tankyard import settings
+from tankyard.cli.groups import Group
 from tankyard.errors import SettingError
+from tankyard.settings import Hosting
 
 Json = Annotated[bool, Option("--json", help="Print the result as JSON, and nothing else.")]
 Seed = Annotated[int | None, Option(help="Repeat the same play exactly.  [default: drawn and shown]")]
+Record = Annotated[Path | None, Option(metavar="FILE", help="Save a replay, for `tankyard view`.")]
 Drawings = Annotated[bool, Option("--drawings", help="With --record, keep what robots draw too.")]
 Size = Annotated[str | None, Option(metavar="WxH", help="The field, 400 to 5000 a side.  [default: 800x600]")]
-GunCoolingRate = Annotated[float | None, Option(help="The heat that a gun loses in a tick.  [default: 0.1]")]
-InactivityTime = Annotated[int | None, Option(help="Quiet ticks before all lose energy.  [default: 450]")]
-SentryBorder = Annotated[int | None, Option(help="The width of the sentries' strip.  [default: 100]")]
-HideNames = Annotated[bool | None, Option("--hide-names/--show-names", help="Enemies appear to robots as #1, #2...")]
 RobotFolders = Annotated[
     list[Path] | None, Option("--robots", metavar="DIR", help="A folder in which to look up robots' names.")
 ]
 Isolation = Annotated[
-    Literal["sandbox", "process", "none"],
+    settings.Isolation,
     Option(help="How robots from files run: confined, in a process of their own, or in this one (for breakpoint())."),
 ]
-TimeLimit = Annotated[
-    str | None,
-    Option(metavar="SECONDS", help="CPU time for a tick, such as 0.05 or 50ms, or off.  [default: calibrated]"),
-]
-MemoryLimit = Annotated[float, Option(metavar="MB", help="The memory that a confined robot may use.")]
-DataQuota = Annotated[float, Option(metavar="MB", help="What a confined robot may keep in its data folder.")]
-DEFAULT_MEMORY_LIMIT, DEFAULT_DATA_QUOTA = 2048, 50
 
 
-def parse_time_limit(text: str | None) -> float | Literal["calibrated"] | None:
+def _hosting(
+    isolation: Isolation = Hosting.isolation,
+    time_limit: Annotated[
+        str | None,
+        Option(metavar="SECONDS", help="CPU time for a tick, such as 0.05 or 50ms, or off.  [default: calibrated]"),
+    ] = None,
+    memory_limit: Annotated[
+        float, Option(metavar="MB", help="The memory that a confined robot may use.")
+    ] = Hosting.memory_limit,
+    data_quota: Annotated[
+        float, Option(metavar="MB", help="What a confined robot may keep in its data folder.")
+    ] = Hosting.data_quota,
+) -> Hosting:
+    return Hosting(isolation, _parse_time_limit(time_limit), memory_limit, data_quota)
+
+
+def _rules(
+    gun_cooling_rate: Annotated[
+        float | None, Option(help="The heat that a gun loses in a tick.  [default: 0.1]")
+    ] = None,
+    inactivity_time: Annotated[int | None, Option(help="Quiet ticks before all lose energy.  [default: 450]")] = None,
+    hide_names: Annotated[
+        bool | None, Option("--hide-names/--show-names", help="Enemies appear to robots as #1, #2...")
+    ] = None,
+) -> dict[str, Any]:
+    return {"gun_cooling_rate": gun_cooling_rate, "inactivity_time": inactivity_time, "hide_names": hide_names}
+
+
+HostingGroup = Annotated[Hosting, Group(_hosting)]
+RulesGroup = Annotated[dict[str, Any], Group(_rules)]
+
+
+def _parse_time_limit(text: str | None) -> settings.TimeLimit:
     if text is None:
         return "calibrated"
     text = text.strip().lower()

@@ -5,11 +5,10 @@ import io
 import json
 import re
 import sys
-import time
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, redirect_stdout
-from typing import Any, TypeVar, cast
+from contextlib import contextmanager, redirect_stdout
+from typing import Any, Protocol, TypeVar, cast
 
 from tankyard.errors import TankyardWarning, WriteError
 from tankyard.replay.errors import UnsavedError
@@ -17,8 +16,11 @@ from tankyard.replay.errors import UnsavedError
 T = TypeVar("T")
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_PROGRESS_AFTER_SECONDS = 1.0
 _NO_READER = errno.EPIPE, errno.EINVAL  # a closed pipe, and the same on Windows
+
+
+class _Result(Protocol):
+    def to_dict(self) -> dict[str, Any]: ...
 
 
 def plain(text: str) -> str:
@@ -33,6 +35,13 @@ def show(text: str) -> None:
 
 def show_json(value: Any) -> None:
     print(json.dumps(value, indent=2))
+
+
+def show_result(result: _Result, *, as_json: bool) -> None:
+    if as_json:
+        show_json(result.to_dict())
+    else:
+        show(str(result))
 
 
 def say(text: str) -> None:
@@ -108,27 +117,3 @@ def reporting(print_result: Callable[[T], object], as_json: bool) -> Iterator[Ca
 
                 report(cast(T, BattleResult.from_dict({**error.result, "replay": None})))
             raise
-
-
-@contextmanager
-def progress(what: str, total: int) -> Iterator[Callable[[int], None]]:
-    """A function to tell how many are done. A bar appears at a terminal once the work has proved long."""
-    began, update = time.monotonic(), None
-    terminal = sys.stderr if sys.stderr.isatty() else None
-
-    def report(done: int) -> None:
-        nonlocal update
-        if not update and terminal and time.monotonic() - began > _PROGRESS_AFTER_SECONDS:
-            from rich.console import Console
-            from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
-
-            columns = what, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), "left"
-            streams = {"redirect_stdout": False, "redirect_stderr": False}
-            bar = stack.enter_context(Progress(*columns, console=Console(file=terminal), transient=True, **streams))  # type: ignore[arg-type]
-            task = bar.add_task(what, total=total, completed=done)
-            update = lambda done: bar.update(task, completed=done)  # noqa: E731
-        if update:
-            update(done)
-
-    with ExitStack() as stack:
-        yield report

@@ -1,5 +1,6 @@
 """`tankyard robots`."""
 
+import dataclasses
 from pathlib import Path
 from typing import Annotated
 
@@ -7,22 +8,20 @@ from typer import Argument
 
 from tankyard.cli import options
 from tankyard.cli.output import show, show_json
+from tankyard.settings import Hosting
+from tankyard.tables import table
+from tankyard.text import indented
 
 
 def robots(
     places: Annotated[
         list[Path] | None, Argument(metavar="PATH", help="Files or folders.  [default: the working folder]")
     ] = None,
-    isolation: options.Isolation = "sandbox",
+    isolation: options.Isolation = Hosting.isolation,
     as_json: options.Json = False,
 ) -> None:
     """List what can be entered, and why a file cannot."""
-    import dataclasses
-
     from tankyard.battle.catalogue import bundled_listings, listings
-    from tankyard.league.report.figures import indented
-    from tankyard.settings import Hosting
-    from tankyard.tables import table
 
     found = listings(places, Hosting(isolation)) + bundled_listings()
     if as_json:

@@ -1,8 +1,8 @@
 """`tankyard tournament`."""
 
+import dataclasses
 import functools
 import os
-import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,13 +11,44 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Context, Option
 
-from tankyard.cli import league_options, options
-from tankyard.cli.output import reporting, say, show, show_json
+from tankyard.cli import options
+from tankyard.cli.groups import Group
+from tankyard.cli.league_options import LeagueGroup, LeagueOptions
+from tankyard.cli.output import reporting, say, show, show_json, show_result
 from tankyard.errors import SettingError, TankyardError, WriteError
+from tankyard.settings import check_range
+from tankyard.text import shell_word
 
 if TYPE_CHECKING:
     from tankyard.battle.results import BattleResult
     from tankyard.league.report.standings import TournamentResult
+
+
+@dataclasses.dataclass(frozen=True)
+class _Files:
+    html: Annotated[Path | None, Option("--html", "--report", metavar="FILE", help="Save a report.")] = None
+    title: Annotated[str, Option(help="The report's heading.")] = "Tournament"
+    csv: Annotated[Path | None, Option(metavar="FILE", help="Save the standings for a spreadsheet.")] = None
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for path in (self.html, self.csv) if path]
+
+    @contextmanager
+    def saving(self, result: "TournamentResult") -> Iterator[None]:
+        """Save the files before the block prints, and raise after it, so that no output's failure costs another."""
+        failures = []
+        write_html = functools.partial(result.write_html, title=self.title)
+        for path, write in (self.html, write_html), (self.csv, result.write_csv):
+            try:
+                if path:
+                    write(path)
+            except OSError as error:
+                failures.append(str(WriteError(path, error)))
+        yield
+        if failures:
+            sys.stdout.flush()
+            raise TankyardError("\n".join(failures))
 
 
 def tournament(
@@ -36,11 +67,9 @@ def tournament(
     ] = None,
     melee_size: Annotated[int | None, Option(help="How many robots play in each melee.  [default: 10]")] = None,
     top: Annotated[int | None, Option(help="Seed the knockout with this many of a round robin's best.")] = None,
-    seed: league_options.Seed = None,
-    db: league_options.Db = league_options.DEFAULT_DB,
-    html: Annotated[Path | None, Option("--html", "--report", metavar="FILE", help="Save a report.")] = None,
-    title: Annotated[str, Option(help="The report's heading.")] = "Tournament",
-    csv: Annotated[Path | None, Option(metavar="FILE", help="Save the standings for a spreadsheet.")] = None,
+    *,
+    league: LeagueGroup,
+    files: Annotated[_Files, Group(_Files)],
     listed: Annotated[
         str | None, Option("--list", metavar="NAME", help="Print this robot's battles, with their ids.")
     ] = None,
@@ -55,23 +84,15 @@ def tournament(
     ] = None,
     record: Annotated[Path | None, Option(metavar="FILE", help="With --watch or --replay, save the replay.")] = None,
     drawings: options.Drawings = False,
-    workers: league_options.Workers = None,
-    scheduler: league_options.Scheduler = None,
-    gun_cooling_rate: options.GunCoolingRate = None,
-    inactivity_time: options.InactivityTime = None,
-    hide_names: options.HideNames = None,
-    folders: options.RobotFolders = None,
-    isolation: options.Isolation = "sandbox",
-    time_limit: options.TimeLimit = None,
-    memory_limit: options.MemoryLimit = options.DEFAULT_MEMORY_LIMIT,
-    data_quota: options.DataQuota = options.DEFAULT_DATA_QUOTA,
+    rules: options.RulesGroup,
+    hosting: options.HostingGroup,
     consoles: Annotated[
         bool, Option("--consoles", help="With --watch or --replay, show all that robots print.")
     ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Rank robots by round robin, melee or knockout."""
-    stored = stored or (listed is not None and not entrants)
+    db, stored = league.db, stored or (listed is not None and not entrants)
     only_repair = repair and not (entrants or stored or watch or replay)
     if only_repair:
         _refuse_all_but(context, "--repair without robots", "repair", "db")
@@ -84,14 +105,16 @@ def tournament(
         if only_repair:
             return
     if battle_id := watch or replay:
-        if entrants or html or csv or listed or stored or (watch and replay):
+        if entrants or files.paths or listed or stored or (watch and replay):
             raise SettingError(
                 "--watch and --replay play one stored battle, and need only its id, as in: tankyard tournament --watch "
                 "d678fe46ace7. The report and --list NAME give the ids."
             )
         shown = "watch", "replay", "record", "drawings", "consoles", "as_json"
         _refuse_all_but(context, "A stored battle", *shown, "db", "isolation", "repair")
-        _play_again(battle_id, db, isolation, record, drawings, watch=bool(watch), consoles=consoles, as_json=as_json)
+        _play_again(
+            battle_id, db, hosting.isolation, record, drawings, watch=bool(watch), consoles=consoles, as_json=as_json
+        )
         return
     if record or consoles:
         raise SettingError(
@@ -99,7 +122,7 @@ def tournament(
         )
     if not (entrants or stored):
         raise SettingError("Name the robots or their folder, as in: tankyard tournament class/ Spinner")
-    for path in filter(None, (html, csv)):  # now, not after a night's battles
+    for path in files.paths:  # now, not after a night's battles
         if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
             raise SettingError(f"{path} cannot be written. Name a file in a folder that exists and is yours.")
         if path.resolve() == db.resolve():
@@ -108,31 +131,24 @@ def tournament(
     if stored:
         shown_stored = "entrants", "stored", "table", "listed", "html", "title", "csv", "as_json"
         _refuse_all_but(context, "Showing stored results", *shown_stored, "db", "repair")
-        _show_stored(db, entrants or [], table, listed, html, title, csv, as_json=as_json)
+        _show_stored(db, entrants or [], table, listed, files, as_json=as_json)
         return
 
     assert entrants
-    import dataclasses
-
     from tankyard.league.formats import tournaments
 
-    chosen = options.chosen_rules(
-        size, gun_cooling_rate=gun_cooling_rate, inactivity_time=inactivity_time, hide_names=hide_names
-    )
-    rules = dataclasses.replace(tournaments.DEFAULTS[kind][0], **chosen)
-    with league_options.playing(
-        db, seed, workers, scheduler, folders, isolation, time_limit, memory_limit, data_quota
-    ) as how:
+    chosen = dataclasses.replace(tournaments.DEFAULTS[kind][0], **options.chosen_rules(size, **rules))
+    with league.playing(hosting) as how:
         result = tournaments.tournament(
-            entrants, format=kind, battles=battles, rounds=rounds, rules=rules, melee_size=melee_size, top=top, **how
+            entrants, format=kind, battles=battles, rounds=rounds, rules=chosen, melee_size=melee_size, top=top, **how
         )
-    with _saving(result, html, title, csv):
+    with files.saving(result):
         if listed is not None:
             _print_battles(result.battles_of(listed), as_json=as_json)
             return
-        league_options.print_result(result, as_json=as_json)
+        show_result(result, as_json=as_json)
         if result.bracket and not as_json:
-            where = f" --db {shlex.quote(str(db))}" * (db != league_options.DEFAULT_DB)
+            where = f" --db {shell_word(db)}" * (db != LeagueOptions.db)
             sys.stdout.flush()
             say(f"See the final: tankyard tournament --watch {result.bracket[-1][0].battles[0]}{where}")
 
@@ -144,35 +160,10 @@ def _refuse_all_but(context: Context, what: str, *used: str) -> None:
             raise SettingError(f"{what} has no use for {option.opts[0]}. Leave it out.")
 
 
-@contextmanager
-def _saving(result: "TournamentResult", html: Path | None, title: str, csv: Path | None) -> Iterator[None]:
-    """Save the files before the block prints, and raise after it, so that no output's failure costs another."""
-    failures = []
-    for path, write in (html, functools.partial(result.write_html, title=title)), (csv, result.write_csv):
-        try:
-            if path:
-                write(path)
-        except OSError as error:
-            failures.append(str(WriteError(path, error)))
-    yield
-    if failures:
-        sys.stdout.flush()
-        raise TankyardError("\n".join(failures))
-
-
 def _show_stored(
-    db: Path,
-    names: list[str],
-    table: int | None,
-    listed: str | None,
-    html: Path | None,
-    title: str,
-    csv: Path | None,
-    *,
-    as_json: bool,
+    db: Path, names: list[str], table: int | None, listed: str | None, files: _Files, *, as_json: bool
 ) -> None:
     from tankyard.league.store.results import stored_results
-    from tankyard.settings import check_range
     from tankyard.text import nearest
 
     results = dict(enumerate(stored_results(db, names), 1))
@@ -181,9 +172,9 @@ def _show_stored(
     if table is not None:
         check_range("The table", table, 1, len(results), whole=True)
         results = {table: results[table]}
-    if (html or csv) and len(results) > 1:
+    if files.paths and len(results) > 1:
         raise SettingError(f"{db} has {len(results)} tables. See them with --stored, and choose one with --table N.")
-    with _saving(next(iter(results.values())), html, title, csv):
+    with files.saving(next(iter(results.values()))):
         if listed is not None:
             lines = [(result, line) for result in results.values() for line in result.standings]
             if not (own := [(result, line) for result, line in lines if listed in (line.name, line.entry)]):

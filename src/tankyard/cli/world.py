@@ -21,7 +21,7 @@ def world(
     watch: Annotated[
         bool | None, Option(help="Watch it live in the browser, or play it flat out.  [default: watch, unless --json]")
     ] = None,
-    record: Annotated[Path | None, Option(metavar="FILE", help="Save a replay, for `tankyard view`.")] = None,
+    record: options.Record = None,
     as_json: options.Json = False,
 ) -> None:
     """Play a scene of balls and rovers, and print how it ended."""

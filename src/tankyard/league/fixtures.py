@@ -5,14 +5,14 @@ import functools
 import hashlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Self
 
 import msgspec
 
 from tankyard import engine
 from tankyard.entrants.snapshot import digest
 from tankyard.league.players import Player
-from tankyard.settings import MAX_ROUNDS, Isolation, Rules, check_range
+from tankyard.settings import MAX_ROUNDS, Hosting, Isolation, Rules, check_range
 
 ID_LENGTH = 12
 MAX_BATTLES = 2_000_000
@@ -39,9 +39,7 @@ class Terms:
 
     rules: Rules
     rounds: int
-    time_limit: float | Literal["calibrated"] | None
-    memory_limit: float
-    data_quota: float
+    hosting: Hosting
     behaviour_version: int = engine.BEHAVIOUR_VERSION
     isolation: Isolation | None = None
     """The one really used. None if no robot is from a file, and in version 1 of the database, which did not say."""
@@ -49,9 +47,21 @@ class Terms:
     def __post_init__(self) -> None:
         check_range("The number of rounds", self.rounds, 1, MAX_ROUNDS, whole=True)
 
+    def to_dict(self) -> dict[str, Any]:
+        """As it is stored."""
+        settings = dataclasses.asdict(self)
+        limits = {name: value for name, value in settings.pop("hosting").items() if name != "isolation"}
+        return limits | settings
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        settings = msgspec.json.decode(text, type=dict[str, Any])
+        hosting = settings | {"isolation": settings.get("isolation") or "none"}
+        return msgspec.convert(settings | {"hosting": hosting}, cls)
+
     def unusual(self) -> dict[str, Any]:
         """The settings, its rules among them, that are not version 1's defaults."""
-        settings = dataclasses.asdict(self)
+        settings = self.to_dict()
         settings = settings.pop("rules") | settings
         return {name: value for name, value in settings.items() if name not in _USUAL or value != _USUAL[name]}
 
@@ -67,10 +77,12 @@ class Terms:
 
 @functools.lru_cache(maxsize=64)
 def _as_played(terms: Terms, isolations: frozenset[Isolation]) -> Terms:
+    isolation = loosest(isolations)
+    hosting = dataclasses.replace(terms.hosting, isolation=isolation or "none")
     if isolations <= {"none"}:
         unused = {name: _USUAL[name] for name in ("memory_limit", "data_quota")}
-        terms = dataclasses.replace(terms, time_limit=None if isolations else _USUAL["time_limit"], **unused)
-    return dataclasses.replace(terms, isolation=loosest(isolations))
+        hosting = dataclasses.replace(hosting, time_limit=None if isolations else _USUAL["time_limit"], **unused)
+    return dataclasses.replace(terms, hosting=hosting, isolation=isolation)
 
 
 def loosest(isolations: Collection[Isolation]) -> Isolation | None:

@@ -7,7 +7,7 @@ import random
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Literal, NamedTuple, Self, TypedDict, TypeVar
+from typing import Any, Literal, NamedTuple, Self, TypedDict, TypeVar
 
 from tankyard.entrants.entrants import Enterable
 from tankyard.errors import RobotLoadError, SettingError
@@ -17,7 +17,7 @@ from tankyard.league.players import Broken, Player, gather
 from tankyard.league.store.database import Store
 from tankyard.league.workers.jobs import Answer, Job, Pending, Unfit, Workers
 from tankyard.league.workers.local import LocalWorkers
-from tankyard.settings import Hosting, Isolation, Rules, TimeLimit, check_range
+from tankyard.settings import MAX_SEED, Hosting, Isolation, Rules, TimeLimit, check_range
 
 MAX_PLAYERS = 2000
 MAX_WORKERS = 1024
@@ -41,6 +41,7 @@ class Options(TypedDict, total=False):
     workers: int | None
     scheduler: str | None
     folders: Sequence[str | os.PathLike[str]]
+    hosting: Hosting
     isolation: Isolation
     time_limit: TimeLimit
     memory_limit: float
@@ -61,7 +62,8 @@ class League:
 
     Battles are kept in the file `db`, if one is named, and `seed` defaults to that database's own. They are played by
     `workers` processes, one for each core by default, or on the Dask cluster whose address is `scheduler`.
-    Robots' names are looked up in `folders` too. The other settings are those of `Battle`.
+    Robots' names are looked up in `folders` too. `isolation`, `time_limit`, `memory_limit` and `data_quota` are as in
+    `Battle`, and change those of `hosting`.
     """
 
     def __init__(
@@ -72,19 +74,17 @@ class League:
         workers: int | None = None,
         scheduler: str | None = None,
         folders: Sequence[str | os.PathLike[str]] = (),
-        isolation: Isolation = "sandbox",
-        time_limit: TimeLimit = "calibrated",
-        memory_limit: float = Hosting.memory_limit,
-        data_quota: float = Hosting.data_quota,
         on_progress: Callable[[Progress], object] | None = None,
+        hosting: Hosting = Hosting(),  # noqa: B008 (it is frozen)
+        **limits: Any,
     ) -> None:
         if seed is not None:
-            check_range("The seed", seed, 0, 2**64 - 1, whole=True)
+            check_range("The seed", seed, 0, MAX_SEED, whole=True)
         if workers is not None:
             check_range("The number of workers", workers, 1, MAX_WORKERS, whole=True)
             if scheduler:
                 raise SettingError("A cluster has its own workers. Give --workers or --scheduler, not both.")
-        self._hosting = Hosting(isolation, time_limit, memory_limit, data_quota)
+        self._hosting = dataclasses.replace(hosting, **limits)
         self._count, self._scheduler = workers, scheduler
         self._on_progress = on_progress or (lambda _: None)
         self._folders = [Path(folder) for folder in folders]
@@ -106,8 +106,7 @@ class League:
     def terms(self, rules: Rules, rounds: int) -> Terms:
         if not isinstance(rules, Rules):
             raise SettingError(f"The rules must be a tankyard.Rules, as in Rules(width=1000), not {rules!r}.")
-        hosting = self._hosting
-        return Terms(rules, rounds, hosting.time_limit, hosting.memory_limit, hosting.data_quota)
+        return Terms(rules, rounds, self._hosting)
 
     def gather(
         self, entrants: Iterable[Enterable], *, named_in: Path | None = None, teams_only: bool = False

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from tankyard.errors import RobotError, TankyardWarning
 from tankyard.league.fixtures import Fixture, Outcome, SideOutcome
 from tankyard.league.players import Player
-from tankyard.league.report.figures import counted, indented
+from tankyard.text import counted, indented
 
 _MOST_ERRORS = 5
 

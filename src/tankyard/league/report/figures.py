@@ -1,11 +1,11 @@
 """Figures as text."""
 
 import math
-import textwrap
 from collections.abc import Sequence
 
 from tankyard.league.players import Broken
 from tankyard.settings import Rules
+from tankyard.text import counted, indented
 
 DIGITS = 6
 """Figures are rounded to this, so that they do not depend on a machine's last bits."""
@@ -22,16 +22,8 @@ def span(low: float | None, high: float | None, form: str = ".2f") -> str:
     return "-" if low is None else f"{low:{form}} to {high:{form}}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def extent(battles: int, rounds: int, rules: Rules, seed: int) -> str:
     return f"{counted(battles, 'battle')} of {counted(rounds, 'round')} on {rules.width} × {rules.height}, seed {seed}"
-
-
-def indented(heading: str, texts: Sequence[str]) -> str:
-    return "\n".join([heading, *(textwrap.indent(text, "  ") for text in texts)])
 
 
 def broken_notes(broken: Sequence[Broken]) -> list[str]:

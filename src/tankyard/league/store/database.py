@@ -3,7 +3,6 @@
 import itertools
 import os
 import re
-import shlex
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -18,6 +17,7 @@ from tankyard.league.errors import DamagedStoreError, StoreError
 from tankyard.league.fixtures import ID_LENGTH, Fixture, Outcome, StoredSide, Terms, stored_sides
 from tankyard.league.store import schema
 from tankyard.league.store.schema import APPLICATION_ID, FORMAT_VERSION, DamageError, Row
+from tankyard.text import shell_word
 
 _KEYS_PER_QUERY = 900
 _DAMAGE_CODES = sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_TOOBIG
@@ -74,7 +74,7 @@ def explained(path: Path | None) -> Iterator[None]:
             what = error if isinstance(error, DamageError) else f"part of the file is cut off or garbled ({error})"
             raise DamagedStoreError(
                 f"{path} is damaged: {what}. To keep all that is whole, run: tankyard tournament --repair --db "
-                f"{shlex.quote(str(path))}\nThe command that played the lost battles then plays them again."
+                f"{shell_word(str(path))}\nThe command that played the lost battles then plays them again."
             ) from None
         raise StoreError(
             f"{path} cannot be used as a database: {error}. "
@@ -220,7 +220,7 @@ class Store:
         with self._writing() as db:
             for played, outcome in battles:
                 terms, sides = played.terms, stored_sides(played.players)
-                schema.insert(db, "terms", [(terms.key, _json(terms))])
+                schema.insert(db, "terms", [(terms.key, _json(terms.to_dict()))])
                 schema.insert(db, "battles", [(played.key, terms.key, played.seed, _json(sides), _json(outcome))])
 
     def outcomes(self, keys: Iterable[str]) -> dict[str, Outcome]:
@@ -235,7 +235,7 @@ class Store:
         return found
 
     def _terms(self) -> dict[str, Terms]:
-        return {key: msgspec.json.decode(text, type=Terms) for key, text in self._rows("terms")}
+        return {key: Terms.from_json(text) for key, text in self._rows("terms")}
 
     def battles(self, start: str = "") -> Iterator[Stored]:
         """Those whose keys start so."""

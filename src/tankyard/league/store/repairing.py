@@ -14,10 +14,10 @@ from pathlib import Path
 from tankyard.errors import WriteError
 from tankyard.files import temporary_folder
 from tankyard.league.errors import DamagedStoreError, StoreError
-from tankyard.league.report.figures import counted
 from tankyard.league.store import schema
 from tankyard.league.store.database import Store, check_is_ours, connect, error_code, explained
 from tankyard.league.store.schema import Row
+from tankyard.text import counted
 
 _UNREADABLE_CODES = sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_TOOBIG
 

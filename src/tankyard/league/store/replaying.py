@@ -57,11 +57,11 @@ class StoredBattle(Battle):
             rounds=self._terms.rounds,
             seed=seed,
             rules=self._terms.rules,
-            isolation=isolation,
             drawings=drawings,
-            time_limit=self._outcome.allowance or self._terms.time_limit,
-            memory_limit=self._terms.memory_limit,
-            data_quota=self._terms.data_quota,
+        )
+        hosting = self._terms.hosting
+        self.hosting = dataclasses.replace(
+            hosting, isolation=isolation, time_limit=self._outcome.allowance or hosting.time_limit
         )
 
     def run(

@@ -14,10 +14,9 @@ from tankyard.errors import SettingError
 from tankyard.hosting.source import RobotSource
 from tankyard.league.fixtures import Fixture, StoredSide, Terms
 from tankyard.league.players import Player
-from tankyard.league.report.figures import counted
 from tankyard.league.report.standings import TournamentResult, rank
 from tankyard.league.store.database import Store, Stored
-from tankyard.text import nearest
+from tankyard.text import counted, nearest
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -27,7 +26,7 @@ class StoredResult(TournamentResult):
     terms: Terms = dataclasses.field(kw_only=True)
 
     def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | dataclasses.asdict(self.terms)
+        return super().to_dict() | self.terms.to_dict()
 
     def interval_note(self) -> str:
         is_missing = any(each.aps_low is None for each in self.standings)

@@ -52,8 +52,9 @@ def _robot(fingerprint: str, blob: bytes) -> bool:
 
 
 def _terms(key: str, text: str) -> bool:
-    terms = msgspec.json.decode(text, type=Terms)
-    values = [getattr(terms.rules, name) for name in _RULES] + [getattr(terms, name) for name in _TERMS]
+    terms = Terms.from_json(text)
+    settings = vars(terms.rules) | terms.to_dict()
+    values = [settings[name] for name in _RULES + _TERMS]
     return not terms.isolation and key == digest([v if isinstance(v, str | None) else float(v) for v in values])
 
 

@@ -33,7 +33,6 @@ from tankyard.hosting.machine import check_room, machine_failure, raise_if_machi
 from tankyard.league.staging import outcome_of, stage, storable
 from tankyard.league.workers.jobs import Answer, Blobs, Crash, Job, Unfit
 from tankyard.league.workers.trial import try_loading, try_playing
-from tankyard.settings import Hosting
 
 _GRACE_SECONDS = 2.0
 _ending = threading.Lock()
@@ -132,12 +131,12 @@ def _work(job: Job, sides: list[Side], killed_before: Container[int]) -> Answer:
         raise ConfinementError(
             f"A worker cannot confine robots: {problem}. If you trust them all, use --isolation process."
         )
-    allowance = default_allowance() if terms.time_limit == "calibrated" else terms.time_limit
-    hosting = Hosting(terms.isolation or "none", allowance, terms.memory_limit, terms.data_quota)
+    allowance = default_allowance() if terms.hosting.time_limit == "calibrated" else terms.hosting.time_limit
+    hosting = dataclasses.replace(terms.hosting, time_limit=allowance)
 
     def play(sides: Sequence[Side], rounds: int, seed: int) -> BattleResult:
         random.seed(seed)  # for robots that run in this process
-        battle = Battle(sides, rounds=rounds, seed=seed, rules=terms.rules, **dataclasses.asdict(hosting))
+        battle = Battle.hosted(hosting, sides, rounds=rounds, seed=seed, rules=terms.rules)
         return battle.run() if len(job.sides) == 1 else battle.run_once(killed_before)
 
     try:
