@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -11,14 +12,14 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it moves the ca
 # Both kinds of compiled code, as object files and through Numba, and the calibration.
 USES = """
 import sys
-from tankyard.compiling import native
+from tankyard.compiling import jit, native
 from tankyard.hosting.calibration import default_allowance
 from small import double
 
 print(native.bind(double, 21)(), default_allowance() > 0)
-sys.platform = "darwin"
-native._announce_compiling.cache_clear()
-print(native.bind(double, 22)())
+through_numba = jit.entry_point(double)
+print(through_numba(22))
+print("Compiling\\n" * len(through_numba.stats.cache_misses), end="", file=sys.stderr)
 """
 
 
@@ -65,3 +66,24 @@ def test_a_damaged_file_is_made_again(compilings, tmp_path, damage):
 def test_without_a_cache_it_compiles_and_leaves_nothing(compilings, tmp_path, trouble):
     assert compilings(f"import sys; sys.dont_write_bytecode = True; {trouble}") == 2
     assert {path.name for path in tmp_path.rglob("*") if path.is_file()} <= {"small.py", "cache"}
+
+
+def test_compiled_code_is_removed_after_a_month_without_use(compilings, tmp_path, write):
+    def age(days, *folders):
+        for folder in folders:
+            os.utime(folder, (time.time() - days * 86_400,) * 2)
+
+    compilings()
+    compiled = tmp_path / "cache" / "tankyard" / "compiled"
+    in_use = set(compiled.iterdir())
+    for name in ("cache/tankyard/compiled/recent", "cache/tankyard/compiled/old", "elsewhere"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "code.o").touch()
+    (compiled / "link").symlink_to(tmp_path / "elsewhere")
+    age(20, compiled / "recent")
+    age(40, compiled / "old", tmp_path / "elsewhere", *in_use)
+    assert compilings() == 0
+    write("small.py", "def double(number): return number + number")
+    assert compilings() == 2
+    assert all(folder.exists() for folder in in_use) and not (compiled / "old").exists()
+    assert (compiled / "recent" / "code.o").exists() and (tmp_path / "elsewhere" / "code.o").exists()

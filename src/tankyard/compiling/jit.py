@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar, cast
 
-from tankyard.compiling import c_library
+from tankyard.compiling import symbols
 from tankyard.compiling.sources import sources_digest
 from tankyard.layout import R
 
@@ -49,7 +49,7 @@ def c_function(name: str) -> Callable[[int, int, int], int]:
     """A function of the C library, or of kernel32, that returns a 32-bit int. Spare arguments are ignored."""
 
     def call(first: int, second: int, third: int) -> int:
-        return int(_C_FUNCTION(c_library.address_of(name))(first, second, third))
+        return int(_C_FUNCTION(symbols.address_of(name))(first, second, third))
 
     _unregistered.append(lambda lowering: lowering.register_c_function(call, name))
     return call
@@ -57,6 +57,11 @@ def c_function(name: str) -> Callable[[int, int, int], int]:
 
 def memory_barrier() -> None:
     """In compiled code, other processors see no access cross this point."""
+
+
+def write_floats(address: int, values: tuple[float, ...]) -> None:
+    """For compiled code, where a tuple indexed in a loop may raise an exception, and so needs Numba's runtime."""
+    (ctypes.c_double * len(values)).from_address(address)[:] = list(values)
 
 
 def compiler() -> ModuleType:
@@ -68,9 +73,9 @@ def compiler() -> ModuleType:
     return lowering
 
 
-def entry_point(function: F, on_compile: Callable[[], None] = lambda: None) -> F:
-    """Compile a function that Python calls, free of the GIL and cached on disk."""
-    return cast(F, compiler().cached_dispatcher(function, functools.partial(cache_name, function), on_compile))
+def entry_point(function: F) -> F:
+    """Compile a function that Python calls with arrays, free of the GIL and cached on disk. It loads Numba."""
+    return cast(F, compiler().cached_dispatcher(function, functools.partial(cache_name, function)))
 
 
 def cache_name(function: Callable[..., Any], target: object) -> str:
@@ -80,3 +85,4 @@ def cache_name(function: Callable[..., Any], target: object) -> str:
 
 
 _unregistered.append(lambda lowering: lowering.register_barrier(memory_barrier))
+_unregistered.append(lambda lowering: lowering.register_float_writer(write_floats))

@@ -1,6 +1,5 @@
 """Has Numba turn kernels into machine code."""
 
-import ctypes
 import math
 import pickle
 import sys
@@ -18,7 +17,7 @@ from numba.core.compiler import CompileResult
 from numba.extending import lower_builtin, overload, register_jitable, type_callable
 
 from tankyard import cache
-from tankyard.compiling import c_library
+from tankyard.compiling import symbols
 from tankyard.compiling.record_arrays import register_view as register_view
 
 # Without reference counts or division checks a kernel compiles faster and runs as tight as C.
@@ -30,7 +29,7 @@ register_kernel = register_jitable(**_KERNEL_OPTIONS)
 
 def register_c_function(stand_in: Callable[..., Any], name: str) -> None:
     def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        llvm.add_symbol(name, c_library.address_of(name))
+        llvm.add_symbol(name, symbols.address_of(name))  # Numba links the code too, and aborts if it cannot
         shape = ir.FunctionType(ir.IntType(32), [argument.type for argument in args])
         return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), args)
 
@@ -47,17 +46,27 @@ def register_barrier(stand_in: Callable[[], None]) -> None:
     lower_builtin(stand_in)(fence)
 
 
+def register_float_writer(stand_in: Callable[..., None]) -> None:
+    def write(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.store(args[1], builder.inttoptr(args[0], args[1].type.as_pointer()))
+        return context.get_dummy_value()
+
+    type_callable(stand_in)(
+        lambda _: lambda address, values: types.void(types.int64, types.UniTuple(types.float64, len(values)))
+    )
+    lower_builtin(stand_in, types.int64, types.UniTuple)(write)
+
+
 class _CheckedCache(NullCache):  # type: ignore[misc]
     """In place of Numba's own, which trusts a damaged file, fails on a full disk, and watches only one source file."""
 
-    def __init__(self, name_for: Callable[[object], str], on_compile: Callable[[], None]) -> None:
-        self._name_for, self._on_compile = name_for, on_compile
+    def __init__(self, name_for: Callable[[object], str]) -> None:
+        self._name_for = name_for
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
         if stored := cache.read(self._name(signature, context.codegen())):
             return CompileResult._rebuild(context, *pickle.loads(stored))
-        self._on_compile()
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
@@ -68,22 +77,21 @@ class _CheckedCache(NullCache):  # type: ignore[misc]
         return self._name_for((numba.__version__, np.__version__, sys.version, codegen.magic_tuple(), str(signature)))
 
 
-def cached_dispatcher(
-    function: Callable[..., Any], name_for: Callable[[object], str], on_compile: Callable[[], None]
-) -> Any:
+def cached_dispatcher(function: Callable[..., Any], name_for: Callable[[object], str]) -> Any:
     """An ordinary Numba function, kept in our cache."""
     dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
-    dispatcher._cache = _CheckedCache(name_for, on_compile)
+    dispatcher._cache = _CheckedCache(name_for)
     return dispatcher
 
 
-def object_code(function: Callable[[int], int], symbol: str, machine: Any) -> bytes:
-    """An object file that exports `function` as `int64 symbol(int64)` and needs only the C library."""
+def object_code(function: Callable[[int], int], machine: Any) -> bytes:
+    """An object file that exports `function` as `int64 name(int64)` and needs only the C library."""
     compiled = numba.cfunc("int64(int64)", **_KERNEL_OPTIONS | {"no_cfunc_wrapper": False})(function)
     module = llvm.parse_assembly(compiled.inspect_llvm())
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
     for value in (*module.functions, *module.global_variables):
         if value.name == compiled.native_name:
-            value.name = symbol
+            value.name = function.__name__
         elif not value.is_declaration:
             value.linkage = "internal"
             if value.is_function:
@@ -91,8 +99,4 @@ def object_code(function: Callable[[int], int], symbol: str, machine: Any) -> by
     # Seeing the whole program, LLVM drops the paths that would raise a Python exception.
     builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=3))
     builder.getModulePassManager().run(module, builder)
-    library = ctypes.CDLL("libm.so.6" if sys.platform == "linux" else None)
-    for value in module.functions:
-        if value.is_declaration and not value.name.startswith("llvm.") and not hasattr(library, value.name):
-            raise RuntimeError(f"{function.__name__} needs {value.name}, which only Numba's runtime has")
     return bytes(machine.emit_object(module))

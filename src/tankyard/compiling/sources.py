@@ -14,12 +14,13 @@ _ROOT = Path(__file__).parents[2]
 @functools.cache
 def sources_digest(start: Path) -> str:
     """Parsing is slow, so the list of files is cached. It holds for as long as none of them changes."""
-    name = f"compiled/imports/{hashlib.sha256(bytes(_ROOT) + bytes(start)).hexdigest()[:20]}"
+    name = f"compiled/{hashlib.sha256(bytes(_ROOT) + bytes(start)).hexdigest()[:20]}/imports"
     digest, *listed = (cache.read(name) or b"").split(b"\0")
     if digest != _digest(Path(os.fsdecode(path)) for path in listed):
         paths = _reached_from(start)
         digest = _digest(paths)
         cache.write(name, b"\0".join([digest, *map(bytes, paths)]))
+        cache.remove_unused("compiled")  # changed sources leave a folder behind
     return digest.decode()
 
 

@@ -5,7 +5,7 @@ import mmap
 from collections.abc import Sequence
 from ctypes import Structure, addressof, c_char, c_uint8, sizeof, string_at
 
-from tankyard.compiling.jit import array_of, kernel
+from tankyard.compiling.jit import array_of, kernel, write_floats
 from tankyard.compiling.native import bind
 from tankyard.engine.battlefield import bullets_per_tank, events_per_tick
 from tankyard.engine.events import SCANNED_ROBOT
@@ -232,9 +232,7 @@ def _take_events(frame: Field, scans: _Table, others: _Table, offset: int) -> No
 def _put(table: _Table, first_column: int, values: tuple[float, ...]) -> None:
     """Fill cells of the row that comes next."""
     first = (table.rows - table.rows_packed) * table.width + first_column
-    cells = _cell_array(table.cells + first * _CELL_SIZE, len(values))
-    for index in range(len(values)):
-        cells[index].value = values[index]
+    write_floats(table.cells + first * _CELL_SIZE, values)
 
 
 @kernel
