@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 from tankyard.league.formats.draws import bracket_order, melee_groups
-from tankyard.league.statistics import SequentialTest, anytime_factor, bradley_terry, measure, share
+from tankyard.league.statistics import SequentialTest, anytime_factor, bradley_terry, measure, share, student_factor
 
 approx = pytest.approx
 
@@ -212,3 +212,9 @@ def test_melees_are_balanced_and_few():
 def test_a_bracket_keeps_the_best_apart_and_gives_them_the_byes():
     assert bracket_order(8) == [0, 7, 3, 4, 1, 6, 2, 5]
     assert bracket_order(5) == [0, None, 3, 4, 1, None, 2, None]
+
+
+def test_students_factor_is_scipys():
+    freedom = np.append(np.geomspace(1, 2_000_000, 500), np.nan)
+    assert student_factor(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), rel=1e-8, nan_ok=True)
+    assert student_factor(2.5) == pytest.approx(stats.t.ppf(0.975, 2.5), rel=1e-12)

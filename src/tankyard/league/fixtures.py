@@ -143,6 +143,9 @@ class Outcome(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """The seconds for a tick that its worker gave. None without a limit, and in version 1."""
 
 
+Played = Sequence[tuple[Fixture, Outcome]]
+
+
 class StoredSide(msgspec.Struct, frozen=True, array_like=True):
     """A player, as a worker or the store knows it."""
 

@@ -68,16 +68,30 @@ def _unseen_swing(battles: ArrayLike, rounds: int) -> Floats:
     return np.asarray(100 / np.clip(np.square(battles) / 4, 1, rounds))
 
 
+def student_factor(freedom: ArrayLike) -> Floats:
+    """How many standard errors a 95% interval takes, by Student's t with 1 or more degrees of freedom.
+
+    With t = √freedom · sinh(u), the density of u is smooth, as cosh(u) ** -freedom, so a few points integrate it.
+    """
+    freedom = np.asarray(freedom, dtype=float)
+    lgamma = np.vectorize(math.lgamma, otypes=[float])
+    area = (1 - ALPHA) / 2 * math.sqrt(math.pi) * np.exp(lgamma(freedom / 2) - lgamma((freedom + 1) / 2))
+    points, weights = np.polynomial.legendre.leggauss(24)
+    end = np.zeros_like(freedom)
+    for _ in range(10):  # Newton's method
+        density = np.cosh(np.multiply.outer((points + 1) / 2, end)) ** -freedom
+        end += (area - end / 2 * np.tensordot(weights, density, 1)) * np.cosh(end) ** freedom
+    return np.asarray(np.sqrt(freedom) * np.sinh(end))
+
+
 def half_width(variance: ArrayLike, freedom: ArrayLike, weight: ArrayLike, rounds: int) -> Floats:
     """Of a 95% interval for a mean of scores from 0 to 100, in which no battle has more than `weight`.
 
     Student's alone is too narrow whenever an upset has not happened yet, so it is widened by those that are due.
     """
-    from scipy.special import stdtrit
-
     unseen_rate = 1 - np.power(ALPHA / 2, weight)  # the exact bound for what has never happened
     unseen = unseen_rate * _unseen_swing(np.divide(1, weight), rounds)
-    return np.asarray(np.hypot(stdtrit(freedom, 1 - ALPHA / 2) * np.sqrt(variance), unseen))
+    return np.asarray(np.hypot(student_factor(freedom) * np.sqrt(variance), unseen))
 
 
 @dataclass(frozen=True)

@@ -26,5 +26,10 @@ def extent(battles: int, rounds: int, rules: Rules, seed: int) -> str:
     return f"{counted(battles, 'battle')} of {counted(rounds, 'round')} on {rules.width} × {rules.height}, seed {seed}"
 
 
+def stage_name(stages_left: int) -> str:
+    """Of a knockout's stage, which is counted among those left."""
+    return {1: "Final", 2: "Semi-finals", 3: "Quarter-finals"}.get(stages_left, f"Round of {2**stages_left}")
+
+
 def broken_notes(broken: Sequence[Broken]) -> list[str]:
     return [indented(f"{each.name} did not play:", [each.error]) for each in broken]

@@ -13,16 +13,14 @@ import numpy as np
 
 from tankyard.errors import SettingError
 from tankyard.files import write_whole
-from tankyard.league.fixtures import Fixture, Outcome
+from tankyard.league.fixtures import Played
 from tankyard.league.players import Broken, Player
 from tankyard.league.report.faults import Faults
-from tankyard.league.report.figures import DIGITS, broken_notes, extent, interval, span
+from tankyard.league.report.figures import DIGITS, broken_notes, extent, interval, span, stage_name
 from tankyard.league.statistics import Floats, measure
 from tankyard.settings import Rules
 from tankyard.tables import table
 from tankyard.text import nearest, printable
-
-Played = Sequence[tuple[Fixture, Outcome]]
 
 
 @dataclass(frozen=True)
@@ -100,11 +98,6 @@ def rank(players: Sequence[Player], played: Played, stages: Mapping[Player, int]
     return standings, measures.pairs[np.ix_(order, order)].round(DIGITS)
 
 
-def stage_name(bracket: Sequence[Sequence[Match]], number: int) -> str:
-    names = {1: "Final", 2: "Semi-finals", 3: "Quarter-finals"}
-    return names.get(left := len(bracket) - number, f"Round of {2**left}")
-
-
 @dataclass(frozen=True, repr=False, eq=False)
 class TournamentResult:
     standings: list[Standing]
@@ -169,9 +162,10 @@ class TournamentResult:
 
     def write_html(self, path: str | os.PathLike[str], title: str = "Tournament") -> None:
         """A report in one file, which needs no network."""
-        from tankyard.league.report.page import report
+        from tankyard.league.report.page import render
 
-        write_whole(path, report(self, title).encode(errors="replace"))
+        names = [each.name for each in self.standings]
+        write_whole(path, render(self, title, names, self.battles, self.db).encode(errors="replace"))
 
     def summary(self) -> str:
         return extent(len(self.battles), self.rounds, self.rules, self.seed)
@@ -208,7 +202,7 @@ class TournamentResult:
                 rows.append(
                     ["", winner, "beat", loser, f"{100 - score:.1f} : {score:.1f}", " ".join(match.battles[:3])]
                 )
-        return f"{stage_name(self.bracket, number)}\n{table(rows, [1, 3, 5])}"
+        return f"{stage_name(len(self.bracket) - number)}\n{table(rows, [1, 3, 5])}"
 
 
 def _inert(value: object) -> object:
