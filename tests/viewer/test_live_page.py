@@ -1,11 +1,15 @@
 """Live battles and the lobby, through the command, in a real browser."""
 
 import json
+import threading
+from contextlib import suppress
 
 from playwright.sync_api import expect
 from viewer.watching import MAGENTA_PIXELS, expect_at, pause, value, wait_past
 
 from tankyard import Battle
+from tankyard.viewer.live import Broadcast, BroadcastStopped
+from tankyard.viewer.server import Viewer
 
 SHOOTER = """
 from tankyard import AdvancedRobot
@@ -56,16 +60,14 @@ def test_a_live_battle_pauses_steps_rewinds_and_scores_as_if_unwatched(tab, serv
     expect(tab.locator(".console")).to_contain_text("first draft </script>")
 
     pause(tab)
-    tab.wait_for_timeout(300)
-    newest = tab.evaluate("() => tankyard.player.end")
     tab.keyboard.press("End")
+    newest = tab.evaluate("() => tankyard.player.tick")
     tab.keyboard.press("Shift+ArrowRight")
     expect_at(tab, 1, newest + 10)
     assert tab.evaluate(MAGENTA_PIXELS) > 1000
 
     tab.keyboard.press("Home")
     expect_at(tab, 1, 0)
-    assert tab.evaluate("() => tankyard.player.end") == newest + 10  # the battle has waited
     tab.keyboard.press(" ")
     wait_past(tab, newest + 15)
     expect(tab.locator("#live.on")).to_be_visible()
@@ -85,6 +87,51 @@ def test_a_live_battle_pauses_steps_rewinds_and_scores_as_if_unwatched(tab, serv
     unwatched = Battle([tmp_path / "shooter.py", "Duck"], rounds=3, seed=5, isolation="none").run()
     assert (status, json.loads(printed)["scores"]) == (0, unwatched.to_dict()["scores"])
     assert (tmp_path / "live.replay").stat().st_size > 1000
+
+
+class Observed(Viewer):
+    def wait_for_frame(self, clock, due, flush, **options):
+        self.awaited = clock, due
+        return super().wait_for_frame(clock, due, flush, **options)
+
+    def last_tick_if_held(self):
+        clock, due = self.awaited
+        return round(due * 30) - 1 if clock.paused and due > clock.time else None
+
+
+def test_a_live_battle_waits_while_paused_or_rewound_and_steps_exactly(tab):
+    def play():
+        with suppress(BroadcastStopped):
+            Battle(["Duck", "Duck"], seed=1).run(spectators=[broadcast])
+
+    def held_at():
+        while (tick := viewer.last_tick_if_held()) is None:
+            tab.wait_for_timeout(10)
+        tab.wait_for_function("tick => tankyard.player.end >= tick", arg=tick)
+        return tick
+
+    with Observed() as viewer:
+        broadcast = Broadcast(viewer, on_start=lambda: None)
+        battle = threading.Thread(target=play)
+        battle.start()
+        try:
+            tab.goto(viewer.url)
+            wait_past(tab, 12)
+            pause(tab)
+            newest = held_at()
+            tab.keyboard.press("End")
+            tab.keyboard.press("Shift+ArrowRight")
+            expect_at(tab, 1, newest + 10)
+            assert held_at() == newest + 10
+            tab.locator("#speed").fill("0")
+            tab.keyboard.press("Home")
+            tab.click("#play")
+            tab.wait_for_function("() => tankyard.player.position > 0.5")
+            assert viewer.last_tick_if_held() == newest + 10
+        finally:
+            broadcast.stop()
+            battle.join()
+    broadcast.discard()
 
 
 def test_closing_the_page_finishes_the_battle(tab, serve):

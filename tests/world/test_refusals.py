@@ -16,7 +16,7 @@ class Forgetful(Ball):
 
 CASES = {
     "width must be above 0, not -1": lambda world, rover: World(-1, 5),
-    "height must be from 1e-06 to 100000": lambda world, rover: World(5, 1e7),
+    "height must be a number from 1e-06 to 100000": lambda world, rover: World(5, 1e7),
     "radius must be above 0, not -0.1": lambda world, rover: Ball(1, 1, radius=-0.1),
     "mass must be above 0": lambda world, rover: Ball(1, 1, mass=0),
     "x must be a finite number, not nan": lambda world, rover: Rover(math.nan, 1),
@@ -24,7 +24,7 @@ CASES = {
     "speed cannot be negative.*direction=180": lambda world, rover: Ball(1, 1, speed=-1),
     "acceleration cannot be negative.*friction": lambda world, rover: Ball(1, 1, acceleration=-1),
     "acceleration must be a finite": lambda world, rover: Rover(1, 1, acceleration=math.nan),
-    "restitution must be from 0 to 1": lambda world, rover: Ball(1, 1, restitution=1.5),
+    "restitution must be a number from 0 to 1": lambda world, rover: Ball(1, 1, restitution=1.5),
     "script must be a function": lambda world, rover: Rover(1, 1, script="go"),
     "y2 must be a finite": lambda world, rover: Wall(0, 0, 1, math.inf),
     "two different ends": lambda world, rover: Wall(1, 1, 1, 1),

@@ -53,7 +53,7 @@ class Spectator:
         pass
 
     def start_round(self, number: int) -> None:
-        """Rounds count from 0."""
+        """Here rounds count from 0, as a robot's `round_num` does. Replays and the viewer count them from 1."""
 
     def frames(self, frames: memoryview) -> None:
         """The next ticks, from tick 0, as `tankyard.engine.frames`. The memory is reused after the call."""

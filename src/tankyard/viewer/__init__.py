@@ -1,1 +1,1 @@
-"""The server, the page and the real-time clock. The viewer is handed whatever it shows or starts."""
+"""The local server, the page and the exports. The viewer is handed whatever it shows or starts."""

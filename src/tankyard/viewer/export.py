@@ -1,6 +1,5 @@
 """A replay as one page that works offline, in a file or in a notebook, or as a clip."""
 
-import html
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import IO
 from tankyard.files import replacing
 from tankyard.replay.reel import Reel, ReplayError, StrPath
 from tankyard.text import shell_word
-from tankyard.viewer.page import check_stage, described, page
+from tankyard.viewer.page import TEMPLATES, check_stage, described, page
 
 MAX_PAGE_BYTES = 200 << 20
 MAX_NOTEBOOK_BYTES = 20 << 20
@@ -34,14 +33,11 @@ def replay_html(path: StrPath, *, limit: int = MAX_PAGE_BYTES, autoplay: bool = 
 
 def notebook_html(path: StrPath) -> str:
     """A player for a notebook's output cell, in a frame that has no access to the notebook."""
+    template = TEMPLATES.get_template("notebook.html")
     try:
-        document = replay_html(path, limit=MAX_NOTEBOOK_BYTES, autoplay=False)
+        return template.render(document=replay_html(path, limit=MAX_NOTEBOOK_BYTES, autoplay=False))
     except ReplayError as error:
-        return f"<p>{html.escape(str(error))}</p>"
-    return (
-        '<iframe title="tankyard replay" sandbox="allow-scripts" allow="fullscreen" '
-        f'style="width: 100%; height: 640px; border: 0; border-radius: 8px" srcdoc="{html.escape(document)}"></iframe>'
-    )
+        return template.render(error=error)
 
 
 def write_html(path: StrPath, out: StrPath) -> None:

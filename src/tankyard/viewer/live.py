@@ -95,15 +95,11 @@ class Broadcast(Recorder):
             if clock.stopped:
                 raise BroadcastStopped
             return
-        if not clock.wait_until(due, timeout=0):
-            with uninterrupted():
-                self.flush()
-            while not clock.wait_until(due, timeout=0.25):
-                if clock.stopped:
-                    raise BroadcastStopped
-                if self._viewer.deserted and not self._patient:
-                    clock.speed = FLAT_OUT
-                    clock.resume()
+        while not self._viewer.wait_for_frame(clock, due, self.flush, patient=self._patient):
+            if clock.stopped:
+                raise BroadcastStopped
+            clock.speed = FLAT_OUT
+            clock.resume()
         self.ticks_per_batch = _FLAT_OUT_BATCH if clock.speed == FLAT_OUT and not clock.paused else 1
 
     def _receive(self, told: dict[str, Any]) -> None:

@@ -1,32 +1,37 @@
 """The page as one self-contained document, the same when served and when exported."""
 
 import base64
-import html
 import json
 import secrets
-from importlib import resources
-from string import Template
+from pathlib import Path
 from typing import Any
 
-from tankyard.replay.reel import Entry, Reel, ReplayError
+import jinja2
 
-_STATIC = resources.files("tankyard.viewer") / "static"
+from tankyard.replay.reel import Entry, Reel, ReplayError
+from tankyard.viewer.game import CONSTANTS
+
+_STATIC = Path(__file__).with_name("static")
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(_STATIC), autoescape=True, undefined=jinja2.StrictUndefined
+)
+TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}  # unsorted: the order of a header's tables counts
 
 
 def page(*, title: str = "tankyard", socket_origin: str | None = None, messages: list[Any] | None = None) -> str:
     """The page, fed either by the server at `socket_origin` or by the `messages` that it carries."""
+    game = "".join(f"export const {name} = {json.dumps(value)};\n" for name, value in CONSTANTS.items())
     imports = {
         f"viewer/{name}": "data:text/javascript;base64," + _base64(f"{source}\n//# sourceURL={name}".encode())
-        for name, source in _sources(".js").items()
+        for name, source in (_sources(".js") | {"game.js": game}).items()
     }
-    return Template((_STATIC / "index.html").read_text(encoding="utf-8")).substitute(
-        title=html.escape(title),
+    return TEMPLATES.get_template("index.html").render(
+        title=title,
         nonce=secrets.token_urlsafe(16),
         connect=socket_origin or "'none'",
         style="\n".join(_sources(".css").values()),
-        imports=json.dumps({"imports": imports}),
-        # With no "<" in it, no text can end the script element or open a comment.
-        messages=json.dumps(messages, separators=(",", ":")).replace("<", "\\u003c"),
+        imports=imports,
+        messages=messages,
     )
 
 
@@ -46,13 +51,8 @@ def described(reel: Reel, entry: Entry, *, with_data: bool) -> dict[str, Any]:
 
 
 def _sources(suffix: str) -> dict[str, str]:
-    folders = {"": _STATIC} | {f"{item.name}/": item for item in _STATIC.iterdir() if item.is_dir()}
-    return {
-        prefix + file.name: file.read_text(encoding="utf-8")
-        for prefix, folder in sorted(folders.items())
-        for file in sorted(folder.iterdir(), key=lambda file: file.name)
-        if file.name.endswith(suffix)
-    }
+    files = sorted(_STATIC.rglob(f"*{suffix}"))
+    return {file.relative_to(_STATIC).as_posix(): file.read_text(encoding="utf-8") for file in files}
 
 
 def _base64(data: bytes) -> str:

@@ -1,4 +1,7 @@
-"""The local server: one page, and one socket on which it is fed a reel and sends its controls."""
+"""The local server: one page, and one socket on which it is fed a reel and sends its controls.
+
+It is for one person on this machine: every open page shares one reel, one clock and one set of topics.
+"""
 
 import contextlib
 import dataclasses
@@ -21,6 +24,7 @@ from websockets.http11 import Request, Response
 from websockets.sync.server import ServerConnection, serve
 
 from tankyard.clock import FLAT_OUT, Clock
+from tankyard.interrupts import uninterrupted
 from tankyard.replay.reel import Reel
 from tankyard.viewer.page import check_stage, described, page
 
@@ -142,6 +146,19 @@ class Viewer:
     def deserted(self) -> bool:
         """Whether the last page was closed, and none has been opened in the few seconds since."""
         return time.monotonic() - self._left_at > _PATIENCE
+
+    def wait_for_frame(self, clock: Clock, due: float, flush: Callable[[], None], *, patient: bool = False) -> bool:
+        """Hold a recording until its next frame is due. Before any wait, `flush` puts the frames so far on show.
+
+        False if the clock is stopped first or, unless `patient`, if the viewer is deserted.
+        """
+        if not clock.wait_until(due, timeout=0):
+            with uninterrupted():
+                flush()
+            while not clock.wait_until(due, timeout=0.25):
+                if clock.stopped or (self.deserted and not patient):
+                    return False
+        return True
 
     def wait(self) -> None:
         """Serve until the page is closed, or until Ctrl-C."""

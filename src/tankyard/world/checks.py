@@ -4,6 +4,7 @@ import math
 from numbers import Real
 
 from tankyard.errors import SettingError, TankyardError
+from tankyard.settings import check_range
 
 LARGEST = 1e9  # in any unit: beyond this, rounding outgrows the precision that motions promise
 SMALLEST = 1e-9  # of what must be above 0
@@ -45,6 +46,5 @@ def not_negative(name: str, value: float, cure: str = "") -> float:
 
 
 def between(name: str, value: float, least: float, most: float) -> float:
-    if not least <= number(name, value) <= most:
-        raise SettingError(f"{name} must be from {least:g} to {most:g}, not {value}.")
+    check_range(name, number(name, value), least, most)
     return float(value)

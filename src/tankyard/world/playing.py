@@ -88,17 +88,14 @@ def _frame_times() -> Iterator[float]:
 
 
 def _paced_times(recording: Recording, clock: Clock, viewer: "Viewer") -> Iterator[float]:
-    """Each frame's time as it falls due, for as long as someone watches."""
+    """Each frame's time as it falls due, for as long as someone watches and frames can be saved."""
     flushed = time.monotonic()
     for due in _frame_times():
-        if recording.reel.failure:  # there is nothing more to show
-            return
-        if not clock.wait_until(due, timeout=0) or time.monotonic() - flushed > 1 / FRAMES_PER_SECOND:
+        if time.monotonic() - flushed > 1 / FRAMES_PER_SECOND:  # play that is behind never waits, yet must be shown
             recording.flush()
-            while not clock.wait_until(due, timeout=0.25):
-                if viewer.deserted:
-                    return
             flushed = time.monotonic()
+        if recording.reel.failure or not viewer.wait_for_frame(clock, due, recording.flush):
+            return
         yield due
 
 

@@ -1,16 +1,11 @@
 // The lobby: tick robots, set the rules, fight, see the table. The server keeps the list of robots up to date.
 
-import { byId, element, setText } from "viewer/dom.js";
-import { resultTable } from "viewer/stages/battle-table.js";
+import { byId, clamp, element, setText } from "viewer/dom.js";
+import { MAX_ROBOTS, RANGES } from "viewer/game.js";
+import { resultTable } from "viewer/stages/battle/table.js";
 
-const NUMBERS = {
-  rounds: { label: "Rounds", min: 1, max: 10_000_000 },
-  width: { label: "Field width", min: 400, max: 5000 },
-  height: { label: "Field height", min: 400, max: 5000 },
-  gun_cooling_rate: { label: "Gun cooling rate", min: 0.001, max: 10, step: "any" },
-  inactivity_time: { label: "Inactivity time", min: 0, max: 1_000_000 },
-  sentry_border: { label: "Sentry border", min: 50, max: 2000 },
-};
+const FIELD_LABELS = { width: "Field width", height: "Field height" };
+const labelOf = (name) => FIELD_LABELS[name] ?? name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
 
 export class Lobby {
   open = true;
@@ -33,8 +28,8 @@ export class Lobby {
     const form = element(
       "form.panel.rules",
       element("h2", "Rules"),
-      Object.entries(NUMBERS).map(([name, { label, ...range }]) =>
-        field(name, label, { type: "number", required: true, ...range }),
+      Object.entries(RANGES).map(([name, { min, max }]) =>
+        field(name, labelOf(name), { type: "number", required: true, min, max, step: min % 1 ? "any" : 1 }),
       ),
       field("seed", "Seed", { type: "text", inputMode: "numeric", placeholder: "random", autocomplete: "off" }),
       field("hide_names", "Hide enemies' names", { type: "checkbox" }),
@@ -72,7 +67,7 @@ export class Lobby {
   }
 
   fight() {
-    const rules = Object.fromEntries(Object.keys(NUMBERS).map((name) => [name, this.#inputs[name].valueAsNumber]));
+    const rules = Object.fromEntries(Object.keys(RANGES).map((name) => [name, this.#inputs[name].valueAsNumber]));
     const { rounds, ...rest } = { ...rules, hide_names: this.#inputs.hide_names.checked };
     this.#asked = true;
     this.link.tell("fight", {
@@ -135,13 +130,13 @@ export class Lobby {
     const copies = element("input.copies", {
       type: "number",
       min: 1,
-      max: 256,
+      max: MAX_ROBOTS,
       value: this.#copies.get(id) ?? 1,
       ariaLabel: "Copies",
       title: "Copies",
     });
     tick.onchange = copies.oninput = () => {
-      if (tick.checked) this.#copies.set(id, Math.max(1, Math.min(256, Math.floor(copies.valueAsNumber) || 1)));
+      if (tick.checked) this.#copies.set(id, clamp(Math.floor(copies.valueAsNumber) || 1, 1, MAX_ROBOTS));
       else this.#copies.delete(id);
       this.#showLineUp();
     };

@@ -1,12 +1,12 @@
-// The page's entry: hands the server's messages to the theatre and the lobby.
+// The page's entry: hands the server's messages to the playback and the lobby.
 
 import { byId, setText } from "viewer/dom.js";
 import { Link } from "viewer/link.js";
 import { Lobby } from "viewer/lobby.js";
 import { Reel } from "viewer/reel.js";
-import { Theatre } from "viewer/theatre.js";
+import { Playback } from "viewer/playback.js";
 
-let theatre = null;
+let playback = null;
 let lobby = null;
 /** The round in which the last battle was left paused: a restart goes back to it. */
 let inspected = 1;
@@ -20,28 +20,28 @@ async function receive(message) {
   else if (message.topic === "restart") restarted(message.value);
   else if (message.topic === "place") pauseAt(message.value);
   else if (message.topic === "lobby") (lobby ??= new Lobby(link)).update(message.value);
-  else theatre?.stage.topic?.(message.topic, message.value);
+  else playback?.stage.topic?.(message.topic, message.value);
   arrange();
 }
 
 async function show({ id, header, autoplay }) {
   const { default: Stage } = await import(`viewer/stages/${header.stage}.js`);
-  inspected = theatre?.player.held ? theatre.player.round.number : 1;
+  inspected = playback?.player.held ? playback.player.round.number : 1;
   const reel = new Reel(id, header, link);
-  reel.onError = (text) => theatre.reel === reel && notify(text);
+  reel.onError = (text) => playback.reel === reel && notify(text);
   try {
-    theatre = new Theatre(reel, Stage, { playing: autoplay, speed: theatre?.player.speed ?? 1, kept });
+    playback = new Playback(reel, Stage, { playing: autoplay, speed: playback?.player.speed ?? 1, kept });
   } catch (error) {
     notify(`This replay is damaged: ${error.message}. Record it again.`);
     throw error;
   }
-  window.tankyard = theatre; // for the browser's console
+  window.tankyard = playback; // for the browser's console
   setText(byId("title"), header.title ?? "");
   document.title = [header.title, "tankyard"].filter(Boolean).join(" · ");
 }
 
 function addBlocks({ blocks, growing }) {
-  const { reel, player } = theatre;
+  const { reel, player } = playback;
   const first = reel.length === 0;
   reel.add(blocks, growing);
   if (first && !growing) player.seek(0);
@@ -51,12 +51,12 @@ function addBlocks({ blocks, growing }) {
 /** The lobby says why it began a battle again, or nothing for a new one. */
 function restarted(why) {
   notify(why);
-  if (why && inspected > 1) theatre.player.pickRound(inspected);
+  if (why && inspected > 1) playback.player.pickRound(inspected);
 }
 
 function pauseAt({ round, tick }) {
-  theatre.player.pause();
-  theatre.player.seekTick(tick, theatre.reel.rounds[round - 1]);
+  playback.player.pause();
+  playback.player.seekTick(tick, playback.reel.rounds[round - 1]);
 }
 
 function notify(text) {
@@ -66,15 +66,15 @@ function notify(text) {
 
 function disconnected() {
   notify("tankyard has stopped. Run the command again for a new page.");
-  theatre?.reel.add([], false);
+  playback?.reel.add([], false);
 }
 
-/** Show the lobby, the theatre, or that there is nothing yet. */
+/** Show the lobby, the playback, or that there is nothing yet. */
 function arrange() {
   const inLobby = lobby?.open ?? false;
-  const ready = theatre?.reel.length > 0;
+  const ready = playback?.reel.length > 0;
   byId("lobby").hidden = !inLobby;
-  byId("theatre").hidden = inLobby || !ready;
+  byId("playback").hidden = inLobby || !ready;
   byId("waiting").hidden = inLobby || ready;
   byId("to-lobby").hidden = !lobby || (inLobby && !ready);
   byId("again").hidden = !lobby || inLobby;
@@ -88,7 +88,7 @@ function onKey(event) {
     event.target.matches("button:focus-visible, input:focus-visible") && [" ", "Enter"].includes(event.key);
   const shortcut = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
   if (typing || pressing || (shortcut && event.type === "keydown") || byId("help").open) return;
-  if (!lobby?.open && theatre?.key(event)) event.preventDefault();
+  if (!lobby?.open && playback?.key(event)) event.preventDefault();
   else if (event.type === "keydown")
     document.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key)}" i]:not([hidden])`)?.click();
 }
@@ -101,20 +101,20 @@ addEventListener("click", ({ detail }) => {
 });
 byId("to-lobby").onclick = () => {
   lobby.open = !lobby.open;
-  if (lobby.open) theatre?.player.pause();
+  if (lobby.open) playback?.player.pause();
   arrange();
 };
 byId("again").onclick = () => lobby.fight();
-byId("toggle-panel").onclick = () => byId("theatre").classList.toggle("wide");
+byId("toggle-panel").onclick = () => byId("playback").classList.toggle("wide");
 byId("fullscreen").onclick = () =>
   document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen();
 byId("show-help").onclick = () => byId("help").showModal();
 byId("help").onclick = () => byId("help").close();
-new ResizeObserver(() => theatre?.player.redraw()).observe(byId("screen"));
+new ResizeObserver(() => playback?.player.redraw()).observe(byId("screen"));
 
 let lastTime = performance.now();
 requestAnimationFrame(function animate(now) {
   requestAnimationFrame(animate);
-  theatre?.animate(Math.max(0, now - lastTime) / 1000);
+  playback?.animate(Math.max(0, now - lastTime) / 1000);
   lastTime = now;
 });

@@ -1,10 +1,11 @@
 // The stage for battles.
 
-import { digestFrames, drawChart } from "viewer/stages/battle-chart.js";
-import { decodeFrames, isColour } from "viewer/stages/battle-frames.js";
-import { Inspector } from "viewer/stages/battle-inspector.js";
-import { LOOK_BACK, Scene } from "viewer/stages/battle-scene.js";
-import { Scoreboard } from "viewer/stages/battle-scoreboard.js";
+import { ENERGY, MAX_ROBOTS, RANGES } from "viewer/game.js";
+import { digestFrames, drawChart } from "viewer/stages/battle/chart.js";
+import { decodeFrames, isColour } from "viewer/stages/battle/frames.js";
+import { Inspector } from "viewer/stages/battle/inspector.js";
+import { LOOK_BACK, Scene } from "viewer/stages/battle/scene.js";
+import { Scoreboard } from "viewer/stages/battle/scoreboard.js";
 
 const MOST_PAINTERS_SHOWN = 2; // at first; more would bury the field
 const MOUSE_KINDS = {
@@ -50,9 +51,9 @@ export default class Battle {
     Object.assign(this, { header, reel, player, redraw, tell, kept });
     const { robots, sides, rules } = header;
     this.field = { width: rules.width, height: rules.height };
-    if (![rules.width, rules.height].every((side) => side > 0 && side <= 5000))
+    if (!["width", "height"].every((side) => rules[side] > 0 && rules[side] <= RANGES[side].max))
       throw new Error("its field has no proper size");
-    if (robots.length > 256 || !robots.every(({ side }) => isColour(sides[side].tint)))
+    if (robots.length > MAX_ROBOTS || !robots.every(({ side }) => isColour(sides[side].tint)))
       throw new Error("its robots are not in order");
     this.keptFrames = Math.min(6000, 30_000 / robots.length);
     const indexOf = (name) => robots.findIndex((robot) => robot.name === name);
@@ -74,7 +75,8 @@ export default class Battle {
   /** What the tank starts a round with. */
   fullEnergy(index) {
     const { kind, is_leader: isLeader } = this.header.robots[index];
-    return 100 + (isLeader ? 100 : 0) + (kind === "Droid" ? 20 : 0) + (kind === "Sentry" ? 400 : 0);
+    const { start, leader, droid, sentry } = ENERGY;
+    return start + (isLeader ? leader : 0) + (kind === "Droid" ? droid : 0) + (kind === "Sentry" ? sentry : 0);
   }
 
   scoresAfter(round) {

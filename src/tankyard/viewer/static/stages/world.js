@@ -1,8 +1,8 @@
 // The stage for a world of balls and rovers.
 
 import { FONT, element, rem, setText, tinted } from "viewer/dom.js";
-import { drawElement, drawFloor, drawSelection, drawTrail, drawWalls, gridStep } from "viewer/stages/world-art.js";
-import { corner, decodeFrames, poseAt, poseIn } from "viewer/stages/world-frames.js";
+import { drawElement, drawFloor, drawSelection, drawTrail, drawWalls, gridStep } from "viewer/stages/world/art.js";
+import { corner, decodeFrames, poseAt, poseIn } from "viewer/stages/world/frames.js";
 
 const PALETTE = ["#4da3ff", "#ffb638", "#5fe0a0", "#ff7a76", "#c08cff", "#4fd8e8", "#f58ad0", "#c3e05f"];
 const TRAILS = [["Off", 0], ["2 s", 2], ["20 s", 20]];

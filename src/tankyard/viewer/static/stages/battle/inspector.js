@@ -1,8 +1,8 @@
 // Everything about the selected tank at this tick; with none selected, everyone's console.
 
 import { element, setText, tinted } from "viewer/dom.js";
-import { turnBetween } from "viewer/stages/battle-art.js";
-import { detail, flag } from "viewer/stages/battle-frames.js";
+import { turnBetween } from "viewer/stages/battle/art.js";
+import { detail, flag } from "viewer/stages/battle/frames.js";
 
 const CONSOLE_ENTRIES = 300;
 const EARLIER_CHUNKS = 40; // of earlier rounds, searched for console text

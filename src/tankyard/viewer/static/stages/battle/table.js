@@ -1,18 +1,7 @@
 // A battle's result as a ranked table, with Robocode's columns.
 
 import { element, tinted } from "viewer/dom.js";
-
-const COLUMNS = {
-  survival: "Survival",
-  last_survivor: "Survival bonus",
-  bullet_damage: "Bullet damage",
-  bullet_bonus: "Bullet bonus",
-  ram_damage: "Ram damage",
-  ram_bonus: "Ram bonus",
-  firsts: "1sts",
-  seconds: "2nds",
-  thirds: "3rds",
-};
+import { SCORE_HEADINGS } from "viewer/game.js";
 
 export const whole = (number) => Math.round(number).toLocaleString("en");
 
@@ -27,10 +16,10 @@ export function resultTable(scores, tintOf = () => "transparent") {
         tinted(element("th.name", element("span.swatch"), String(score.name)), tintOf(score.name)),
         element("td.total", whole(score.total)),
         element("td", `${sum ? Math.round((100 * score.total) / sum) : 0}%`),
-        Object.keys(COLUMNS).map((key) => element("td", whole(score[key]))),
+        Object.keys(SCORE_HEADINGS).map((key) => element("td", whole(score[key]))),
       ),
     );
-  const headings = ["Score", "Share", ...Object.values(COLUMNS)].map((text) => element("th", text));
+  const headings = ["Score", "Share", ...Object.values(SCORE_HEADINGS)].map((text) => element("th", text));
   return element(
     "table.result",
     element("thead", element("tr", element("th"), element("th.name", "Robot"), headings)),

@@ -1,20 +1,11 @@
 // A battle's chunk as frames. docs/replay-format.md describes the bytes.
 
 import { clamp } from "viewer/dom.js";
+import { EVENT_KINDS } from "viewer/game.js";
 
 const INFINITE = 1e12;
 const MAX_CELLS = 1 << 23;
 const FLAGS = ["alive", "scanning", "won", "gunForBody", "radarForBody", "radarForGun"];
-const KINDS = [
-  "ScannedRobot",
-  "HitByBullet",
-  "HitWall",
-  "HitRobot",
-  "RobotDeath",
-  "BulletHit",
-  "BulletMissed",
-  "BulletHitBullet",
-];
 const NONE = Object.freeze({});
 
 /** Each frame is {tick, tanks, bullets, events, scans, printed}. */
@@ -52,7 +43,7 @@ export function decodeFrames(bytes, { start, count }, header) {
   }
   for (const event of rowsOf(tables.events)) {
     if (event.other !== -1) known(event.other);
-    frames[event.offset].events.push({ ...event, tank: known(event.tank), kind: KINDS[event.kind] });
+    frames[event.offset].events.push({ ...event, tank: known(event.tank), kind: EVENT_KINDS[event.kind] });
   }
   for (const key of tables.scans.copies[0].key) {
     frames[Math.floor(key / tankCount ** 2)].scans.push({

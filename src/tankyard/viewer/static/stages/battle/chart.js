@@ -1,7 +1,7 @@
 // The energy chart that is also the timeline, with hits and deaths marked.
 
 import { FONT, rem } from "viewer/dom.js";
-import { disc, shade } from "viewer/stages/battle-art.js";
+import { disc, shade } from "viewer/stages/battle/art.js";
 
 const DEAD = -1;
 

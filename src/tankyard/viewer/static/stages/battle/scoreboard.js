@@ -1,8 +1,8 @@
 // The live scoreboard, and the banners over the field.
 
 import { clamp, element, setText, tinted } from "viewer/dom.js";
-import { flag } from "viewer/stages/battle-frames.js";
-import { resultTable, whole } from "viewer/stages/battle-table.js";
+import { flag } from "viewer/stages/battle/frames.js";
+import { resultTable, whole } from "viewer/stages/battle/table.js";
 
 const PLAYED_FLAT_OUT = "No drawings: these ticks were played flat out.";
 const NOT_RECORDED = "For drawings, record with --drawings, or drawings=True.";

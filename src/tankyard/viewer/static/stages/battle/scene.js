@@ -1,9 +1,9 @@
 // One moment of a battle on the canvas, layer by layer.
 
 import { clamp } from "viewer/dom.js";
-import * as art from "viewer/stages/battle-art.js";
-import { drawShapes } from "viewer/stages/battle-drawings.js";
-import * as effects from "viewer/stages/battle-effects.js";
+import * as art from "viewer/stages/battle/art.js";
+import { drawShapes } from "viewer/stages/battle/drawings.js";
+import * as effects from "viewer/stages/battle/effects.js";
 
 export const LOOK_BACK = effects.DEATH_TICKS + 2;
 const CROWD = 24; // tanks; beyond this, only the selected one gets tracks, a beam and a name

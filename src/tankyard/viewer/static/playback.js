@@ -5,7 +5,7 @@ import { Player, SPEEDS } from "viewer/player.js";
 import { Timeline, timeLabel } from "viewer/timeline.js";
 import { View } from "viewer/view.js";
 
-export class Theatre {
+export class Playback {
   #shown = null;
 
   constructor(reel, Stage, settings) {
