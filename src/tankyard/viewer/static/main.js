@@ -3,8 +3,8 @@
 import { byId, setText } from "viewer/dom.js";
 import { Link } from "viewer/link.js";
 import { Lobby } from "viewer/lobby.js";
-import { Reel } from "viewer/reel.js";
 import { Playback } from "viewer/playback.js";
+import { Reel } from "viewer/reel.js";
 
 let playback = null;
 let lobby = null;

@@ -1,6 +1,6 @@
 // The strip of rounds, and the current round's timeline, on which the stage draws its chart.
 
-import { FONT, clamp, fitted, rem } from "viewer/dom.js";
+import { clamp, FONT, fitted, rem } from "viewer/dom.js";
 
 const INSET = 8;
 

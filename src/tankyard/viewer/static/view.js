@@ -1,6 +1,6 @@
 // The camera: fits a stage's field into the canvas, with zoom and pan. Field coordinates have y pointing up.
 
-import { FONT, clamp, rem } from "viewer/dom.js";
+import { clamp, FONT, rem } from "viewer/dom.js";
 
 const MAX_ZOOM = 16;
 

@@ -1,19 +1,24 @@
 // The stage for a world of balls and rovers.
 
-import { FONT, element, rem, setText, tinted } from "viewer/dom.js";
+import { element, FONT, rem, setText, tinted } from "viewer/dom.js";
 import { drawElement, drawFloor, drawSelection, drawTrail, drawWalls, gridStep } from "viewer/stages/world/art.js";
 import { corner, decodeFrames, poseAt, poseIn } from "viewer/stages/world/frames.js";
 
 const PALETTE = ["#4da3ff", "#ffb638", "#5fe0a0", "#ff7a76", "#c08cff", "#4fd8e8", "#f58ad0", "#c3e05f"];
-const TRAILS = [["Off", 0], ["2 s", 2], ["20 s", 20]];
+const TRAILS = [0, 2, 20]; // seconds
 const TRAIL_POINTS = 6000; // in a picture of a crowd, where only a sample and the selected element have trails
 const LISTED = 24;
 
 export default class WorldStage {
   selected = null; // an identity
   keys = [
-    { keys: ["t"], label: "T", does: "Trails: off, short, long", act: () => this.#setTrails((this.trails + 1) % TRAILS.length) },
-    { keys: ["Escape"], label: "Esc", does: "Select nothing (a click selects an element)", act: () => this.#select(null) },
+    { keys: ["t"], label: "T", does: "Trails: off, short, long", act: () => this.#setTrails(this.trails + 1) },
+    {
+      keys: ["Escape"],
+      label: "Esc",
+      does: "Select nothing (a click selects an element)",
+      act: () => this.#select(null),
+    },
   ];
   #looks = [];
   #recordsRead = 0;
@@ -27,7 +32,9 @@ export default class WorldStage {
     Object.assign(this, { header, reel, redraw, field: { width, height }, frameSeconds: 1 / header.ticks_per_second });
     this.counts = element("p.facts");
     this.list = element("tbody");
-    this.trailButtons = TRAILS.map(([name], index) => element("button.pill", { onclick: () => this.#setTrails(index) }, name));
+    this.trailButtons = TRAILS.map((seconds, index) =>
+      element("button.pill", { onclick: () => this.#setTrails(index) }, seconds ? `${seconds} s` : "Off"),
+    );
     const size = `${width} × ${height} m, in squares of ${+gridStep(this.field).toPrecision(1)} m`;
     const headings = ["", "x", "y", "heading", "m/s"].map((name) => element("th", name));
     panel.append(
@@ -40,7 +47,7 @@ export default class WorldStage {
   }
 
   get lookBack() {
-    return Math.ceil(TRAILS[this.trails][1] / this.frameSeconds);
+    return Math.ceil(TRAILS[this.trails] / this.frameSeconds);
   }
 
   decode(bytes, meta) {
@@ -55,17 +62,19 @@ export default class WorldStage {
     const { identities, looks, walls } = moment.frame.cast;
     const shown = Array.from(identities, (identity, index) => {
       const look = this.#look(looks[index]);
-      return { identity, index, look, colour: colourOf(look, identity), pose: poseAt(moment, index, this.frameSeconds) };
+      const pose = poseAt(moment, index, this.frameSeconds);
+      return { identity, index, look, colour: colourOf(look, identity), pose };
     });
     const chosen = shown.find(({ identity }) => identity === this.selected);
     drawFloor(context, view);
     if (this.lookBack) {
       const oneIn = shown.length <= LISTED ? 1 : Math.ceil((shown.length * this.lookBack) / TRAIL_POINTS);
       const trailed = shown.filter((each) => each === chosen || each.identity % oneIn === 0);
-      const past = Array.from({ length: Math.min(this.lookBack, moment.tick + 1) }, (_, back) => moment.frameAt(moment.tick - back));
+      const length = Math.min(this.lookBack, moment.tick + 1);
+      const past = Array.from({ length }, (_, back) => moment.frameAt(moment.tick - back));
       for (const each of trailed) drawTrail(context, view, this.#trail(each, past), this.lookBack, each.colour);
     }
-    drawWalls(context, view, Array.from(walls, (number) => this.#look(number)));
+    drawWalls(context, view, Array.from(walls, this.#look, this));
     for (const { look, pose, colour } of shown) drawElement(context, view, look, pose, colour);
     if (chosen) drawSelection(context, view, chosen.look, chosen.pose);
     for (const { identity, look, pose } of shown) {
@@ -76,7 +85,8 @@ export default class WorldStage {
 
   updatePanel({ frame }) {
     const { identities, looks } = frame.cast;
-    setText(this.counts, `Elements: ${identities.length.toLocaleString("en")} · Collisions: ${frame.collisions.toLocaleString("en")}`);
+    const [elements, collisions] = [identities.length, frame.collisions].map((count) => count.toLocaleString("en"));
+    setText(this.counts, `Elements: ${elements} · Collisions: ${collisions}`);
     const indices = [...identities.subarray(0, LISTED).keys()];
     const chosen = frame.cast.indexOf(this.selected, 0);
     if (chosen >= LISTED) indices.unshift(chosen);
@@ -88,7 +98,7 @@ export default class WorldStage {
       row.identity = identities[index];
       tinted(row.node, colourOf(look, row.identity)).classList.toggle("selected", row.identity === this.selected);
       const texts = [look.name, x.toFixed(3), y.toFixed(3), `${heading.toFixed(1)}°`, Math.hypot(vx, vy).toFixed(2)];
-      texts.forEach((text, column) => setText(row.cells[column], text));
+      for (const [column, text] of texts.entries()) setText(row.cells[column], text);
     });
   }
 
@@ -96,7 +106,8 @@ export default class WorldStage {
     if (event.type !== "click") return false;
     let [nearest, gap] = [null, 12 / view.scale];
     frame.cast.identities.forEach((identity, index) => {
-      const distance = Math.hypot(frame.value(0, index) - x, frame.value(1, index) - y) - this.#look(frame.cast.looks[index]).radius;
+      const distance =
+        Math.hypot(frame.value(0, index) - x, frame.value(1, index) - y) - this.#look(frame.cast.looks[index]).radius;
       if (distance < gap) [nearest, gap] = [identity, distance];
     });
     this.#select(nearest);
@@ -128,10 +139,13 @@ export default class WorldStage {
     }
     const [fastest, most] = [speeds, hits].map((values) => Math.max(1e-9, ...values.filter(Number.isFinite)));
     context.fillStyle = "#ff7a76b0";
-    hits.forEach((count, left) => count && context.fillRect(left, height, 1.5, -0.35 * height * Math.sqrt(count / most)));
+    for (const [left, count] of hits.entries())
+      if (count) context.fillRect(left, height, 1.5, -0.35 * height * Math.sqrt(count / most));
     context.beginPath();
-    speeds.forEach((speed, left) => Number.isNaN(speed) || context.lineTo(left, height - 2 - (0.7 * height * speed) / fastest));
-    Object.assign(context, { strokeStyle: "#4da3ff", lineWidth: 1.5, lineJoin: "round", font: `${0.75 * rem()}px ${FONT}` });
+    for (const [left, speed] of speeds.entries())
+      if (!Number.isNaN(speed)) context.lineTo(left, height - 2 - (0.7 * height * speed) / fastest);
+    Object.assign(context, { strokeStyle: "#4da3ff", lineWidth: 1.5, lineJoin: "round" });
+    context.font = `${0.75 * rem()}px ${FONT}`;
     context.stroke();
     context.fillText("collisions", x(0) + 6 * rem(), rem());
     context.fillStyle = "#4da3ff";
@@ -153,7 +167,9 @@ export default class WorldStage {
       const then = frame?.cast.indexOf(identity, index);
       if (then === undefined) break;
       const [earlier, later] = [poseIn(frame, then), points.at(-1)];
-      const bounced = Math.abs(earlier.vx - later.vx) + Math.abs(earlier.vy - later.vy) > 0.2 * (Math.abs(later.vx) + Math.abs(later.vy));
+      const bounced =
+        Math.abs(earlier.vx - later.vx) + Math.abs(earlier.vy - later.vy) >
+        0.2 * (Math.abs(later.vx) + Math.abs(later.vy));
       const bend = bounced && later !== pose && corner(earlier, later, this.frameSeconds);
       if (bend) points.push(bend);
       points.push(earlier);
@@ -164,7 +180,8 @@ export default class WorldStage {
   #addRow() {
     const row = { cells: [element("span"), ...Array.from({ length: 4 }, () => element("td"))] };
     const name = element("td", element("span.swatch"), row.cells[0]);
-    row.node = element("tr", { onclick: () => this.#select(row.identity === this.selected ? null : row.identity) }, name, row.cells.slice(1));
+    const onclick = () => this.#select(row.identity === this.selected ? null : row.identity);
+    row.node = element("tr", { onclick }, name, row.cells.slice(1));
     this.list.append(row.node);
     this.#rows.push(row);
   }
@@ -175,13 +192,13 @@ export default class WorldStage {
   }
 
   #setTrails(index) {
-    this.trails = index;
+    this.trails = index % TRAILS.length;
     this.#showTrails();
     this.redraw();
   }
 
   #showTrails() {
-    this.trailButtons.forEach((button, index) => (button.ariaPressed = index === this.trails));
+    for (const [index, button] of this.trailButtons.entries()) button.ariaPressed = index === this.trails;
   }
 }
 

@@ -46,7 +46,7 @@ export function glow(context, x, y, radius, ...colours) {
 }
 
 function stops(gradient, colours) {
-  colours.forEach((colour, index) => gradient.addColorStop(index / (colours.length - 1), colour));
+  for (const [index, colour] of colours.entries()) gradient.addColorStop(index / (colours.length - 1), colour);
   return gradient;
 }
 

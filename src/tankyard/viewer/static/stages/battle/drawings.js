@@ -1,7 +1,7 @@
 // What robots draw from `on_paint`.
 
 import { FONT } from "viewer/dom.js";
-import { TAU, radians } from "viewer/stages/battle/art.js";
+import { radians, TAU } from "viewer/stages/battle/art.js";
 import { isColour } from "viewer/stages/battle/frames.js";
 
 /** Each shape is [shape, colour, line width or 0 for filled, numbers, text]. */

@@ -1,6 +1,6 @@
 // Flashes, sparks and explosions. Each is a function of its age in ticks alone, so they scrub and rewind.
 
-import { TAU, disc, glow, noise, radians, ring } from "viewer/stages/battle/art.js";
+import { disc, glow, noise, radians, ring, TAU } from "viewer/stages/battle/art.js";
 
 export const DEATH_TICKS = 70;
 export const EVENT_TICKS = 22;

@@ -31,14 +31,8 @@ export function decodeFrames(bytes, { start, count }, header) {
   for (const { offset, ticks, owner, power, x, y, step_x: stepX, step_y: stepY } of rowsOf(tables.bullets)) {
     if ((flights += Math.abs(ticks)) > MAX_CELLS) throw new Error("a chunk holds too many bullets");
     for (let age = 0; age < ticks; age++) {
-      frames[offset + age].bullets.push({
-        owner: known(owner),
-        power,
-        x: x + age * stepX,
-        y: y + age * stepY,
-        stepX,
-        stepY,
-      });
+      const bullet = { owner: known(owner), power, x: x + age * stepX, y: y + age * stepY, stepX, stepY };
+      frames[offset + age].bullets.push(bullet);
     }
   }
   for (const event of rowsOf(tables.events)) {
@@ -46,10 +40,8 @@ export function decodeFrames(bytes, { start, count }, header) {
     frames[event.offset].events.push({ ...event, tank: known(event.tank), kind: EVENT_KINDS[event.kind] });
   }
   for (const key of tables.scans.copies[0].key) {
-    frames[Math.floor(key / tankCount ** 2)].scans.push({
-      tank: Math.floor(key / tankCount) % tankCount,
-      other: key % tankCount,
-    });
+    const scan = { tank: Math.floor(key / tankCount) % tankCount, other: key % tankCount };
+    frames[Math.floor(key / tankCount ** 2)].scans.push(scan);
   }
   addNotes(frames, JSON.parse(new TextDecoder().decode(bytes.subarray(notesAt))));
   return frames;

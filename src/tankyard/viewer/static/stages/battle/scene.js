@@ -22,7 +22,7 @@ export class Scene {
   draw(context, view, moment) {
     const { field, selected } = this.stage;
     const past = []; // newest first; the frame at index i is i + fraction ticks old
-    for (let frame; past.length < LOOK_BACK && (frame = moment.frameAt(moment.tick - past.length));) past.push(frame);
+    for (let frame; past.length < LOOK_BACK && (frame = moment.frameAt(moment.tick - past.length)); ) past.push(frame);
     const poses = moment.frame.tanks.map((tank) => between(tank, moment.next.tanks[tank.index], moment.fraction));
     const alive = poses.filter((pose) => pose.alive);
     const dead = poses.filter((pose) => !pose.alive);

@@ -36,18 +36,8 @@ export class Scoreboard {
       element("h2.score", "Score"),
     );
     const facts = element("p.facts", `${rules.width} × ${rules.height} · seed ${seed}`);
-    panel.append(
-      element(
-        "section.scoreboard",
-        heading,
-        element(
-          "div.sides",
-          this.#sides.map(({ node }) => node),
-        ),
-        facts,
-        this.#undrawn,
-      ),
-    );
+    const list = element("div.sides", ...this.#sides.map(({ node }) => node));
+    panel.append(element("section.scoreboard", heading, list, facts, this.#undrawn));
     overlay.append(this.#banner);
   }
 
@@ -94,7 +84,8 @@ export class Scoreboard {
       setText(side.wins, before.firsts + (side === winner));
       return total;
     });
-    this.#sides.forEach(({ node }, side) => (node.style.order = totals.filter((total) => total > totals[side]).length));
+    for (const [side, own] of totals.entries())
+      this.#sides[side].node.style.order = totals.filter((total) => total > own).length;
     this.#updateOverlay(winner, round);
   }
 

@@ -12,9 +12,11 @@ export function decodeFrames(bytes, { count, elements, walls }, units) {
   const numbers = new Int32Array(bytes.buffer, 8 * count);
   const series = numbers.subarray(castSize);
   for (let start = 0; start < series.length; start += count) {
-    for (let pass = 0; pass < 2; pass++) for (let at = start + 1; at < start + count; at++) series[at] += series[at - 1];
+    for (let pass = 0; pass < 2; pass++)
+      for (let at = start + 1; at < start + count; at++) series[at] += series[at - 1];
   }
-  const cast = new Cast(numbers.subarray(0, elements), numbers.subarray(elements, 2 * elements), numbers.subarray(2 * elements, castSize));
+  const [identities, looks] = [numbers.subarray(0, elements), numbers.subarray(elements, 2 * elements)];
+  const cast = new Cast(identities, looks, numbers.subarray(2 * elements, castSize));
   return Array.from(collisions, (total, offset) => ({
     cast,
     collisions: total,
