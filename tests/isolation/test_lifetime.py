@@ -15,6 +15,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from old_kernel import WITHOUT_LANDLOCK
 
 import tankyard.samples
 from tankyard import Battle, Rules
@@ -93,16 +94,6 @@ def test_many_battles_leak_no_descriptors_threads_or_processes(subject):
     for _ in range(40):
         Battle(robots, rounds=2, rules=Rules(inactivity_time=0)).run()
     assert all(now <= then for now, then in zip(held(), before, strict=True))
-
-
-WITHOUT_LANDLOCK = """
-import errno, sys, pyseccomp
-old_kernel = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
-old_kernel.add_rule(pyseccomp.ERRNO(errno.ENOSYS), 444)
-old_kernel.load()
-from tankyard.cli.main import main
-main()
-"""
 
 
 def test_where_the_system_cannot_confine_nothing_runs_unconfined_unasked(subject, tmp_path):
