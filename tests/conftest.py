@@ -9,7 +9,7 @@ import pytest
 from hypothesis import settings
 
 from tankyard import Battle
-from tankyard.hosting.confinement.linux.sandbox import confinement_problem
+from tankyard.hosting.confinement.isolations import confinement_problem
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

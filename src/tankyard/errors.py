@@ -18,6 +18,9 @@ class SettingError(TankyardError, ValueError):
 class RobotLoadError(TankyardError):
     """A robot cannot be found, or its file cannot be loaded."""
 
+    robot: int | None = None
+    """In a battle, the number of the first that failed, with a team's members counted singly."""
+
 
 class RobotError(TankyardError):
     """A robot went wrong in a battle, so a score that was asked for would mislead."""

@@ -162,7 +162,7 @@ def test_shared_memory_holds_nothing_of_an_unseen_rival(subject):
         print([memory.find(secret, 0) for secret in (struct.pack("d", 612.25), b"Duck", struct.pack("d", self.x))])
     """
     result = run(subject(code), starts=[(100, 100, 0), (612.25, 500, 0)], rules=Rules(hide_names=True))
-    assert result.consoles["Subject"] == "[-1, -1, 0]\n"
+    assert result.consoles["Subject"] == "[-1, -1, 8]\n"
 
 
 def test_the_mailbox_cannot_be_shrunk_under_the_engine(subject):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tankyard import Battle, RobotLoadError, Rules, Team
 from tankyard.engine.frames import read_frames
 from tankyard.engine.state import tanks
-from tankyard.protocol.outbox import read_parcels
+from tankyard.protocol.outbox import read_outbox
 from tankyard.replay.spectator import Spectator
 
 SHORT = Rules(inactivity_time=0)
@@ -116,7 +116,7 @@ def test_a_robot_that_scribbles_on_its_mailbox_breaks_no_rule(subject, seed):
     code = """
         import ctypes, math
         box, odd = self._mailbox, [0, 1, -1, 2**62, -(2**63), 10**6]
-        kept = "turn", "engine_asleep", "robot_asleep", "outbox_size", "resigned", "drained"
+        kept = "outbox_size", "resigned", "drained"
         while True:
             for name, kind in self.random.sample(box._fields_, 12):
                 if name not in kept:
@@ -154,7 +154,7 @@ VALID += b'"drawing":[["arc","#000000",1,[1,2,3,4,5],""]]}'
     st.integers(0, len(VALID)), st.integers(0, 20), st.binary(max_size=20) | st.text('[]{}",:1e9-\\u').map(str.encode)
 )
 def test_a_damaged_outbox_is_refused_or_read_but_never_raises(start, length, filler):
-    assert isinstance(read_parcels(VALID[:start] + filler + VALID[start + length :]), list | None)
+    assert isinstance(read_outbox(VALID[:start] + filler + VALID[start + length :]), list | None)
 
 
 @pytest.mark.parametrize(
@@ -169,7 +169,7 @@ def test_a_damaged_outbox_is_refused_or_read_but_never_raises(start, length, fil
     ids=range(5),
 )
 def test_an_outbox_of_nonsense_is_refused(outbox):
-    assert read_parcels(VALID) and read_parcels(outbox) is None
+    assert read_outbox(VALID) and read_outbox(outbox) is None
 
 
 @pytest.mark.parametrize("handler", ["on_death", "on_round_ended", "on_battle_ended"])

@@ -9,7 +9,7 @@ from league.support import gunner
 
 from tankyard import Entrant, Rules
 from tankyard.engine import BEHAVIOUR_VERSION
-from tankyard.hosting import calibration, launching
+from tankyard.hosting import calibration, timekeeping
 from tankyard.league import replay_battle, stored_results, tournament
 from tankyard.league.errors import StoreError
 from tankyard.league.fixtures import Terms, battle_seed, fixture
@@ -115,7 +115,7 @@ def test_each_isolation_has_its_own_battles(write, tmp_path):
 def test_a_replay_has_the_allowance_that_its_battle_had(write, tmp_path, monkeypatch):
     result = tournament([write("a.py", gunner()), "Duck"], db=tmp_path / "t.db", **QUICK)
     allowance = calibration.default_allowance()
-    monkeypatch.setattr(launching, "default_allowance", lambda: 2 * allowance)  # as on a slower machine
+    monkeypatch.setattr(timekeeping, "default_allowance", lambda: 2 * allowance)  # as on a slower machine
     with stored_battle(result.battles[0][0].id, tmp_path / "t.db") as battle:
         assert battle.hosting.time_limit == allowance
 

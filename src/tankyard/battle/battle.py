@@ -13,7 +13,7 @@ from tankyard.battle.results import BattleResult
 from tankyard.entrants.entrants import Enterable
 from tankyard.entrants.finding import expand
 from tankyard.errors import RobotLoadError, SettingError
-from tankyard.hosting.runtimes.python.loading import file_being_loaded
+from tankyard.hosting.seat import file_being_loaded
 from tankyard.replay.spectator import Spectator
 from tankyard.settings import (
     MAX_ROBOTS,
@@ -87,6 +87,8 @@ class Battle:
         self.seed = draw_seed() if seed is None else int(seed)
         self.record = None if record is None else Path(record)
         self.drawings = drawings
+        self.display_names: Sequence[str] = ()
+        """For the sides, in the result and for spectators. Robots still see each other under their own."""
 
     @classmethod
     def hosted(cls, hosting: Hosting, entrants: Iterable[Enterable], **options: Any) -> Self:
@@ -131,6 +133,7 @@ class Battle:
                 shuffle=self.shuffle,
                 spectators=spectators,
                 killed_before=killed_before,
+                display_names=self.display_names,
             ) as arena:
                 for done in range(1, self.rounds + 1):
                     arena.start_round()
@@ -144,7 +147,7 @@ class Battle:
         return result
 
     def _result(self, arena: Arena) -> BattleResult:
-        robots = arena.contestants.values()
+        robots = {arena.lineup.names_in_result[index]: robot for index, robot in arena.contestants.items()}.items()
         return BattleResult(
             arena.scores(),
             self.seed,
@@ -152,9 +155,10 @@ class Battle:
             self.rules,
             self.starts,
             arena.ticks,
-            consoles={robot.name: str(robot.console) for robot in robots},
-            errors={robot.name: robot.errors for robot in robots},
-            missed_ticks={robot.name: robot.missed_ticks for robot in robots},
-            forfeits={robot.name: robot.forfeits for robot in robots},
+            consoles={name: str(robot.console) for name, robot in robots},
+            errors={name: robot.errors for name, robot in robots},
+            missed_ticks={name: robot.missed_ticks for name, robot in robots},
+            forfeits={name: robot.forfeits for name, robot in robots},
             replay=self.record,
+            removals={name: robot.removals for name, robot in robots},
         )

@@ -10,7 +10,7 @@ from tankyard.battle.contestant import inspect_robot
 from tankyard.entrants.finding import bundled_side, expand, robots_in
 from tankyard.entrants.sides import Side
 from tankyard.errors import RobotLoadError
-from tankyard.hosting.launching import isolation_of
+from tankyard.hosting.confinement.isolations import isolation_of
 from tankyard.hosting.source import main_file
 from tankyard.samples import BUNDLED
 from tankyard.settings import Hosting

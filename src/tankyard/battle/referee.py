@@ -1,23 +1,17 @@
 """Calling robots and dealing with what comes back: their lateness, their forfeits, their mail and their consoles."""
 
-import ctypes
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from tankyard.battle import tick_loop
 from tankyard.battle.audience import Audience
 from tankyard.battle.contestant import Contestant
+from tankyard.battle.results import RemovalKind
 from tankyard.engine.state import Field, tanks
+from tankyard.hosting.host import Host
 from tankyard.hosting.timekeeping import MAX_MISSED_TICKS, Outcome, wait_for_all
 from tankyard.protocol import limits, outbox
-from tankyard.protocol.handover import PipeBell
-
-_TOO_SLOW = (
-    f"it missed more than {MAX_MISSED_TICKS} ticks in a row. "
-    "Every loop must reach a call that takes time, such as "
-    "self.ahead(...), self.do_nothing() or self.execute()"
-)
 
 
 class Referee:
@@ -25,6 +19,8 @@ class Referee:
         self, field: Field, seated: Sequence[tick_loop.Seat], contestants: Mapping[int, Contestant], audience: Audience
     ) -> None:
         self._field, self._seats, self._contestants, self._audience = field, seated, contestants, audience
+        self.hosts: dict[int, Host] = {}
+        """Of the robots that are seated."""
         self.round_num = 0
         self.late: list[int] = []
         self.with_show: set[int] = set()
@@ -32,31 +28,24 @@ class Referee:
         self.calls: list[Callable[[], object]] = [_nothing] * field.tank_count
         """For each tank, what calls its robot."""
 
-    def seat(self, index: int) -> None:
+    def seat(self, index: int, host: Host) -> None:
         """Connect a newly loaded robot to its tank."""
-        contestant, seat = self._contestants[index], self._seats[index]
-        assert contestant.host
-        seat.mailbox, seat.state = ctypes.addressof(contestant.host.box), tick_loop.WAITING
-        seat.events, seat.shot_count = (
-            seat.mailbox + contestant.host.layout.events_at,
-            contestant.host.layout.shot_count,
-        )
-        bell = contestant.stopwatch.host.bell if contestant.stopwatch else None
-        seat.read_end, seat.write_end = (bell.read_end, bell.write_end) if isinstance(bell, PipeBell) else (-1, -1)
-        seat.is_remote = bell is not None
-        self.calls[index] = contestant.call if bell else contestant.host.call
+        self.hosts[index], seat = host, self._seats[index]
+        for name, value in host.connection._asdict().items():
+            setattr(seat, name, value)
+        seat.state, self.calls[index] = tick_loop.WAITING, host.call
+        self.take_console(index)
 
     def call(self, indexes: Sequence[int], allowance: float, *, if_late: str = "") -> None:
         """Call these robots and wait for them. With `if_late`, lateness is a forfeit for that reason."""
-        for index in sorted(indexes, key=lambda index: not self._seats[index].is_remote):  # first, so as to overlap
+        for index in sorted(indexes, key=lambda index: not self._seats[index].runs_beside):  # first, so as to overlap
             self.calls[index]()
         self.wait(indexes, allowance, if_late=if_late)
 
-    def wait(self, indexes: Iterable[int], allowance: float, *, if_late: str = "") -> None:
-        """Wait for robots in other processes, each within its allowance."""
-        watches = {watch: index for index in indexes if (watch := self._contestants[index].stopwatch)}
-        for watch, outcome in wait_for_all(list(watches), allowance).items():
-            index = watches[watch]
+    def wait(self, indexes: Sequence[int], allowance: float, *, if_late: str = "") -> None:
+        """Wait for robots, each within its allowance."""
+        watches = [self.hosts[index].stopwatch for index in indexes]
+        for index, outcome in zip(indexes, wait_for_all(watches, allowance), strict=True):
             seat = self._seats[index]
             if seat.state == tick_loop.LATE:
                 self.late.remove(index)
@@ -70,20 +59,22 @@ class Referee:
                     self.late.append(index)
                     continue
             if outcome is not Outcome.ANSWERED:
-                self.forfeit(index, outcome, if_late or _TOO_SLOW)
+                self.forfeit(index, outcome, if_late)
 
     def forfeit(self, index: int, outcome: Outcome, if_late: str = "") -> None:
         """End a robot that cannot go on. It starts afresh in the next round."""
         self.take_console(index)
         self._seats[index].state, self.calls[index] = tick_loop.EMPTY, _nothing
         self.with_show.discard(index)
-        self.remove_tank(index, self._contestants[index].stop(outcome, if_late))
+        del self.hosts[index]
+        self.remove_tank(index, *self._contestants[index].stop(outcome, if_late)[:2])
 
-    def remove_tank(self, index: int, reason: str) -> None:
+    def remove_tank(self, index: int, kind: RemovalKind, reason: str) -> None:
         tank, contestant = tanks(self._field)[index], self._contestants[index]
         loses_round = tank.alive and not self._field.decided_at
         tank.removed = tank.alive
         contestant.forfeits += loses_round
+        contestant.removals.append((self.round_num + 1, kind))
         verdict = "Removed from the round" if loses_round else "Stopped"
         contestant.note_error(f"{verdict}: {reason}.")
         self._tell(index, f"tankyard: {verdict} (round {self.round_num + 1}, tick {self._field.time}): {reason}.")
@@ -91,43 +82,42 @@ class Referee:
     def attend(self, index: int, *, after_show: bool = False) -> None:
         """Take what a robot has left in its mailbox."""
         contestant = self._contestants[index]
-        if not contestant.host:
+        if not (host := self.hosts.get(index)):
             return
         self.take_console(index)
-        left = contestant.host.take_outbox()
-        if left is not None:
-            for parcel in left:
-                if isinstance(parcel, outbox.Error) and contestant.note_error(text := contestant.tidy(parcel.text)):
-                    self._tell(index, text)
-                elif isinstance(parcel, outbox.Show):
-                    self._show(index, parcel)
-        if left is None or contestant.host.box.resigned or not (after_show or self._take_messages(index, left)):
+        left = host.take_outbox()
+        for item in left or ():
+            if isinstance(item, outbox.Error) and contestant.note_error(text := contestant.tidy(item.text).rstrip()):
+                self._tell(index, text)
+            elif isinstance(item, outbox.DisplayMessage):
+                self._show(index, item)
+        if left is None or host.resigned or not (after_show or self._take_messages(index, left)):
             self.forfeit(index, Outcome.ANSWERED)
-        elif self._audience.spectators and contestant.host.box.has_show and not after_show:
+        elif self._audience.spectators and host.has_show and not after_show:
             self.with_show.add(index)
 
     def take_console(self, index: int) -> None:
-        if (host := self._contestants[index].host) and (text := host.take_console()):
+        if (host := self.hosts.get(index)) and (text := host.take_console()):
             self._seats[index].console_read = host.console_read
             self._print(index, text)
 
     def _tell(self, index: int, text: str) -> None:
-        self._print(index, "\n" * (not self._contestants[index].console.at_line_start) + text + "\n")
+        self._print(index, self._contestants[index].console.as_own_line(text))
 
     def _print(self, index: int, text: str) -> None:
         self._contestants[index].console.add(text)
         self._audience.note(self._field.time, index, "console", text)
 
-    def _show(self, index: int, show: outbox.Show) -> None:
+    def _show(self, index: int, show: outbox.DisplayMessage) -> None:
         if show.console:
             self._print(index, show.console)
         for kind in "colors", "debug", "drawing":
             if value := getattr(show, kind):
                 self._audience.note(self._field.time, index, kind, value)
 
-    def _take_messages(self, sender: int, left: Sequence[outbox.Parcel]) -> bool:
+    def _take_messages(self, sender: int, left: Sequence[outbox.Item]) -> bool:
         """Return whether the sender kept within the limits."""
-        messages = [parcel for parcel in left if isinstance(parcel, outbox.Message)]
+        messages = [item for item in left if isinstance(item, outbox.Message)]
         if not messages:
             return True
         size = sum(len(message.text.encode()) for message in messages)
@@ -150,8 +140,10 @@ class Referee:
         )
         for index in {*self.mail, *listeners}:
             seat = self._seats[index]
-            if seat.state == tick_loop.WAITING and (host := self._contestants[index].host):
-                host.write_inbox({"messages": self.mail.get(index, []), "inputs": inputs if index in listeners else []})
+            if seat.state == tick_loop.WAITING:
+                self.hosts[index].post(
+                    {"messages": self.mail.get(index, []), "inputs": inputs if index in listeners else []}
+                )
                 seat.has_mail = True
         self.mail.clear()
 

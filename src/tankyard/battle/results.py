@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from tankyard.robot.score import Score
 from tankyard.settings import Rules, Start
@@ -18,6 +18,7 @@ COLUMNS = (
     *("Rank", "Robot", "Total", "Share", "Survival", "Surv bonus", "Bullet dmg", "Bullet bonus"),
     *("Ram dmg", "Ram bonus", "1sts", "2nds", "3rds"),
 )
+RemovalKind = Literal["slow", "asleep", "ended", "limit"]
 
 
 def rank_of(score: Score, scores: Sequence[Score]) -> int:
@@ -45,6 +46,8 @@ class BattleResult:
     """Each robot's name to the rounds that it was removed from."""
     replay: Path | None = None
     """Where the battle was recorded, if it was."""
+    removals: dict[str, list[tuple[int, RemovalKind]]] = dataclasses.field(default_factory=dict)
+    """Each robot's name to the rounds, from 1, in which it was stopped, and why."""
 
     @property
     def ranking(self) -> list[Score]:
@@ -54,7 +57,8 @@ class BattleResult:
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         starts = self.starts and [None if start is None else list(start) for start in self.starts]
-        return dataclasses.asdict(self) | {"starts": starts, "replay": self.replay and str(self.replay)}
+        fields = {name: value for name, value in dataclasses.asdict(self).items() if name != "removals"}
+        return fields | {"starts": starts, "replay": self.replay and str(self.replay)}
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:

@@ -1,4 +1,4 @@
-"""The compiled go-between: it takes orders from mailboxes, runs ticks until a robot must be woken, and posts to it.
+"""The compiled loop between the engine and its robots: it takes orders from mailboxes, plays, and posts to them.
 
 A mailbox may be written by a hostile process at any moment. So each value is read once and checked, and no address or
 size comes from there.
@@ -19,7 +19,7 @@ from tankyard.engine.state import Field, Index, Tank, bullets, event_array, even
 from tankyard.engine.tick import tick
 from tankyard.layout import record
 from tankyard.protocol import handover_compiled, mailbox
-from tankyard.protocol.mailbox import SHOTS_AT, Mailbox, Shot
+from tankyard.protocol.mailbox import FLAGS_AT, SHOTS_AT, Flags, Mailbox, Shot
 
 # A seat's states
 EMPTY = 0  # no robot: the tank is driven from outside, or its robot has forfeited
@@ -28,15 +28,21 @@ CALLED = 2  # its robot's process has been called, and must be waited for
 ANSWERED = 3  # or, in this process, will have by the time that the kernel runs again
 LATE = 4
 
+# Why `advance` has returned, unless it is with the number of listed robots that must be called
+PAUSED = 0
+ROBOTS_SLOW = -1
+OUTBOXES_FILLED = -2  # or a robot has resigned, or has something for spectators
+
 
 @record
 class LoopState(Structure):
     """It is followed by a seat for each tank, and then by a list of tanks for Python to attend to."""
 
     field: int  # address
-    relay: int  # address
+    waiter: int  # address
     pause_at: int  # tick
     call: int  # what `call_roused` posts
+    listed: int  # how many tanks, when they are slow or have left something
     earlier_ticks: int
     frame_buffer: int  # address for frames, or 0
     frame_buffer_used: int  # bytes
@@ -45,12 +51,12 @@ class LoopState(Structure):
 
 @record
 class Seat(Structure):
-    mailbox: int  # address
+    mailbox: int  # address. This and the next five are a host's `Connection`
     events: int  # address
     shot_count: int
-    read_end: int  # of its `PipeBell`, or -1
-    write_end: int
-    is_remote: bool
+    runs_beside: bool
+    sleep_handle: int
+    wake_handle: int
     state: int
     wake_when: int
     wake_on: int
@@ -72,9 +78,10 @@ class Seat(Structure):
 
 STATE_SIZE, SEAT_SIZE = sizeof(LoopState), sizeof(Seat)
 _state_array = array_of(LoopState)
-_relay_array = array_of(handover_compiled.Relay)
+_waiter_array = array_of(handover_compiled.Waiter)
 _seat_array = array_of(Seat)
 _mailbox_array = array_of(Mailbox)
+_flags_array = array_of(Flags)
 _shot_array = array_of(Shot)
 _index_array = array_of(Index)
 
@@ -103,57 +110,57 @@ def call_roused(address: int) -> int:
 
 
 def advance(address: int) -> int:
-    """Play on until Python is needed.
-
-    Return n when the n listed robots must be called, -n when they are slow or have left something, and 0 at a pause.
-    """
+    """Play on until Python is needed, and return why."""
     state = _state_array(address, 1)[0]
     field = field_at(state.field)
     while True:
-        listed = _await_answers(state, field) or _collect(state, field)
-        if listed:
-            return -listed
+        state.listed = _await_answers(state, field)
+        if state.listed:
+            return ROBOTS_SLOW
+        state.listed = _collect(state, field)
+        if state.listed:
+            return OUTBOXES_FILLED
         while True:
             if field.time >= state.pause_at or field.over or state.frame_buffer_used > state.frame_buffer_full_at:
-                return 0
+                return PAUSED
             tick(field)
             _record(state, field)
             if _rouse(state, field):
                 break
-        listed = _ring_bells(state, field, _post(state, field, mailbox.TICK))
+        listed = _call_those_beside(state, field, _post(state, field, mailbox.TICK))
         if listed:
             return listed
 
 
 @kernel
-def _ring_bells(state: LoopState, field: Field, count: int) -> int:
-    """Call the listed robots that have a `PipeBell`, and leave the others listed."""
-    line, order, listed = _relay_array(state.relay, 1)[0], _list(state, field), 0
+def _call_those_beside(state: LoopState, field: Field, count: int) -> int:
+    """Call the listed robots that run beside the engine, and leave the others listed."""
+    waiter, order, listed = _waiter_array(state.waiter, 1)[0], _list(state, field), 0
     for place in range(count):
         seat = seats(state, field)[order[place].index]
-        if seat.write_end < 0:
+        if not seat.runs_beside:
             order[listed].index = order[place].index
             listed += 1
         else:
             if place == listed:  # the first
-                handover_compiled.begin_turn(line)
-            handover_compiled.ring(line, _box(seat), seat.write_end)
+                handover_compiled.begin_turn(waiter)
+            handover_compiled.ring(waiter, _flags(seat), seat.wake_handle)
     return listed
 
 
 @kernel
 def _await_answers(state: LoopState, field: Field) -> int:
     """Wait a moment for the robots in other processes, and list those that Python must go on waiting for."""
-    line, listed = _relay_array(state.relay, 1)[0], 0
+    waiter, listed = _waiter_array(state.waiter, 1)[0], 0
     for index in range(field.tank_count):
         seat = seats(state, field)[index]
         if seat.state == CALLED:
-            if listed == 0 and seat.read_end >= 0 and handover_compiled.wait(line, _box(seat), seat.read_end):
+            if listed == 0 and handover_compiled.wait(waiter, _flags(seat), seat.sleep_handle):
                 seat.state = ANSWERED
             else:
                 _list(state, field)[listed].index = index
                 listed += 1
-    handover_compiled.end_turn(line)
+    handover_compiled.end_turn(waiter)
     return listed
 
 
@@ -170,6 +177,11 @@ def _list(state: LoopState, field: Field) -> Sequence[Index]:
 @kernel
 def _box(seat: Seat) -> Mailbox:
     return _mailbox_array(seat.mailbox, 1)[0]
+
+
+@kernel
+def _flags(seat: Seat) -> Flags:
+    return _flags_array(seat.mailbox + FLAGS_AT, 1)[0]
 
 
 @kernel
@@ -358,6 +370,6 @@ def _post_status(state: LoopState, field: Field, seat: Seat, tank: Tank, call: i
     box.call = mailbox.TICK_WITH_NEWS if call == mailbox.TICK and _has_news(field, seat, tank) else call
     seat.roused, seat.event_count = False, 0
     if call != mailbox.SHOW:
-        seat.state, seat.has_mail, seat.missed_ticks = CALLED if seat.is_remote else ANSWERED, False, 0
+        seat.state, seat.has_mail, seat.missed_ticks = CALLED if seat.runs_beside else ANSWERED, False, 0
         seat.is_closing = call == mailbox.TICK and _has_ending(field, seat, tank)
         seat.told_dead, seat.told_decided = not tank.alive, field.decided_at > 0

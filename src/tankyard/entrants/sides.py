@@ -28,10 +28,16 @@ class Side:
 
     members: Sequence[Member]
     team_name: str | None = None
+    is_driven: bool = False
+    """Its tanks have no robots: whoever plays the battle writes their orders between ticks."""
 
     @classmethod
     def alone(cls, source: RobotSource, name: str | None = None) -> Self:
         return cls([Member(source, name)])
+
+    @classmethod
+    def driven(cls, names: Sequence[str], team_name: str | None = None) -> Self:
+        return cls([Member(RobotSource(), name) for name in names], team_name, is_driven=True)
 
     @property
     def is_team(self) -> bool:

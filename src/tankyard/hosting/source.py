@@ -15,10 +15,6 @@ from tankyard.errors import RobotLoadError
 # Stored in databases, and hashed into fingerprints and seeds. They only look like modules, and must never change.
 PYTHON_LOADER = "tankyard.hosting.loading"
 JAVA_LOADER = "tankyard.hosting.java.loader"
-LOADER_MODULES = {
-    PYTHON_LOADER: "tankyard.hosting.runtimes.python.loading",
-    JAVA_LOADER: "tankyard.hosting.runtimes.java.loader",
-}
 MAIN_FILE = "robot.py"
 MAX_FILE_BYTES = 16 * 2**20
 MAX_UNPACKED_BYTES = 256 * 2**20

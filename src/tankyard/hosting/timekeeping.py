@@ -2,21 +2,21 @@
 
 import enum
 import math
-import sys
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
+from typing import Self
 
-from tankyard.hosting.confinement.own_process import RemoteHost
-from tankyard.protocol.handover import PipeBell
-from tankyard.protocol.mailbox import EXITED, QUIT
+from tankyard.hosting.calibration import default_allowance
+from tankyard.hosting.confinement.base import Confinement
+from tankyard.protocol.handover import HandOver
+from tankyard.protocol.mailbox import Mailbox
+from tankyard.settings import Hosting
 
 MAX_MISSED_TICKS = 30
 _POLL_SECONDS = 0.002
 _MOMENT_SECONDS, _MOST_ENDING_SECONDS = 0.2, 30.0
 _NAP_FACTOR = 5  # a robot may sleep this many times as long as it may compute
-_STALLED_SECONDS = math.inf if sys.platform == "linux" else 1.0  # elsewhere, only a lack of CPU time may show sleep
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,10 @@ class Allowances:
     """In seconds of CPU time. Without a limit, each is infinite."""
 
     tick: float
+
+    @classmethod
+    def of(cls, hosting: Hosting) -> Self:
+        return cls(default_allowance() if hosting.time_limit == "calibrated" else hosting.time_limit or math.inf)
 
     @property
     def round_start_or_end(self) -> float:
@@ -59,81 +63,88 @@ class Outcome(enum.Enum):
     GONE = enum.auto()
 
 
+@dataclass
+class Clock:
+    """One robot's, through all its lives in a battle."""
+
+    allowances: Allowances
+    compiled_seconds: float = 0.0
+
+
 class Stopwatch:
-    """One robot's use of time. It is read only once a turn has proved slow, so quick turns pay nothing for it."""
+    """One life's use of time. It is read only once a turn has proved slow, so quick turns pay nothing for it."""
 
-    def __init__(self, host: RemoteHost, allowances: Allowances, compiled_seconds: float = 0.0) -> None:
-        self.host = host
-        self.compiled_seconds = compiled_seconds
-        self.slept_in_round = 0.0
-        self.allowances = allowances
-        self._warm_up_left = host.warm_up_seconds
+    def __init__(
+        self, hand_over: HandOver, confinement: Confinement, box: Mailbox, clock: Clock, warm_up_seconds: float
+    ) -> None:
+        self._hand_over, self._confinement, self._box, self._clock = hand_over, confinement, box, clock
+        self._allowances, self._warm_up_left = clock.allowances, warm_up_seconds
+        self.poll_seconds = clock.allowances.poll
+        self.start_round()
 
-    def answers_at_once(self) -> bool:
-        """Wait a moment off the clock, unless the engine's compiled code does that for this kind of bell."""
-        with suppress(OSError, EOFError):
-            return self.host.bell.wait(0 if isinstance(self.host.bell, PipeBell) else self.allowances.poll)
-        return False
+    def start_round(self) -> None:
+        self._slept_in_round = 0.0
+
+    def outcome_now(self, seconds: float = 0) -> Outcome | None:
+        try:
+            return Outcome.ANSWERED if self._hand_over.wait(seconds) else None
+        except (OSError, EOFError):
+            return Outcome.GONE
 
     def start(self, allowance: float) -> None:
-        self._allowance, self._slept = allowance, 0.0
-        self._first_cpu = self._cpu = self.host.cpu_seconds()
+        self._watch = self._confinement.watch
+        self._allowance, self._slept = allowance + self._watch.clock_step, 0.0
+        self._first_cpu = self._cpu = self._watch.cpu_seconds()
         self._read_at = time.monotonic()
-        self._stalled = 0.0
-        self._compilations = self.host.box.compilations
+        self._compilations = self._box.compilations
 
     def check(self, seconds: float) -> Outcome | None:
         """Wait up to `seconds`. None means that the robot is still at work, and within its time."""
-        try:
-            if self.host.bell.wait(seconds):
-                if self._warm_up_left:
-                    self._draw_on_warm_up(self.host.cpu_seconds())
-                return Outcome.ANSWERED
-        except (OSError, EOFError):
-            return Outcome.GONE
-        now, cpu = time.monotonic(), self.host.cpu_seconds()
-        idle = min(now - self._read_at, 0.05) - (cpu - self._cpu)  # capped, in case it was the engine that stood still
-        self._stalled = self._stalled + idle if cpu == self._cpu else 0.0
+        if outcome := self.outcome_now(seconds):
+            if self._warm_up_left:
+                self._draw_on_warm_up(self._watch.cpu_seconds())
+            return outcome
+        if self._watch is not self._confinement.watch:  # we have learnt which process is the robot's
+            self.start(self._allowance)
+        now, cpu = time.monotonic(), self._watch.cpu_seconds()
+        # Capped, in case it was the engine that stood still. Below 0, it makes up for a coarse clock's earlier error.
+        idle = min(now - self._read_at, 0.05) - (cpu - self._cpu)
         self._leave_out_compiling(cpu - self._cpu)
         self._read_at, self._cpu = now, cpu
-        overdue = cpu - self._first_cpu > self._allowance + self._warm_up_left
-        if idle > 0 and (self.host.is_asleep() or self._stalled > _STALLED_SECONDS):
+        if (idle > 0 or self._watch.clock_step) and self._watch.is_asleep():
             self._slept += idle
-            self.slept_in_round += idle
-            overdue = overdue or self._slept > max(0.1, _NAP_FACTOR * self._allowance)
-        if self.slept_in_round > self.allowances.sleep_in_round:
+            self._slept_in_round += idle
+        if self._slept_in_round > self._allowances.sleep_in_round:
             return Outcome.OVERSLEPT
-        if overdue:
+        has_napped = self._slept > max(0.1, _NAP_FACTOR * self._allowance)
+        if has_napped or cpu - self._first_cpu > self._allowance + self._warm_up_left:
             self._draw_on_warm_up(cpu)
-        return Outcome.LATE if overdue else None
+            return Outcome.LATE
+        return None
 
-    def let_robot_end(self) -> None:
-        """Let it finish its turn, if the battle is being cut short, and then end as a program does."""
-        host = self.host
-        allowance = min(self.allowances.round_start_or_end, _MOST_ENDING_SECONDS)
-        self.slept_in_round = 0.0
-        if host.bell.is_robots_turn:
-            answered = self._answers_within(allowance, _MOMENT_SECONDS)
-            if not (answered or (host.is_saving() and self._answers_within(allowance, _MOST_ENDING_SECONDS))):
-                return
-        if host.box.resigned in (0, EXITED):  # any other was halted in the midst of whatever it was doing
-            host.box.call = QUIT
-            with suppress(OSError):
-                host.call()
-            self._answers_within(allowance, math.inf)
+    def finishes_turn(self) -> bool:
+        """It is given a moment, or longer if it is saving."""
+        return self._answers_within(_MOMENT_SECONDS) or (
+            self._confinement.is_saving() and self._answers_within(_MOST_ENDING_SECONDS)
+        )
 
-    def _answers_within(self, allowance: float, wall_seconds: float) -> bool:
-        self.start(allowance)
-        deadline = time.monotonic() + wall_seconds
-        while not (outcome := self.check(self.allowances.poll)) and time.monotonic() < deadline:
-            pass
+    def wait_for_ending(self) -> None:
+        self._answers_within(math.inf)
+
+    def _answers_within(self, wall_seconds: float) -> bool:
+        if not (outcome := self.outcome_now()):
+            self.start_round()
+            self.start(min(self._allowances.round_start_or_end, _MOST_ENDING_SECONDS))
+            deadline = time.monotonic() + wall_seconds
+            while not (outcome := self.check(self.poll_seconds)) and time.monotonic() < deadline:
+                pass
         return outcome is Outcome.ANSWERED
 
     def _leave_out_compiling(self, seconds: float) -> None:
         """A robot can claim to be compiling when it is not, so this too has a limit."""
-        before, self._compilations = self._compilations, self.host.box.compilations
-        if (before % 2 or before != self._compilations) and self.compiled_seconds < self.allowances.compiling:
-            self.compiled_seconds += seconds
+        before, self._compilations = self._compilations, self._box.compilations
+        if (before % 2 or before != self._compilations) and self._clock.compiled_seconds < self._allowances.compiling:
+            self._clock.compiled_seconds += seconds
             self._first_cpu += seconds
 
     def _draw_on_warm_up(self, cpu: float) -> None:
@@ -141,16 +152,13 @@ class Stopwatch:
         self._warm_up_left = max(0.0, self._warm_up_left - excess)
 
 
-def wait_for_all(watches: Sequence[Stopwatch], allowance: float) -> dict[Stopwatch, Outcome]:
-    outcomes: dict[Stopwatch, Outcome] = {}
+def wait_for_all(watches: Sequence[Stopwatch], allowance: float) -> list[Outcome]:
+    outcomes = {watch: outcome for watch in watches if (outcome := watch.outcome_now())}
     for watch in watches:
-        if not watch.answers_at_once():
-            break
-        outcomes[watch] = Outcome.ANSWERED
-    for watch in watches[len(outcomes) :]:
-        watch.start(allowance)
+        if watch not in outcomes:
+            watch.start(allowance)
     while pending := [watch for watch in watches if watch not in outcomes]:
         for watch in pending:
-            if outcome := watch.check(watch.allowances.poll if watch is pending[0] else 0):
+            if outcome := watch.check(watch.poll_seconds if watch is pending[0] else 0):
                 outcomes[watch] = outcome
-    return outcomes
+    return [outcomes[watch] for watch in watches]

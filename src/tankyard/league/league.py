@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, Self, TypedDict, TypeVar
 
 from tankyard.entrants.entrants import Enterable
 from tankyard.errors import RobotLoadError, SettingError
-from tankyard.hosting.launching import isolation_of
+from tankyard.hosting.confinement.isolations import isolation_of
 from tankyard.league.fixtures import Fixture, Outcome, Terms, fixture, stored_sides
 from tankyard.league.players import Broken, Player, gather
 from tankyard.league.store.database import Store

@@ -1,92 +1,74 @@
-"""How the engine and a robot's process hand their mailbox to each other."""
+"""How the engine and a robot take turns with their mailbox."""
 
-import os
-import select
-import socket
+import mmap
 import threading
-from collections.abc import Callable
-from typing import Any, Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any
 
-from tankyard.protocol.mailbox import Mailbox
+from tankyard.protocol.mailbox import FLAGS_AT, Flags, Mailbox
+from tankyard.system import system
+from tankyard.system.base import Channel, Token
 
 
-class Bell(Protocol):
-    @property
-    def is_robots_turn(self) -> bool: ...
+class HandOver(ABC):
+    """The engine's end. It is the robot's turn first, in which it loads."""
 
-    def ring(self) -> object:
-        """Hand the mailbox over. May raise OSError if the other side has gone."""
+    memory: mmap.mmap
+    ring: Callable[[], object]
+    """Gives the robot its turn."""
+    handles: tuple[int, int] | None = None
+    """With which compiled code sleeps and wakes the robot, if the robot runs beside the engine."""
 
-    def wait(self, seconds: float | None) -> bool:
-        """Whether the mailbox came back in time. Raises EOFError or OSError if the other side has gone."""
+    @abstractmethod
+    def __init__(self, size: int) -> None: ...
 
+    @abstractmethod
+    def wait(self, seconds: float) -> bool:
+        """Whether the robot's turn has ended within that time. Raises `EOFError` if the robot has gone."""
+
+    @abstractmethod
     def close(self) -> None: ...
 
 
-class SocketBell:
-    """One byte for each hand-over. It works on every system."""
+class FlagHandOver(HandOver):
+    """Between processes: a flag in shared memory says whose turn it is, and a side that has gone to sleep is woken.
 
-    def __init__(self, connection: socket.socket) -> None:
-        self._connection = connection
-        self.close = connection.close
-        self.is_robots_turn = True
-
-    def ring(self) -> None:
-        self.is_robots_turn = True
-        self._connection.send(b".")  # the latest wait's timeout holds here too, should the robot not listen
-
-    def wait(self, seconds: float | None) -> bool:
-        if self._connection.gettimeout() != seconds:
-            self._connection.settimeout(seconds)
-        try:
-            heard = self._connection.recv(1)
-        except (TimeoutError, BlockingIOError):
-            return False
-        if not heard:
-            raise EOFError
-        self.is_robots_turn = False
-        return True
-
-
-class PipeBell:
-    """For Linux: a flag in the mailbox says whose turn it is, and a pipe wakes a side that has gone to sleep.
-
-    Waking takes longer than most turns do, so a waiter first watches the flag for a moment. This is the engine's end,
-    for the calls that `battle.relay` does not make. Libc's semaphores would be simpler, but a robot could corrupt them.
+    Waking takes longer than most turns do, so a waiter first watches the flag for a moment. This end serves the calls
+    that `handover_compiled` does not make. Semaphores would be simpler, but a robot could corrupt them.
     """
 
-    def __init__(self, read_end: int, write_end: int, box: Mailbox) -> None:
-        box.turn = True  # the robot starts to load at once
-        self.read_end, self.write_end, self._box = read_end, write_end, box
+    def __init__(self, size: int) -> None:
+        self._channel = channel = system.make_channel(size)
+        self.memory, self.handles = channel.memory, (channel.sleep_handle, channel.wake_handle)
+        self.tokens: Sequence[Token] = channel.tokens
+        """From which the robot's process opens its end. Then call `join`."""
+        self.join, self.ring = channel.join, self._ring
+        self.flags = Flags.from_buffer(self.memory, FLAGS_AT)
+        self.flags.robots_turn = True
         self._barrier = _make_barrier(threading.Lock())
-        self._poll = select.poll()
-        self._poll.register(read_end, select.POLLIN)
-        os.set_blocking(read_end, False)
-        os.set_blocking(write_end, False)
 
-    @property
-    def is_robots_turn(self) -> bool:
-        return self._box.turn
-
-    def ring(self) -> None:
+    def _ring(self) -> None:
         self._barrier()
-        self._box.turn = True
-        os.write(self.write_end, b".")
+        self.flags.robots_turn = True
+        with suppress(OSError):  # it has gone, which waiting for it will show
+            self._channel.wake()
 
-    def wait(self, seconds: float | None) -> bool:
-        self._box.engine_asleep = True
-        if self._box.turn and self._poll.poll(seconds and seconds * 1000) and not os.read(self.read_end, 64):
-            raise EOFError
-        if self._box.turn:
+    def wait(self, seconds: float) -> bool:
+        flags = self.flags
+        flags.engine_asleep = True
+        if flags.robots_turn:
+            self._channel.sleep(seconds)
+        if flags.robots_turn:
             return False
-        self._box.engine_asleep = False
+        flags.engine_asleep = False
         self._barrier()
         return True
 
     def close(self) -> None:
-        os.close(self.read_end)
-        os.close(self.write_end)
-        del self._box
+        self._channel.close()
+        vars(self).clear()  # so that the memory goes now, and not when the collector next runs
 
 
 def _make_barrier(lock: Any) -> Callable[[], None]:
@@ -101,28 +83,31 @@ def _make_barrier(lock: Any) -> Callable[[], None]:
     return barrier
 
 
-def robots_end(read_end: int, write_end: int, box: Mailbox) -> Callable[[], None]:
-    """The other end of a `PipeBell`: a function that ends the robot's turn and waits for the next."""
+def robots_end(channel: Channel, on_engine_gone: Callable[[], object]) -> Callable[[], None]:
+    """The other end of a `FlagHandOver`: a function that ends the robot's turn and waits for the next."""
+    box, flags = Mailbox.from_buffer(channel.memory), Flags.from_buffer(channel.memory, FLAGS_AT)
     # Only its owner can release this kind of lock, which keeps the robot's other threads from ending its turn.
-    barrier, sched_yield = _make_barrier(threading.RLock()), os.sched_yield
+    barrier, give_way, wake, sleep = _make_barrier(threading.RLock()), system.give_way, channel.wake, channel.sleep
 
     def end_turn() -> None:
-        spins = box.sleepers_spins if box.wake_when else box.spins
+        spins = flags.sleepers_spins if box.wake_when else flags.spins
         barrier()
-        box.turn = False
-        if box.engine_asleep:  # if this misses the engine dozing off, it looks again within 2 ms
-            os.write(write_end, b".")
-        while spins:
-            sched_yield()
-            if box.turn:
-                return barrier()
-            spins -= 1
-        box.robot_asleep = True
-        barrier()
-        while not box.turn:
-            if not os.read(read_end, 64):
-                os._exit(1)
-        box.robot_asleep = False
+        flags.robots_turn = False
+        try:
+            if flags.engine_asleep:  # if this misses the engine dozing off, it looks again within 2 ms
+                wake()
+            while spins:
+                give_way()
+                if flags.robots_turn:
+                    return barrier()
+                spins -= 1
+            flags.robot_asleep = True
+            barrier()
+            while not flags.robots_turn:
+                sleep(None)
+        except (EOFError, OSError):
+            on_engine_gone()
+        flags.robot_asleep = False
         return barrier()
 
     return end_turn

@@ -1,7 +1,7 @@
 """The one exchange between a robot and the engine: a block of memory that they take turns with.
 
-The block is a `Mailbox`, then the robot's shots, this tick's events, its console, an outbox and an inbox. It holds
-only what that robot may know, and the engine trusts nothing that it reads there.
+The block is a `Mailbox`, its `Flags`, the robot's shots, this tick's events, its console, an outbox and an inbox. It
+holds only what that robot may know, and the engine trusts nothing that it reads there.
 """
 
 from ctypes import Structure, sizeof
@@ -38,6 +38,7 @@ WHEREABOUTS_BYTES = 1024
 
 @record
 class Mailbox(Structure):
+    version: int  # of the protocol. It stays first
     # Status, in the order of `RobotStatus`. The robot overwrites the remainders to give orders.
     x: float
     y: float
@@ -92,13 +93,18 @@ class Mailbox(Structure):
     has_ended: bool  # as a program does, with nothing left half written
     console_size: int
     outbox_size: int
-    # For `PipeBell`
-    spins: int  # how often the robot may look at `turn` before it sleeps
+
+
+@record
+class Flags(Structure):
+    """For a `FlagHandOver`."""
+
+    pid: int  # of the robot's process, which an unconfined one gives as it starts
+    spins: int  # how often the robot may look at `robots_turn` before it sleeps
     sleepers_spins: int  # the same, when it need not be woken in the next tick
-    turn: bool
+    robots_turn: bool
     robot_asleep: bool
     engine_asleep: bool
-    robots_turn: bool
 
 
 @record
@@ -125,7 +131,8 @@ class Layout(NamedTuple):
     size: int
 
 
-SHOTS_AT = sizeof(Mailbox)
+FLAGS_AT = sizeof(Mailbox)
+SHOTS_AT = FLAGS_AT + sizeof(Flags)
 
 
 def plan_layout(shot_count: int, event_count: int, team_size: int, setup_bytes: int) -> Layout:

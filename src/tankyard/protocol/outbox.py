@@ -21,11 +21,11 @@ Shape = tuple[
 _NUMBERS_IN_SHAPE = {"circle": 3, "arc": 5, "text": 3}
 
 
-class _Parcel(msgspec.Struct, forbid_unknown_fields=True, frozen=True, tag=str.lower):
+class _Item(msgspec.Struct, forbid_unknown_fields=True, frozen=True, tag=str.lower):
     pass
 
 
-class Loaded(_Parcel, frozen=True):
+class Loaded(_Item, frozen=True):
     """What a robot turned out to be."""
 
     name: Annotated[str, Meta(max_length=1000)]
@@ -35,20 +35,20 @@ class Loaded(_Parcel, frozen=True):
     takes_input: bool = False
 
 
-class Failed(_Parcel, frozen=True):
+class Failed(_Item, frozen=True):
     text: ErrorText
 
 
-class Error(_Parcel, frozen=True):
+class Error(_Item, frozen=True):
     text: ErrorText
 
 
-class Message(_Parcel, frozen=True):
+class Message(_Item, frozen=True):
     to: int | None
     text: Annotated[str, Meta(max_length=limits.MESSAGE_BYTES)]
 
 
-class Show(_Parcel, frozen=True):
+class DisplayMessage(_Item, frozen=True, tag="show"):
     console: Annotated[str, Meta(max_length=limits.PAINT_TEXT)]
     colors: dict[Literal["body", "gun", "radar", "bullet", "scan"], Ink]
     debug: Annotated[dict[Label, Label | None], Meta(max_length=2 * limits.PROPERTIES)]
@@ -60,12 +60,12 @@ class Show(_Parcel, frozen=True):
                 raise ValueError(f"a {shape} cannot have {len(numbers)} numbers")
 
 
-Parcel = Loaded | Failed | Error | Message | Show
-_decoder = msgspec.json.Decoder(Parcel)
+Item = Loaded | Failed | Error | Message | DisplayMessage
+_decoder = msgspec.json.Decoder(Item)
 
 
-def read_parcels(outbox: bytes) -> list[Parcel] | None:
-    """None if the outbox holds anything but parcels."""
+def read_outbox(outbox: bytes) -> list[Item] | None:
+    """None if the outbox holds anything but these items."""
     try:
         return _decoder.decode_lines(outbox)
     except (msgspec.MsgspecError, UnicodeError, RecursionError):

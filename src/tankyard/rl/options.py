@@ -7,10 +7,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from tankyard.battle.arena import DRIVEN_FROM_OUTSIDE
 from tankyard.battle.results import POINTS
 from tankyard.entrants.finding import expand
-from tankyard.entrants.sides import Member, Side
+from tankyard.entrants.sides import Side
 from tankyard.errors import RobotLoadError, SettingError
 from tankyard.rl.match import AGENT, ROBOT
 from tankyard.rl.opponents import LEVELS
@@ -137,8 +136,7 @@ class Setup:
         return setup._finish()
 
     def _add_learners(self, names: list[str]) -> None:
-        members = [Member(DRIVEN_FROM_OUTSIDE, name) for name in names]
-        self.sides.append(Side(members, f"team_{len(self.sides)}" if len(names) > 1 else None))
+        self.sides.append(Side.driven(names, f"team_{len(self.sides)}" if len(names) > 1 else None))
         self.kinds += [AGENT] * len(names)
         self.learners += names
 
@@ -146,11 +144,11 @@ class Setup:
         if isinstance(opponent, Network):
             opponent = Frozen(opponent)
         if isinstance(opponent, Frozen):
-            self.sides.append(Side.alone(DRIVEN_FROM_OUTSIDE, opponent.name))
+            self.sides.append(Side.driven([opponent.name]))
             self.kinds.append(AGENT)
             self.frozen.append(opponent)
         elif isinstance(opponent, str) and (level := opponent.strip().lower()) in LEVELS:
-            self.sides.append(Side.alone(DRIVEN_FROM_OUTSIDE, level.title()))
+            self.sides.append(Side.driven([level.title()]))
             self.kinds.append(LEVELS[level])
         else:
             try:

@@ -173,7 +173,7 @@ class AdvancedRobot(Robot, EventControl):
     @property
     def data_quota_available(self) -> int:
         """How many more bytes you may keep in `data_dir`."""
-        return max(0, self._robot_context.battle.data_quota - self._robot_context.data_bytes())
+        return max(0, self._robot_context.battle.setup.data_quota - self._robot_context.data_bytes())
 
 
 class Sentry(AdvancedRobot):

@@ -131,22 +131,22 @@ class Readings:
     @property
     def battlefield_width(self) -> float:
         """The distance from the left wall to the right."""
-        return float(self._robot_context.battle.rules["width"])
+        return self._robot_context.battle.setup.width
 
     @property
     def battlefield_height(self) -> float:
         """The distance from the bottom wall to the top."""
-        return float(self._robot_context.battle.rules["height"])
+        return self._robot_context.battle.setup.height
 
     @property
     def gun_cooling_rate(self) -> float:
         """The heat that a gun loses in each tick."""
-        return float(self._robot_context.battle.rules["gun_cooling_rate"])
+        return self._robot_context.battle.setup.gun_cooling_rate
 
     @property
     def sentry_border_size(self) -> int:
         """The width of the strip along the walls in which sentries' bullets do harm."""
-        return int(self._robot_context.battle.rules["sentry_border"])
+        return self._robot_context.battle.setup.sentry_border
 
     @property
     def random(self) -> Random:
@@ -166,7 +166,7 @@ class Readings:
     @property
     def data_dir(self) -> Path:
         """Your own folder, which lasts from battle to battle. It is the only place where you may write."""
-        folder = self._robot_context.battle.data_dir
+        folder = Path(self._robot_context.battle.setup.data_dir)
         folder.mkdir(parents=True, exist_ok=True)
         return folder
 

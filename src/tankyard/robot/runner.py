@@ -3,19 +3,19 @@
 import copy
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
-from typing import Any, cast
+from random import Random
+from typing import cast
 from weakref import WeakValueDictionary
 
 from tankyard.errors import RobotLoadError
 from tankyard.protocol import limits, mailbox, plain_data
+from tankyard.protocol.setup import Roster, Setup
 from tankyard.robot.advanced import AdvancedRobot
 from tankyard.robot.basic import Robot
 from tankyard.robot.events import EVENT_CLASSES
 from tankyard.robot.inspection import check_members, describe, overrides, swapped_handlers
 from tankyard.robot.mistakes import describe_error
 from tankyard.robot.runtime.contexts import BattleContext, RobotContext, current_context
-from tankyard.robot.runtime.event_loop import Roster
 from tankyard.robot.runtime.garbage import collect_garbage
 from tankyard.robot.runtime.link import Link, RoundOver
 
@@ -23,12 +23,9 @@ RobotMaker = Callable[[], Robot]
 
 
 class RobotRunner:
-    def __init__(self, link: Link, setup: dict[str, Any]) -> None:
+    def __init__(self, link: Link, setup: Setup, shared_random: Random) -> None:
         self._link = link
-        params, data_dir = plain_data.decode(setup["params"]), Path(setup["data_dir"])
-        self._context = RobotContext(
-            link, BattleContext(setup["rules"], setup["seed"], params, data_dir, setup["data_quota"])
-        )
+        self._context = RobotContext(link, BattleContext(setup, plain_data.decode(setup.params), shared_random))
         self._swapped: set[str] = set()
         self._robots: WeakValueDictionary[int, Robot] = WeakValueDictionary()  # by id, as a robot need not hash
 

@@ -1,41 +1,26 @@
 """A robot in the engine's own process, on a greenlet. It is not confined, and has no time limit."""
 
 import _thread
-import mmap
 import os
 import signal
 import sys
 import threading
 from collections.abc import Callable
 from contextvars import ContextVar
-from pathlib import Path
-from typing import Any, ClassVar, TextIO
+from typing import Any, ClassVar
 
-from greenlet import getcurrent, greenlet
-
-from tankyard.hosting.host import Ending, Host
-from tankyard.hosting.runtimes.python.loading import RobotModules, own_modules
-from tankyard.hosting.saving.workspace import open_for_writing
+from tankyard.hosting.confinement.base import Confinement, Ending
+from tankyard.hosting.runtimes.base import Launch
+from tankyard.hosting.saving.workspace import is_writing_in
+from tankyard.hosting.seat import RobotSeat, RoutedStream, current_console
+from tankyard.interrupts import STOP_SIGNALS
+from tankyard.protocol.handover_greenlet import GreenletHandOver
 from tankyard.protocol.mailbox import INTERRUPTED, QUIT, Layout
-from tankyard.robot.runner import RobotRunner
-from tankyard.robot.runtime.garbage import collect_garbage
-from tankyard.robot.runtime.link import Link
+from tankyard.protocol.setup import Setup
 
-# Each greenlet has its own context, so this follows the running robot at no cost to a switch.
-_console: ContextVar[Link | None] = ContextVar("console", default=None)
-_running: ContextVar["LocalHost | None"] = ContextVar("running", default=None)
+_running: ContextVar["ThisProcess | None"] = ContextVar("running", default=None)
 _SAVING_SECONDS = 10.0
 _STREAMS = "stdin", "stdout", "stderr"
-
-
-class _RoutedStream:
-    """Stands in for a standard stream: what a robot writes goes to its console, and all else goes through."""
-
-    def __init__(self, stream: TextIO) -> None:
-        self.stream = stream
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(_console.get() or self.stream, name)
 
 
 class _Interruption:
@@ -55,8 +40,7 @@ class _Interruption:
 
 def _stopping_signals() -> list[int]:
     """Only the main thread may set their handlers."""
-    names = ("SIGINT", "SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
-    return [getattr(signal, name) for name in names if hasattr(signal, name)]
+    return STOP_SIGNALS if threading.current_thread() is threading.main_thread() else []
 
 
 class _Routing:
@@ -71,8 +55,8 @@ class _Routing:
         with cls._lock:
             cls._users += 1
             for name in _STREAMS:
-                if not isinstance(getattr(sys, name), _RoutedStream):
-                    setattr(sys, name, _RoutedStream(getattr(sys, name)))
+                if not isinstance(getattr(sys, name), RoutedStream):
+                    setattr(sys, name, RoutedStream(getattr(sys, name)))
             for number in _stopping_signals():
                 if callable(handler := signal.getsignal(number)) and not isinstance(handler, _Interruption):
                     signal.signal(number, _Interruption(handler))
@@ -90,7 +74,7 @@ class _Routing:
                         signal.signal(number, handler.handler)
                 sys.breakpointhook = cls._breakpointhook.pop()
                 for name in _STREAMS:
-                    if isinstance(routed := getattr(sys, name), _RoutedStream):
+                    if isinstance(routed := getattr(sys, name), RoutedStream):
                         setattr(sys, name, routed.stream)
 
     @classmethod
@@ -98,61 +82,51 @@ class _Routing:
         """`breakpoint()`: from here on the robot prints to the terminal, as its debugger must."""
         import pdb
 
-        _console.set(None)
+        current_console.set(None)
         if cls._breakpointhook[0] is not sys.__breakpointhook__ or os.environ.get("PYTHONBREAKPOINT"):
             return cls._breakpointhook[0](*args, **kwargs)
         return pdb.Pdb().set_trace(sys._getframe(1))
 
 
-class LocalHost(Host):
-    def __init__(self, layout: Layout, setup: dict[str, Any], maker: Callable[[], Any] | None) -> None:
-        super().__init__(mmap.mmap(-1, layout.size, access=mmap.ACCESS_COPY), layout, setup)
-        self._modules = None if maker else RobotModules(setup)
-        self._maker, self._data_dir = maker, setup["data_dir"]
+class ThisProcess(Confinement):
+    _seat: RobotSeat
+
+    def __init__(self, launch: Launch, setup: Setup, layout: Layout, hand_over: GreenletHandOver) -> None:
+        def play(end_turn: Callable[[], object]) -> None:
+            _running.set(self)
+            self._seat = RobotSeat(hand_over.memory, layout, end_turn)
+            self._seat.play(self._seat.loader.load if launch.maker is None else lambda: launch.maker)  # type: ignore[arg-type,return-value]
+
+        self._hand_over, self._data_dir = hand_over, setup.data_dir
         self._interruption: KeyboardInterrupt | None = None
         self._patience = threading.Timer(_SAVING_SECONDS, _thread.interrupt_main)
-        self._holders: list[object] = []
-        self._greenlet = greenlet(self._play)
-        self.call = self._greenlet.switch
+        hand_over.join(play)
         _Routing.join()
-
-    def _play(self) -> None:
-        engine = getcurrent().parent
-        assert engine is not None
-        link = Link(self.memory, self.layout, engine.switch)
-        _console.set(link)
-        _running.set(self)
-        RobotRunner(link, link.read_inbox()).play(self._load)
-
-    def _load(self) -> Any:
-        if not self._modules:
-            return self._maker
-        robot_class = self._modules.load()
-        self._holders = [robot_class, *own_modules()]
-        return robot_class
+        try:
+            hand_over.ring()
+        except BaseException:
+            self.stop(has_ended=False)
+            raise
 
     def hold_back(self, interruption: KeyboardInterrupt) -> bool:
         """Whether to let the robot end its turn first, as it is saving. Even if not, it may catch everything."""
-        is_first, self._interruption, self.box.resigned = not self._interruption, interruption, INTERRUPTED
-        written = open_for_writing(os.getpid(), appending=True) if is_first else ()
-        if is_saving := any(Path(path).is_relative_to(self._data_dir) for path in written):
+        is_first, self._interruption = not self._interruption, interruption
+        if link := current_console.get():
+            link.box.resigned = INTERRUPTED
+        if is_saving := bool(is_first and link and is_writing_in(self._data_dir, os.getpid())):
             self._patience.start()
         return is_saving
 
-    def stop(self) -> Ending:
+    def stop(self, has_ended: bool) -> Ending:
         try:
-            if self._greenlet:  # it has started and not ended
-                self.box.call = QUIT
-                self._greenlet.switch()
-                if self._interruption:
-                    raise self._interruption
+            if self._hand_over.is_playing:
+                self._seat.link.box.call = QUIT
+                self._hand_over.ring()
+            if self._interruption:
+                raise self._interruption
         finally:
             self._patience.cancel()
             _Routing.leave()
-            if self._modules:
-                self._modules.uninstall()
-            holds_files = any(hasattr(type(each), "close") for one in self._holders for each in vars(one).values())
-            self._modules, self._holders = None, []
-            if holds_files:
-                collect_garbage()
+            if seat := vars(self).pop("_seat", None):
+                seat.loader.release()
         return Ending()

@@ -59,7 +59,7 @@ class Journal:
 
     def forget_written(self) -> None:
         """At the end of a round, a file that is kept open is whole as far as it goes, unless it is still empty."""
-        for key in self._keys():
+        for key in self.entries():
             with suppress(OSError, struct.error):
                 with (self._folder / key).open("rb") as entry:
                     path = _read_header(entry)[0]
@@ -82,13 +82,13 @@ class Journal:
 
     def put_back(self, paths: Container[str] | None = None) -> list[str]:
         """Give unfinished files (or those of them in `paths`) what they held before, and return their names."""
-        return [path.name for key in self._keys() if (path := self._put_back(key, paths))]
+        return [path.name for key in self.entries() if (path := self._put_back(key, paths))]
 
     def close_all(self) -> None:
-        for key in self._keys():
+        for key in self.entries():
             self.close(key)
 
-    def _keys(self) -> list[str]:
+    def entries(self) -> list[str]:
         with suppress(OSError):
             return [name for name in os.listdir(self._folder) if "." not in name]  # noqa: PTH208
         return []

@@ -16,7 +16,7 @@ from tankyard.battle.battle import Battle
 from tankyard.battle.results import BattleResult
 from tankyard.entrants.snapshot import Unpacked
 from tankyard.files import temporary_folder
-from tankyard.hosting.launching import isolation_of
+from tankyard.hosting.confinement.isolations import isolation_of
 from tankyard.league.errors import StoreError
 from tankyard.league.fixtures import loosest
 from tankyard.league.staging import stage

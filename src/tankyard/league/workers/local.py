@@ -3,43 +3,27 @@
 import os
 import pickle
 import queue
-import signal
 import subprocess
-import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 
 from tankyard.files import remove_tree
-from tankyard.hosting.confinement.own_process import ROBOT_ENVIRONMENT, describe_exit, python_command
+from tankyard.hosting.confinement.own_process import ROBOT_ENVIRONMENT, kill, python_command
 from tankyard.hosting.machine import machine_failure
 from tankyard.league.errors import WorkerError
 from tankyard.league.fixtures import Outcome
 from tankyard.league.workers.culprits import find_culprits
 from tankyard.league.workers.jobs import Answer, Blobs, Crash, Job, Pending, Unfit
+from tankyard.system import system
 
 _ATTEMPTS = 3
 _PATIENCE_SECONDS = 5.0
 _LIGHT_TICK_SECONDS, _START_SECONDS = 40e-6, 0.1
 _LEAST_TICKS = 10_000  # a shorter battle is mostly its start, which a second core does not speed up
 _MOST_ROBOTS, _MOST_BYTES = 20_000, 4 * 2**30  # a cluster's worker sees one tournament's robots after another's
-
-
-def usable_cores() -> list[int]:
-    return sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else list(range(os.cpu_count() or 1))
-
-
-@contextmanager
-def _signals_blocked() -> Iterator[None]:
-    """A process that this thread starts meanwhile is safe from them until it has handlers of its own."""
-    with ExitStack() as undo:
-        if sys.platform != "win32":
-            before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-            undo.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
-        yield
 
 
 class Worker:
@@ -77,14 +61,14 @@ class Worker:
         new = {fingerprint: blob for fingerprint, blob in blobs.items() if fingerprint not in self._sent}
         began, self.was_light = time.monotonic(), None
         try:
-            if self.core is not None and sys.platform == "linux":
-                os.sched_setaffinity(process.pid, {self.core, partner.core or 0} if partner else {self.core})
+            if self.core is not None:
+                system.keep_to_cores(process.pid, [self.core, partner.core or 0] if partner else [self.core])
             pickle.dump((job, new), process.stdin)
             process.stdin.flush()
             reply: tuple[Answer | Crash | Exception, bool] = pickle.load(process.stdout)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             self.stop()
-            return Crash(describe_exit(process.returncode))
+            return Crash(f"its process {system.describe_exit(process.returncode)}")
         answer, is_confined_duel = reply
         if isinstance(answer, Exception):
             raise answer
@@ -101,8 +85,7 @@ class Worker:
         return answer
 
     def _start(self) -> "subprocess.Popen[bytes]":
-        """It stays in the caller's process group, so that Ctrl-Z stops it too."""
-        with self._lock, ExitStack() as undo, _signals_blocked():
+        with self._lock, ExitStack() as undo:
             if self._dismissed:
                 raise WorkerError("The work was called off.")
             if not self._process:
@@ -110,7 +93,7 @@ class Worker:
                 try:
                     self._folder = tempfile.mkdtemp(prefix="tankyard-worker-")
                     undo.callback(remove_tree, self._folder)
-                    self._process = subprocess.Popen(
+                    self._process = system.start_process(
                         python_command("tankyard.league.workers.process"),
                         stdin=subprocess.PIPE,
                         stdout=subprocess.PIPE,
@@ -136,8 +119,8 @@ class Worker:
                     process.stdin.close()
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(_PATIENCE_SECONDS)
-                process.kill()
-                process.wait()
+                if process.poll() is None:
+                    kill(process)
                 process.stdout.close()
                 remove_tree(self._folder)
                 self._process = None
@@ -145,7 +128,7 @@ class Worker:
 
 class LocalWorkers:
     def __init__(self, count: int | None) -> None:
-        cores = usable_cores()
+        cores = system.usable_cores()
         count = count or len(cores)
         # With every core in use, a battle is fastest if its processes hand over to each other on one of them.
         pinned = count % len(cores) == 0

@@ -7,7 +7,6 @@ import pickle
 import queue
 import random
 import signal
-import sys
 import tempfile
 import threading
 import time
@@ -28,11 +27,12 @@ from tankyard.entrants.snapshot import Unpacked
 from tankyard.errors import ConfinementError, RobotLoadError, TankyardError, TankyardWarning
 from tankyard.files import remove_tree
 from tankyard.hosting.calibration import default_allowance
-from tankyard.hosting.confinement.linux import sandbox
+from tankyard.hosting.confinement.isolations import confinement_problem
 from tankyard.hosting.machine import check_room, machine_failure, raise_if_machines_fault
 from tankyard.league.staging import outcome_of, stage, storable
 from tankyard.league.workers.jobs import Answer, Blobs, Crash, Job, Unfit
 from tankyard.league.workers.trial import try_loading, try_playing
+from tankyard.system import system
 
 _GRACE_SECONDS = 2.0
 _ending = threading.Lock()
@@ -49,7 +49,8 @@ def main() -> None:
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
     robots: dict[str, Unpacked] = {}
     try:
-        _take_signals(inbox, folder)
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # which only `_end` raises
+        system.take_signals(lambda _: _thread.start_new_thread(_end, (inbox, folder)))
         threading.Thread(target=_listen, args=(requests, inbox, folder), daemon=True).start()
         while request := inbox.get():
             job, blobs = request
@@ -66,16 +67,6 @@ def main() -> None:
         _ending.acquire(blocking=False)
         signal.signal(signal.SIGINT, lambda *_: None)
         remove_tree(folder)
-
-
-def _take_signals(inbox: "queue.SimpleQueue[Any]", folder: Path) -> None:
-    """It was started with these blocked. SIGINT stays so, since Ctrl-C is the caller's to handle."""
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    if sys.platform != "win32":
-        for number in signal.SIGTERM, signal.SIGHUP:
-            if signal.getsignal(number) != signal.SIG_IGN:
-                signal.signal(number, lambda *_: _thread.start_new_thread(_end, (inbox, folder)))
-            signal.pthread_sigmask(signal.SIG_UNBLOCK, [number])
 
 
 def _listen(requests: BinaryIO, inbox: "queue.SimpleQueue[Any]", folder: Path) -> None:
@@ -127,7 +118,7 @@ def _answer(job: Job, blobs: Blobs, robots: dict[str, Unpacked], folder: Path) -
 
 def _work(job: Job, sides: list[Side], killed_before: Container[int]) -> Answer:
     terms = job.terms
-    if terms.isolation == "sandbox" and (problem := sandbox.confinement_problem()):
+    if terms.isolation == "sandbox" and (problem := confinement_problem()):
         raise ConfinementError(
             f"A worker cannot confine robots: {problem}. If you trust them all, use --isolation process."
         )

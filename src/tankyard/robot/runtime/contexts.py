@@ -14,11 +14,12 @@ from typing import Any
 
 from tankyard import rules
 from tankyard.protocol import limits, plain_data
-from tankyard.protocol.mailbox import SHOTS_AT, Shot
+from tankyard.protocol.mailbox import FLAGS_AT, SHOTS_AT, Shot
+from tankyard.protocol.setup import Roster, Setup
 from tankyard.robot.bullet import Bullet, retire
 from tankyard.robot.events import ScannedRobotEvent
 from tankyard.robot.graphics import Graphics, PendingDisplay
-from tankyard.robot.runtime.event_loop import EventLoop, Roster
+from tankyard.robot.runtime.event_loop import EventLoop
 from tankyard.robot.runtime.link import Link
 
 
@@ -26,11 +27,10 @@ from tankyard.robot.runtime.link import Link
 class BattleContext:
     """What a robot is told of its battle, and what it keeps through the rounds."""
 
-    rules: dict[str, Any]
-    seed: int
+    setup: Setup
     params: dict[str, Any]
-    data_dir: Path
-    data_quota: int
+    shared_random: random.Random
+    """Behind the functions of the module `random`, as the robot has it."""
     roster: Roster = field(default_factory=Roster)
     memory: dict[Any, Any] = field(default_factory=dict)
 
@@ -49,7 +49,7 @@ class RobotContext:
         self.loop = EventLoop(self.link, self.present)
         self.loop.set_roster(self.battle.roster)
         self.show.start_round()
-        self.random.seed(self.battle.seed + self.box.round_num)
+        self.random.seed(self.battle.setup.seed + self.box.round_num)
         self.paint: Callable[[Graphics], object] | None = None
         self.radar_for_body_chosen = False
         self._shots_ordered = 0
@@ -105,7 +105,8 @@ class RobotContext:
     def _paint_without_trace(self, paint: Callable[[Graphics], object]) -> str:
         """Call `on_paint`, undo whatever it did that could change the battle, and return what it printed."""
         link, loop = self.link, self.loop
-        orders, draws, shared_draws = link.memory[:SHOTS_AT], self.random.getstate(), random.getstate()
+        generators: list[Any] = [self.random, self.battle.shared_random, random]
+        orders, draws = link.memory[:FLAGS_AT], [each.getstate() for each in generators]
         chosen = self.radar_for_body_chosen
         self.loop = scratch = copy.copy(loop)
         scratch.queue, scratch.conditions = loop.queue.copy(), loop.conditions.copy()
@@ -118,15 +119,15 @@ class RobotContext:
         except (Exception, SystemExit) as error:
             failure = error
         link.paint_text, self.loop, self.radar_for_body_chosen = None, loop, chosen
-        link.memory[:SHOTS_AT] = orders
-        self.random.setstate(draws)
-        random.setstate(shared_draws)
+        link.memory[:FLAGS_AT] = orders
+        for generator, state in zip(generators, draws, strict=True):
+            generator.setstate(state)
         if failure:
             link.report(failure)
         return printed.getvalue()
 
     def data_bytes(self) -> int:
-        return sum(path.stat().st_size for path in self.battle.data_dir.rglob("*") if path.is_file())
+        return sum(path.stat().st_size for path in Path(self.battle.setup.data_dir).rglob("*") if path.is_file())
 
     def end_round(self) -> None:
         """Cut the bullets' ties to the mailbox, which the next round uses too, and let go of the robot."""

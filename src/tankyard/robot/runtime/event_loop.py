@@ -1,14 +1,15 @@
 """The event loop: it ends a robot's turn, takes in the next tick and calls the handlers."""
 
 import functools
-import struct
 from collections.abc import Callable, Sequence
 from ctypes import sizeof
 from typing import Any, NamedTuple, NoReturn
 
 from tankyard.engine import events as kinds
+from tankyard.layout import unpacker
 from tankyard.protocol import mailbox, plain_data
 from tankyard.protocol.mailbox import TICK, Shot
+from tankyard.protocol.setup import Roster
 from tankyard.robot import events
 from tankyard.robot.bullet import Bullet
 from tankyard.robot.events import EVENT_CLASSES, Condition, Event, ScannedRobotEvent, StatusEvent
@@ -21,8 +22,8 @@ NO_HANDLER = -1000  # the running priority outside any handler
 STATUS_PRIORITY = StatusEvent.default_priority
 
 _EVENT_SIZE = sizeof(kinds.Event)
-_unpack_scan = struct.Struct("2q7d").unpack_from
-_unpack_status = struct.Struct("12d4q").unpack_from
+_unpack_scan = unpacker(kinds.Event, "kind other bearing distance heading velocity energy x y".split())
+_unpack_status = unpacker(mailbox.Mailbox, events.RobotStatus.__match_args__[:-1])  # all but `num_rounds`
 _new = object.__new__
 _DEFAULT_PRIORITIES = {kind: kind.default_priority for kind in EVENT_CLASSES.values()}
 _CLASS_OF_KIND: dict[int, type[Event]] = {
@@ -46,16 +47,6 @@ _REMAINDERS = {
 
 class HandlerInterrupted(BaseException):
     """Aborts an interruptible handler."""
-
-
-class Roster(NamedTuple):
-    """The battle's robots, as one of them may know them."""
-
-    own: int = 0
-    names: Sequence[str] = ("",)
-    teammates: Sequence[int] = ()
-    sentries: Sequence[bool] = (False,)
-    rounds: int = 0
 
 
 class CustomCondition(NamedTuple):
@@ -201,7 +192,7 @@ class EventLoop:
         self.time = box.time
         if not self.told_dead and box.call != mailbox.END_ROUND:
             if self.restless or not self.is_plain:
-                self.add(StatusEvent(events.RobotStatus(*_unpack_status(self.link.memory), self.roster.rounds)))  # type: ignore[call-arg]
+                self.add(StatusEvent(events.RobotStatus(*_unpack_status(self._memory, 0), self.roster.rounds)))  # type: ignore[call-arg]
             self._queue_engine_events(box.event_count)
         if box.call != TICK:
             self._queue_news()

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any, NoReturn
 
+from tankyard import protocol
 from tankyard.protocol import limits, mailbox
 from tankyard.protocol.mailbox import WHEREABOUTS_BYTES, Layout, Mailbox
 from tankyard.robot.mistakes import describe_error, is_in_robots_file, origin
@@ -30,6 +31,8 @@ class Link(io.TextIOBase):
         self.memory = memory
         self.layout = layout
         self.box = Mailbox.from_buffer(memory)
+        if self.box.version != protocol.VERSION:
+            raise SystemExit("tankyard was upgraded while it ran. Run it again.")
         self.end_turn = end_turn
         """Hands the mailbox to the engine, and returns when the engine calls again."""
         self.paint_text: io.StringIO | None = None

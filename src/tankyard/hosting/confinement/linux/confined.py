@@ -1,30 +1,27 @@
 """One confined robot's process, as the fork server has it."""
 
 import fcntl
-import mmap
 import os
 import select
 import selectors
 import signal
 import socket
-import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
-from tankyard.hosting import child
+from tankyard.hosting.confinement.base import Ending
 from tankyard.hosting.confinement.linux.quota import Quota
-from tankyard.hosting.confinement.linux.restrictions import READ, READ_AND_REMOVE, WRITE, Confinement
+from tankyard.hosting.confinement.linux.restrictions import READ, READ_AND_REMOVE, WRITE, Restrictions
 from tankyard.hosting.confinement.linux.supervisor import Supervisor
 from tankyard.hosting.confinement.linux.system_calls import BELL_DESCRIPTOR
-from tankyard.hosting.host import Ending
+from tankyard.hosting.confinement.robots_process import serve
 from tankyard.hosting.saving.workspace import SCRATCH_BYTES, Workspace
-from tankyard.protocol.handover import robots_end
-from tankyard.protocol.mailbox import Layout, Mailbox
+from tankyard.protocol.mailbox import Layout
+from tankyard.system import system
 
 MAX_THREADS = 256
 _FREE_SUPERVISION_SECONDS, _SUPERVISION_FACTOR = 10, 20  # past which it holds its rivals up more than it works itself
-_MOST_NAMES = 20
 _SCRATCH_VARIABLES = "TMPDIR", "HOME", "NUMBA_CACHE_DIR"
 
 
@@ -33,18 +30,18 @@ class ConfinedProcess:
         self,
         request: dict[str, Any],
         descriptors: list[int],
-        confinement: Confinement,
+        restrictions: Restrictions,
         quota: Quota,
         selector: selectors.BaseSelector,
     ) -> None:
-        self.quota, self._confinement, self._selector = quota, confinement, selector
+        self.quota, self._restrictions, self._selector = quota, restrictions, selector
         self._workspace = Workspace(Path(request["workspace"]))
         self._quotas = quota, Quota(str(self._workspace.scratch), SCRATCH_BYTES)
-        self._largest_file = max(quota.limit, SCRATCH_BYTES) if confinement.can_supervise else quota.limit
+        self._largest_file = max(quota.limit, SCRATCH_BYTES) if restrictions.can_supervise else quota.limit
         self._supervisor: Supervisor | None = None
         self._breach: str | None = None
         self._is_paused = False
-        self._first_sizes = None if confinement.can_supervise else [each.measure() for each in self._quotas]
+        self._first_sizes = None if restrictions.can_supervise else [each.measure() for each in self._quotas]
         self._line, theirs = socket.socketpair()
         with theirs:
             self.pid = os.fork()
@@ -56,23 +53,23 @@ class ConfinedProcess:
 
     def _become_robot(self, request: dict[str, Any], descriptors: list[int]) -> NoReturn:
         try:
-            memory_file, read_end, line = _keep_only(descriptors)
+            *tokens, line = _keep_only(descriptors, self._workspace.start_up_output)
             for ending in signal.SIGHUP, signal.SIGTERM:
                 signal.signal(ending, signal.SIG_DFL)
             signal.pthread_sigmask(signal.SIG_SETMASK, [])
             layout = Layout(*request["layout"])
-            memory = mmap.mmap(memory_file, layout.size)
-            os.close(memory_file)
+            channel = system.open_channel(layout.size, tokens)
             scratch = str(self._workspace.scratch)
             os.environ |= dict.fromkeys(_SCRATCH_VARIABLES, scratch)
             os.environ["JOBLIB_MULTIPROCESSING"] = "0"  # or scikit-learn warns that it cannot start processes
             is_shut = self._first_sizes and self._first_sizes[0] > self.quota.limit
             rights = dict.fromkeys(request["readable"], READ)
             rights |= {self.quota.folder: READ_AND_REMOVE if is_shut else WRITE, scratch: WRITE}
-            end_turn = robots_end(read_end, BELL_DESCRIPTOR, Mailbox.from_buffer(memory))
             memory_limit = request["memory_limit"] + layout.size
-            self._confinement.apply(rights, memory_limit, self._largest_file, socket.socket(fileno=line))
-            child.serve(memory, layout, end_turn)
+            self._restrictions.apply(rights, memory_limit, self._largest_file, socket.socket(fileno=line))
+            serve(channel, layout, lambda: os._exit(1))
+        except BaseException as error:
+            os.write(2, f"{type(error).__name__}: {error}".encode(errors="replace"))
         finally:
             os._exit(1)
 
@@ -81,7 +78,7 @@ class ConfinedProcess:
         with self._line:
             listeners = socket.recv_fds(self._line, 1, 1)[1]
         for listener in listeners:
-            names, journal = self._confinement.filters.supervised_names, self._workspace.journal
+            names, journal = self._restrictions.filters.supervised_names, self._workspace.journal
             self._supervisor = Supervisor(self.pid, listener, names, self._quotas, journal, self._largest_file)
             self._pending = select.poll()
             self._pending.register(listener, select.POLLIN)
@@ -110,7 +107,7 @@ class ConfinedProcess:
             return f"it started more than {MAX_THREADS} threads"
         supervisor, unchecked = self._supervisor, float("inf")
         if supervisor:
-            own_seconds = time.clock_gettime(~self.pid << 3 | 2)
+            own_seconds = system.watch(self.pid).cpu_seconds()
             if supervisor.seconds > _FREE_SUPERVISION_SECONDS + _SUPERVISION_FACTOR * own_seconds:
                 return "it kept the sandbox busy with files. Keep fewer, and write them less often"
             # Only a second thread can change what a call means after we have let it go on.
@@ -133,20 +130,21 @@ class ConfinedProcess:
         with suppress(KeyError, ValueError):
             self._selector.unregister(supervisor.listener if supervisor else self._line)
         self._line.close()
-        put_back = self._workspace.close(has_ended)[:_MOST_NAMES]
+        put_back, output = self._workspace.close(has_ended)
         if not supervisor:
-            return Ending(status, self._breach)
+            return Ending(status, self._breach, start_up_output=output)
         os.close(supervisor.listener)
-        return Ending(status, self._breach, -status in supervisor.signals_sent, put_back, None, supervisor.full_disk)
+        return Ending(
+            status, self._breach, -status in supervisor.signals_sent, put_back, output, None, supervisor.full_disk
+        )
 
 
-def _keep_only(descriptors: list[int]) -> list[int]:
-    """Close all that the server has open. The third of these goes to the bell's place, and the others just after."""
+def _keep_only(descriptors: list[int], output: Path) -> list[int]:
+    """Close all that the server has open, but for these. The first goes to the bell's place, and the rest follow."""
     last = max(map(int, os.listdir("/proc/self/fd")))  # noqa: PTH208
     moved = [fcntl.fcntl(descriptor, fcntl.F_DUPFD, last + 1) for descriptor in descriptors]
-    for standard in 0, 2:
-        os.dup2(os.open(os.devnull, os.O_RDWR), standard)
-    moved.insert(0, moved.pop(2))
+    os.dup2(os.open(os.devnull, os.O_RDWR), 0)
+    os.dup2(os.dup2(os.open(output, os.O_WRONLY | os.O_CREAT), 1), 2)
     kept = [os.dup2(descriptor, place) for place, descriptor in enumerate(moved, BELL_DESCRIPTOR)]
     os.closerange(kept[-1] + 1, max(moved) + 3)
-    return kept[1:]
+    return kept

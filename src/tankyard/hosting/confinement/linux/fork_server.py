@@ -19,7 +19,9 @@ from typing import Any
 from tankyard.errors import ConfinementError
 from tankyard.hosting.confinement.linux.confined import ConfinedProcess
 from tankyard.hosting.confinement.linux.quota import Quota
-from tankyard.hosting.confinement.linux.restrictions import Confinement
+from tankyard.hosting.confinement.linux.restrictions import Restrictions
+from tankyard.hosting.runtimes.python import loading  # noqa: F401 (so that each fork has it)
+from tankyard.system.linux import state_of
 
 MAX_REQUEST_BYTES = 2**17
 _WATCH_SECONDS = 0.02
@@ -31,7 +33,7 @@ def main() -> None:
         signal.signal(ending, signal.SIG_IGN)
     with suppress(ConnectionError):
         try:
-            confinement = Confinement()
+            restrictions = Restrictions()
         except ConfinementError as error:
             engine.send(json.dumps({"problem": str(error)}).encode())
             while engine.recv(1):
@@ -39,16 +41,16 @@ def main() -> None:
         else:
             gc.freeze()  # so that a robot's collector does not copy the pages that it shares with us
             engine.send(json.dumps({"problem": None}).encode())
-            _Server(engine, confinement).serve()
+            _Server(engine, restrictions).serve()
 
 
 class _Server:
-    def __init__(self, engine: socket.socket, confinement: Confinement) -> None:
-        self._engine, self._confinement = engine, confinement
+    def __init__(self, engine: socket.socket, restrictions: Restrictions) -> None:
+        self._engine, self._restrictions = engine, restrictions
         self._robots: dict[str, ConfinedProcess] = {}
         self._selector = selectors.PollSelector()
         self._selector.register(engine, selectors.EVENT_READ, self._answer_engine)
-        self._engine_status = Path(f"/proc/{os.getppid()}/stat")
+        self._engine_folder = Path(f"/proc/{os.getppid()}")
 
     def serve(self) -> None:
         next_watch = 0.0
@@ -77,29 +79,22 @@ class _Server:
         quotas = (robot.quota for robot in self._robots.values())
         quota = next((each for each in quotas if (each.folder, each.limit) == place), None) or Quota(*place)
         try:
-            robot = ConfinedProcess(request, descriptors, self._confinement, quota, self._selector)
+            robot = ConfinedProcess(request, descriptors, self._restrictions, quota, self._selector)
         except OSError as error:
             return {"error": str(error)}
         finally:
             for descriptor in descriptors:
                 os.close(descriptor)
         self._robots[request["start"]] = robot
-        self._spread(request["cpus"])
         return {"pid": robot.pid}
 
     def _stop(self, request: dict[str, Any]) -> dict[str, Any]:
         robot = self._robots.pop(request["stop"], None)
         return {"ending": asdict(robot.stop(request["has_ended"]))} if robot else {}
 
-    def _spread(self, cpus: list[int]) -> None:
-        """With as many robots as processors, give each its own. Linux often leaves two on one, at half the speed."""
-        for number, robot in enumerate(self._robots.values()):
-            with suppress(OSError):
-                os.sched_setaffinity(robot.pid, [cpus[number]] if len(self._robots) == len(cpus) else cpus)
-
     def _watch(self) -> None:
         is_paused = False  # as by Ctrl-Z, which reaches neither us nor the robots
         with suppress(OSError):
-            is_paused = self._engine_status.read_bytes().rpartition(b") ")[2].startswith(b"T")
+            is_paused = state_of(self._engine_folder) == "T"
         for robot in self._robots.values():
             robot.watch(is_paused)

@@ -17,8 +17,8 @@ from pathlib import Path
 
 import tankyard
 from tankyard.errors import ConfinementError
-from tankyard.hosting.confinement.linux import libc
 from tankyard.hosting.confinement.linux.system_calls import Filters
+from tankyard.system import libc
 
 MAX_OPEN_FILES = 128
 
@@ -39,7 +39,7 @@ _SYSTEM_PATHS = """
 """
 
 
-class Confinement:
+class Restrictions:
     """Prepared once, and applied in each robot's process."""
 
     def __init__(self) -> None:

@@ -15,10 +15,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from tankyard.hosting.confinement.linux import libc
 from tankyard.hosting.confinement.linux.quota import LEAST_SIZE, Quota, descriptors_of
 from tankyard.hosting.confinement.linux.system_calls import BELL_DESCRIPTOR
 from tankyard.hosting.saving.journal import Journal, key_of
+from tankyard.system import libc
 
 MAX_DEPTH = 64
 

@@ -10,7 +10,7 @@ import termios
 from typing import Any
 
 from tankyard.errors import ConfinementError
-from tankyard.hosting.confinement.linux import libc
+from tankyard.system import libc
 
 BELL_DESCRIPTOR = 3
 """Writing to it ends a turn, so it alone is not supervised. It can be neither closed nor replaced."""

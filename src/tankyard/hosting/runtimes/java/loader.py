@@ -5,9 +5,9 @@ import zipfile
 from pathlib import Path, PurePosixPath
 from shutil import copyfileobj
 from tempfile import NamedTemporaryFile, gettempdir
-from typing import Any
 
 from tankyard.hosting.runtimes.java.installation import BRIDGE
+from tankyard.hosting.seat import BaseLoader
 from tankyard.robot.basic import Robot
 
 _JVM_OPTIONS = (
@@ -24,18 +24,20 @@ _JVM_OPTIONS = (
 )
 
 
-def load(setup: dict[str, Any]) -> type[Robot]:
-    sys.modules.setdefault("numpy", None)  # type: ignore[arg-type]  # JPype would import it, which takes time
-    import jpype
+class Loader(BaseLoader):
+    def load(self) -> type[Robot]:
+        sys.modules.setdefault("numpy", None)  # type: ignore[arg-type]  # JPype would import it, which takes time
+        import jpype
 
-    java, data_dir = setup["java"], Path(setup["data_dir"])
-    own_options = f"-Xmx{java['heap'] >> 20}m", f"-Djava.io.tmpdir={gettempdir()}", f"-Duser.home={data_dir}"
-    jpype.startJVM(*_JVM_OPTIONS, *own_options, jvmpath=java["jvm"], classpath=java["class_path"], interrupt=False)
-    _unpack_data(Path(setup["file"]), setup["options"]["class_name"], data_dir)
+        program, data_dir = self.setup.program, Path(self.setup.data_dir)
+        java = program.options
+        own_options = f"-Xmx{java['heap'] >> 20}m", f"-Djava.io.tmpdir={gettempdir()}", f"-Duser.home={data_dir}"
+        jpype.startJVM(*_JVM_OPTIONS, *own_options, jvmpath=java["jvm"], classpath=java["class_path"], interrupt=False)
+        _unpack_data(Path(program.file), java["class_name"], data_dir)
 
-    from tankyard.hosting.runtimes.java.stand_in import stand_in_for
+        from tankyard.hosting.runtimes.java.stand_in import stand_in_for
 
-    return stand_in_for(setup)
+        return stand_in_for(program)
 
 
 def _unpack_data(jar_path: Path, class_name: str, data_dir: Path) -> None:

@@ -13,6 +13,7 @@ from tankyard.hosting.runtimes.java.dice import Dice
 from tankyard.hosting.runtimes.java.peer import SHORT_CUTS, Peer
 from tankyard.hosting.runtimes.java.translation import Translator
 from tankyard.protocol.mailbox import Mailbox
+from tankyard.protocol.setup import Program
 from tankyard.robot import events
 from tankyard.robot.advanced import AdvancedRobot, Sentry
 from tankyard.robot.basic import Robot
@@ -149,9 +150,9 @@ class LoadedClass:
             raise self._peer.blame(thrown)
 
 
-def stand_in_for(setup: dict[str, Any]) -> type[Robot]:
-    options = setup["options"]
-    java = LoadedClass(setup["file"], options["class_name"])
+def stand_in_for(program: Program) -> type[Robot]:
+    options = program.options
+    java = LoadedClass(program.file, options["class_name"])
 
     def start_round(robot: Robot) -> None:
         java.start_round(robot)

@@ -12,9 +12,6 @@ from types import ModuleType
 
 from tankyard.robot.runtime.garbage import collect_garbage
 
-LIFELINE = "tankyard-lifeline"
-"""The name of the one thread in a robot's process that is ours."""
-
 _JOIN_SECONDS = 2.0
 
 
@@ -67,9 +64,7 @@ def _outermost(files: list[io.IOBase]) -> list[io.IOBase]:
 
 def _files_of_other_threads() -> list[object] | None:
     """None if the robot has no other thread."""
-    threads = [
-        each for each in threading.enumerate() if each.name != LIFELINE and type(each).__name__ != "_DummyThread"
-    ]
+    threads = [each for each in threading.enumerate() if type(each).__name__ != "_DummyThread"]
     if len(threads) < 2:
         return None
     held: list[object] = []

@@ -2,11 +2,12 @@
 
 import ast
 import builtins
+import functools
+import random
 import re
 import sys
 import threading
 from collections.abc import Sequence
-from contextvars import ContextVar
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -15,11 +16,17 @@ from typing import Any, ClassVar
 
 import tankyard
 from tankyard.errors import RobotLoadError
+from tankyard.hosting.runtimes.python.ending import end_program
+from tankyard.hosting.runtimes.python.numba_clock import NumbaWatcher
+from tankyard.hosting.runtimes.python.seeding import functions_of, seed_process
+from tankyard.hosting.seat import BaseLoader, file_being_loaded
 from tankyard.lazy import without_lazy_names
+from tankyard.protocol.setup import Program
 from tankyard.robot.basic import Robot
 from tankyard.robot.inspection import CALLED_METHODS, overrides
-
-file_being_loaded: ContextVar[str | None] = ContextVar("file_being_loaded", default=None)
+from tankyard.robot.runtime.garbage import collect_garbage
+from tankyard.robot.runtime.link import Link
+from tankyard.system import system
 
 
 class _RobotLoader(SourceFileLoader):
@@ -46,9 +53,8 @@ class RobotModules:
     _lock = threading.RLock()
     _installed: ClassVar["RobotModules | None"] = None
 
-    def __init__(self, setup: dict[str, Any]) -> None:
-        self._file: str = setup["file"]
-        self._folder: str | None = setup["folder"]
+    def __init__(self, program: Program, shared_random: random.Random) -> None:
+        self._file, self._folder, self._shared_random = program.file, program.folder, shared_random
         self._main = "robot" if self._folder else "robot_" + re.sub(r"\W", "_", Path(self._file).stem)
         entries = Path(self._folder).iterdir() if self._folder else ()
         beside = {path.stem for path in entries if path.suffix == ".py" or any(path.glob("*.py"))}
@@ -82,11 +88,19 @@ class RobotModules:
     def _import(self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
         if (name, fromlist, level) == ("tankyard", ("*",), 0):
             return without_lazy_names(tankyard)  # those would load the engine
+        if name == "random" and not level:
+            return self._random_module
         if not (level or name.partition(".")[0] in self._names):
             return builtins.__import__(name, globals, locals, fromlist, level)
         with self._lock:
             self._install()
             return builtins.__import__(name, globals, locals, fromlist, level)
+
+    @functools.cached_property
+    def _random_module(self) -> ModuleType:
+        module = ModuleType("random")
+        vars(module).update(vars(random) | functions_of(self._shared_random))
+        return module
 
     def _install(self) -> None:
         if self._installed is not self:
@@ -110,16 +124,38 @@ class RobotModules:
         self._set_aside = taken
 
 
-def own_modules() -> list[ModuleType]:
+class Loader(BaseLoader):
+    _modules: RobotModules | None = None
+    _holders: Sequence[object] = ()
+
+    def claim_process(self, link: Link) -> None:
+        seed_process(self.shared_random)
+        sys.meta_path.insert(0, NumbaWatcher(link.box))
+        system.sample_work(link.note_whereabouts, 0.1)  # so that a robot that is stuck in a loop can be told where
+
+    def load(self) -> type[Robot]:
+        self._modules = RobotModules(self.setup.program, self.shared_random)
+        robot_class = self._modules.load()
+        self._holders = [robot_class, *_own_modules()]
+        return robot_class
+
+    def release(self) -> None:
+        if self._modules:
+            self._modules.uninstall()
+        holds_files = any(hasattr(type(each), "close") for one in self._holders for each in vars(one).values())
+        self._modules, self._holders = None, ()
+        if holds_files:
+            collect_garbage()
+
+    def end_process(self) -> bool:
+        self._holders = ()
+        return end_program(_own_modules())
+
+
+def _own_modules() -> list[ModuleType]:
     """Of the robot that imported last."""
-    loaded = list(sys.modules.values())
-    return [
-        each for each in loaded if type(each) is ModuleType and isinstance(vars(each).get("__loader__"), _RobotLoader)
-    ]
-
-
-def load(setup: dict[str, Any]) -> type[Robot]:
-    return RobotModules(setup).load()
+    modules = (each for each in list(sys.modules.values()) if type(each) is ModuleType)
+    return [each for each in modules if isinstance(vars(each).get("__loader__"), _RobotLoader)]
 
 
 def _robot_class(module: ModuleType, file: str) -> type[Robot]:

@@ -1,4 +1,4 @@
-"""Seeding the generators that a Python robot makes for itself. Only for a process that holds nothing but one robot."""
+"""Making all of a Python robot's random numbers come from its battle's seed."""
 
 import importlib
 import random
@@ -8,16 +8,20 @@ from typing import Any
 _SEED_BITS = 128
 
 
-def seed_process(seed: int) -> None:
-    """Seed the module `random`, and make every generator of Python's or NumPy's that is given no seed draw from it."""
-    random.seed(seed)
+def functions_of(generator: random.Random) -> dict[str, Any]:
+    """The functions of the module `random`, drawing from this generator."""
+    return {name: getattr(generator, name) for name in random.__all__ if hasattr(generator, name)}
+
+
+def seed_process(generator: random.Random) -> None:
+    """Make libraries draw from it too, and every generator of Python's or NumPy's that is given no seed."""
     seed_as_given = random.Random.seed
 
     def seed_or_draw(self: random.Random, a: Any = None, version: int = 2) -> None:
         seed_as_given(self, random.getrandbits(_SEED_BITS) if a is None else a, version)
 
     random.Random.seed = seed_or_draw  # type: ignore[method-assign]
-    random.seed = seed_or_draw.__get__(random.seed.__self__)  # type: ignore[attr-defined]
+    vars(random).update(functions_of(generator))
     sys.meta_path.insert(0, _NumpySeeder())
 
 

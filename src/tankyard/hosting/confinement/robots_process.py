@@ -1,0 +1,46 @@
+"""The main loop of a robot's own process, confined or not."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NoReturn
+
+from tankyard.hosting.seat import RobotSeat, RoutedStream
+from tankyard.protocol.handover import robots_end
+from tankyard.protocol.mailbox import EXITED, Layout
+from tankyard.robot.mistakes import describe_error
+from tankyard.robot.runner import RobotMaker
+from tankyard.robot.runtime.link import RoundOver
+from tankyard.system.base import Channel
+
+
+def serve(channel: Channel, layout: Layout, on_engine_gone: Callable[[], object]) -> NoReturn:
+    """Play a battle. Until the robot has loaded, descriptors 1 and 2 lead to where the engine looks if this fails."""
+    seat = RobotSeat(channel.memory, layout, robots_end(channel, on_engine_gone))
+    link = seat.link
+    seat.loader.claim_process(link)
+    sys.stdout = sys.stderr = RoutedStream(link)
+    threading.excepthook = lambda failure: print(describe_error(failure.exc_value or failure.exc_type()))
+    sys.unraisablehook = lambda failure: print(describe_error(failure.exc_value or failure.exc_type()))
+    sys.dont_write_bytecode = True
+    sys.breakpointhook = lambda *_, **__: link.warn("breakpoint() was ignored. To debug, use --isolation none.")
+
+    def load() -> RobotMaker:
+        make = seat.loader.load()
+        for descriptor in 1, 2:
+            os.dup2(0, descriptor)  # which leads nowhere
+        return make
+
+    try:
+        try:
+            seat.play(load)
+        except BaseException as error:  # such as a KeyboardInterrupt that the robot raised itself
+            link.report(error)
+            with suppress(RoundOver):
+                link.resign(EXITED)
+        link.box.has_ended = seat.loader.end_process()
+        link.end_turn()
+    finally:
+        os._exit(1)

@@ -1,0 +1,60 @@
+"""All that a robot has in one battle, where it runs. None of it belongs to the process, which may hold many seats."""
+
+import importlib
+import mmap
+import random
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any
+
+from tankyard.protocol.mailbox import Layout
+from tankyard.protocol.setup import Setup, setup_from
+from tankyard.robot.runner import RobotMaker, RobotRunner
+from tankyard.robot.runtime.link import Link
+
+# Each greenlet has its own context, so this follows the running robot at no cost to a switch.
+current_console: ContextVar[Link | None] = ContextVar("current_console", default=None)
+file_being_loaded: ContextVar[str | None] = ContextVar("file_being_loaded", default=None)
+
+
+class RoutedStream:
+    """Stands in for a standard stream: what a robot writes goes to its own console, and all else goes through."""
+
+    def __init__(self, stream: Any) -> None:
+        self.stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(current_console.get() or self.stream, name)
+
+
+class BaseLoader:
+    """A runtime's part where the robot runs. Each has a `Loader` of this kind, in the module that `Program` names."""
+
+    def __init__(self, setup: Setup, shared_random: random.Random) -> None:
+        self.setup, self.shared_random = setup, shared_random
+
+    def claim_process(self, link: Link) -> None:
+        """Before loading, if the process is not the user's own."""
+
+    def load(self) -> RobotMaker:
+        raise NotImplementedError
+
+    def release(self) -> None:
+        """After the battle, in a process that goes on."""
+
+    def end_process(self) -> bool:
+        """After the battle, in one that does not. Return whether every file that it still has open is whole."""
+        return True
+
+
+class RobotSeat:
+    def __init__(self, memory: mmap.mmap, layout: Layout, end_turn: Callable[[], object]) -> None:
+        self.link = Link(memory, layout, end_turn)
+        self._setup = setup = setup_from(self.link.read_inbox())
+        self._shared_random = random.Random(setup.seed - 1)  # behind its language's own functions
+        kind = importlib.import_module(setup.program.loader).Loader if setup.program.loader else BaseLoader
+        self.loader: BaseLoader = kind(setup, self._shared_random)
+
+    def play(self, load: Callable[[], RobotMaker]) -> None:
+        current_console.set(self.link)
+        RobotRunner(self.link, self._setup, self._shared_random).play(load)
