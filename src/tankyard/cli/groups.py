@@ -2,12 +2,10 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 
-@dataclass(frozen=True)
-class Group:
+class Group(NamedTuple):
     """Marks a command's parameter, as in `Annotated[Hosting, Group(build)]`. The options are those of `build`."""
 
     build: Callable[..., object]

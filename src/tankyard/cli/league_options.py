@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from typer import Option
 
@@ -18,15 +17,15 @@ from tankyard.text import counted
 if TYPE_CHECKING:
     from tankyard.league.league import Options, Progress
 
+DEFAULT_DB = Path("tankyard.db")
 _Seed = Annotated[int | None, Option(help="Decides every battle's seed.  [default: the database's own]")]
 _Db = Annotated[Path, Option(metavar="FILE", help="Where battles are kept, so that none is played twice.")]
 _Workers = Annotated[int | None, Option(help="How many battles to play at once.  [default: one for each core]")]
 
 
-@dataclass(frozen=True)
-class LeagueOptions:
+class LeagueOptions(NamedTuple):
     seed: _Seed = None
-    db: _Db = Path("tankyard.db")
+    db: _Db = DEFAULT_DB
     workers: _Workers = None
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Play on this Dask cluster.")] = None
     folders: options.RobotFolders = None

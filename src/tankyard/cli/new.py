@@ -11,7 +11,6 @@ import tankyard
 from tankyard.cli import options
 from tankyard.cli.output import show, show_json
 from tankyard.errors import SettingError, WriteError
-from tankyard.files import write_whole
 from tankyard.interrupts import uninterrupted
 from tankyard.text import shell_word, snake_case
 
@@ -52,6 +51,8 @@ def new(
     as_json: options.Json = False,
 ) -> None:
     """Write a robot to start from."""
+    from tankyard.files import write_whole
+
     given = Path(name.strip())
     words = re.split(r"[\s_-]+", given.stem if given.suffix.lower() == ".py" else given.name)
     class_name = "".join(word[:1].upper() + word[1:] for word in words)

@@ -7,13 +7,13 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 from typer import Argument, Context, Option
 
 from tankyard.cli import options
 from tankyard.cli.groups import Group
-from tankyard.cli.league_options import LeagueGroup, LeagueOptions
+from tankyard.cli.league_options import DEFAULT_DB, LeagueGroup
 from tankyard.cli.output import reporting, say, show, show_json, show_result
 from tankyard.errors import SettingError, TankyardError, WriteError
 from tankyard.settings import check_range
@@ -24,8 +24,7 @@ if TYPE_CHECKING:
     from tankyard.league.report.standings import TournamentResult
 
 
-@dataclasses.dataclass(frozen=True)
-class _Files:
+class _Files(NamedTuple):
     html: Annotated[Path | None, Option("--html", "--report", metavar="FILE", help="Save a report.")] = None
     title: Annotated[str, Option(help="The report's heading.")] = "Tournament"
     csv: Annotated[Path | None, Option(metavar="FILE", help="Save the standings for a spreadsheet.")] = None
@@ -148,7 +147,7 @@ def tournament(
             return
         show_result(result, as_json=as_json)
         if result.bracket and not as_json:
-            where = f" --db {shell_word(db)}" * (db != LeagueOptions.db)
+            where = f" --db {shell_word(db)}" * (db != DEFAULT_DB)
             sys.stdout.flush()
             say(f"See the final: tankyard tournament --watch {result.bracket[-1][0].battles[0]}{where}")
 
