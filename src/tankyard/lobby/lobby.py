@@ -15,16 +15,15 @@ from tankyard.entrants.entrants import Enterable
 from tankyard.entrants.finding import bundled_side, robots_in
 from tankyard.errors import ConfinementError, RobotLoadError, SettingError, TankyardError
 from tankyard.hosting.source import main_file
+from tankyard.lobby.watching import Stamp, stamp_of, times_to_look
 from tankyard.settings import MAX_ROBOTS, MAX_SEED, Hosting, Rules
 from tankyard.text import encodable
 from tankyard.viewer.live import Broadcast, BroadcastStopped
 from tankyard.viewer.server import Viewer
 
-_POLL_SECONDS = 0.15
+_NAP_SECONDS = 0.15  # Ctrl-C does not interrupt a queue's wait on Windows
 _BUNDLED = "bundled:"
 _FILE = "file:"
-
-_Stamp = list[tuple[Path, int, int]]
 
 
 class _Fight(msgspec.Struct, frozen=True):
@@ -60,7 +59,7 @@ class Lobby:
         try:
             while not self._closed.is_set():
                 with suppress(queue.Empty):
-                    self._play(*self._requests.get(timeout=_POLL_SECONDS))
+                    self._play(*self._requests.get(timeout=_NAP_SECONDS))
         finally:
             self.close()
             watcher.join(timeout=2)
@@ -113,8 +112,8 @@ class Lobby:
             return
         try:
             entrants = [self._entrant(robot) for robot in fight.robots]
-            hosting = dataclasses.asdict(self._hosting)
-            battle = Battle(entrants, rounds=fight.rounds, seed=int(fight.seed), rules=fight.rules, **hosting)
+            seed = int(fight.seed)
+            battle = Battle.hosted(self._hosting, entrants, rounds=fight.rounds, seed=seed, rules=fight.rules)
             result = battle.run(spectators=[broadcast])
         except BroadcastStopped:
             pass
@@ -132,21 +131,21 @@ class Lobby:
         raise RobotLoadError(f"{robot.partition(':')[2]} is no longer there. Pick another robot.")
 
     def _watch_folder(self) -> None:
-        listed: dict[Path, _Stamp] | None = None
-        seen = None
-        while True:
+        listed: dict[Path, Stamp] | None = None
+
+        def folders() -> set[Path]:
+            files = (file for stamp in (listed or {}).values() for file in stamp)
+            return {self._folder, *(file.resolve().parent for file in files)}
+
+        for _ in times_to_look(folders, self._closed):
             try:
-                before, seen = seen, {path: _stamp(path) for path in self._paths()}
-                # Waiting for the same sight twice lets an editor finish writing.
-                if seen != listed and (seen == before or listed is None):
-                    changed = [path for path in seen if not listed or seen[path] != listed.get(path)]
-                    self._relist(list(seen), changed)
+                seen = {path: stamp_of(path) for path in self._paths()}
+                if seen != listed:
+                    self._relist(list(seen), [path for path in seen if not listed or seen[path] != listed.get(path)])
                     listed = seen
             except (OSError, TankyardError) as error:
-                if seen is None:  # later on, it is a file caught while being replaced
+                if listed is None:  # later on, it is a file caught while being replaced
                     self._publish(problem=encodable(error), robots=self._described())
-            if self._closed.wait(_POLL_SECONDS):
-                return
 
     def _paths(self) -> list[Path]:
         if self._given_folder is None:
@@ -189,14 +188,3 @@ class Lobby:
             }
             for robot, listing in (self._own | self._bundled).items()
         ]
-
-
-def _stamp(robot: Path) -> _Stamp:
-    """What changes when the robot's code is saved."""
-    files = sorted(robot.rglob("*.py")) if robot.is_dir() else [robot]
-    stamp = []
-    for file in files:
-        with suppress(OSError):  # a dangling link, such as an editor's lock
-            status = file.stat()
-            stamp.append((file, status.st_mtime_ns, status.st_size))
-    return stamp
