@@ -68,3 +68,7 @@ def temporary_folder(inside: Path | None = None) -> Iterator[Path]:
         yield folder
     finally:
         remove_tree(folder)
+
+
+def can_be_searched(path: Path) -> bool:
+    return path.is_dir() and os.access(path, os.R_OK | os.X_OK)

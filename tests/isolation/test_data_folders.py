@@ -13,9 +13,11 @@ from pathlib import Path
 import pytest
 
 from tankyard import Battle
+from tankyard.entrants.saved_data import default_data_dir
 from tankyard.errors import TankyardWarning
+from tankyard.hosting.runtimes.java.jars import JAVA_LOADER
 from tankyard.hosting.saving import file_marks
-from tankyard.hosting.source import JAVA_LOADER, RobotSource
+from tankyard.hosting.source import RobotSource
 from tankyard.league import tournament
 
 pytestmark = pytest.mark.filterwarnings("error::tankyard.errors.TankyardWarning")
@@ -62,7 +64,7 @@ def save_by_replacing(name):
 
 
 def folder(name, **source):
-    return RobotSource(path=Path(name), **source).default_data_dir()
+    return default_data_dir(RobotSource(path=Path(name), **source))
 
 
 def learn(name, what="learnt", **source):
@@ -264,8 +266,9 @@ def test_commands_at_once_agree():
     move("c", "d")
     script = put(
         "look.py",
-        "from pathlib import Path\nfrom tankyard.hosting.source import RobotSource\nfor n in range(30):\n"
-        "    assert (RobotSource(path=Path(f'd/{n}.py')).default_data_dir() / 'table').read_text() == str(n)",
+        "from pathlib import Path\nfrom tankyard.entrants.saved_data import default_data_dir\n"
+        "from tankyard.hosting.source import RobotSource\nfor n in range(30):\n"
+        "    assert (default_data_dir(RobotSource(path=Path(f'd/{n}.py'))) / 'table').read_text() == str(n)",
     )
     runs = [subprocess.Popen([sys.executable, "-W", "error", script]) for _ in range(3)]
     assert [run.wait() for run in runs] == [0, 0, 0]

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tankyard.battle.contestant import inspect_robot
-from tankyard.entrants.finding import bundled_side, expand, robots_in
+from tankyard.entrants.collection import robots_at
+from tankyard.entrants.finding import bundled_side, survey
 from tankyard.entrants.sides import Side
 from tankyard.errors import RobotLoadError
 from tankyard.hosting.confinement.isolations import isolation_of
-from tankyard.hosting.source import main_file
 from tankyard.samples import BUNDLED
 from tankyard.settings import Hosting
 
@@ -33,24 +33,17 @@ def bundled_listings() -> list[Listing]:
 
 def listings(places: Sequence[Path] | None, hosting: Hosting) -> list[Listing]:
     """The robots in these files and folders, or in the working folder itself."""
-    paths = robots_in(Path(), depth=1) if places is None else []
     for place in places or ():
         if not place.exists():
             raise RobotLoadError(f"There is no {place}. Name a robot's file, or a folder of robots.")
-        paths += robots_in(place) if place.is_dir() and not main_file(place) else [place]
-    found: list[tuple[str, Side | RobotLoadError]] = []
-    for path in paths:
-        try:
-            found += [(str(path), side) for side in expand([path])]
-        except RobotLoadError as error:
-            found.append((str(path), error))
+    found = survey(robots_at(None) if places is None else [path for place in places for path in robots_at(place)])
     for _, side in found:  # any question for the user is asked now, one at a time
         for member in [] if isinstance(side, RobotLoadError) else side.members:
             isolation_of(member.source, hosting)
     if hosting.isolation == "none":  # on this thread, where Ctrl-C can reach them
-        return [_listing(entry, side, hosting) for entry, side in found]
+        return [_listing(str(path), side, hosting) for path, side in found]
     with ThreadPoolExecutor(2 * (os.cpu_count() or 1)) as pool:
-        return list(pool.map(lambda each: _listing(each[0], each[1], hosting), found))
+        return list(pool.map(lambda each: _listing(str(each.path), each.side, hosting), found))
 
 
 def _listing(entry: str, side: Side | RobotLoadError, hosting: Hosting) -> Listing:

@@ -13,6 +13,7 @@ from tankyard.battle.faults import again_if_killed
 from tankyard.battle.results import RemovalKind
 from tankyard.engine.battlefield import bullets_per_tank, events_per_tank
 from tankyard.entrants.names import MAX_NAME_LENGTH
+from tankyard.entrants.saved_data import default_data_dir
 from tankyard.entrants.sides import Member
 from tankyard.errors import HostingError, ProcessKilledError, RobotLoadError
 from tankyard.hosting.confinement.base import Ending
@@ -64,7 +65,7 @@ class Contestant:
             sentry_border=int(rules.sentry_border),
             seed=seed,
             params=member.encoded_params(),
-            data_dir=str(Path(member.data_dir or source.default_data_dir()).resolve()),
+            data_dir=str(Path(member.data_dir or default_data_dir(source)).resolve()),
             data_quota=int(hosting.data_quota * _MB),
         )
         setup_bytes = len(json.dumps(dataclasses.asdict(self._setup)))

@@ -2,10 +2,10 @@
 
 import functools
 import hashlib
+import io
 import os
 import pickle
 import tempfile
-import zipfile
 from collections.abc import Collection
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -16,12 +16,14 @@ import msgspec
 
 from tankyard import samples
 from tankyard.entrants.finding import bundled_side
+from tankyard.entrants.saved_data import default_data_dir
 from tankyard.entrants.sides import Member
 from tankyard.errors import RobotLoadError
 from tankyard.files import temporary_folder
+from tankyard.hosting.archives import check_total, files_in
 from tankyard.hosting.machine import raise_if_machines_fault
-from tankyard.hosting.runtimes.java.jars import as_jar
-from tankyard.hosting.source import JAVA_LOADER, MAX_UNPACKED_BYTES, MAX_UNPACKED_FILES, PYTHON_LOADER, RobotSource
+from tankyard.hosting.runtimes.registry import runtime_of
+from tankyard.hosting.source import MAX_UNPACKED_FILES, PYTHON_LOADER, RobotSource
 from tankyard.protocol import plain_data
 
 MAX_DEPTH = 100
@@ -65,7 +67,7 @@ def digest(*parts: object) -> str:
 def pack(robot: Member, leave_out: Collection[Path] = ()) -> Package:
     """Read a robot. Later edits to its files do not reach the package."""
     source = robot.source
-    data_dir = Path(robot.data_dir or source.default_data_dir())
+    data_dir = Path(robot.data_dir or default_data_dir(source))
     try:
         data = _read_files(data_dir, leave_out) if data_dir.is_dir() else {}
         files, described = _code_of(source, leave_out)
@@ -99,10 +101,8 @@ def pack(robot: Member, leave_out: Collection[Path] = ()) -> Package:
 
 def _code_of(source: RobotSource, leave_out: Collection[Path]) -> tuple[Files, Files]:
     """The files to send, and those to fingerprint."""
-    if source.path and source.loader == JAVA_LOADER and source.path.is_dir():
-        # Loose classes share their folder with much else. Their jar has only theirs, but also the files' dates.
-        with tempfile.TemporaryDirectory() as scratch, zipfile.ZipFile(made := as_jar(source, Path(scratch))) as jar:
-            return {b"": made.read_bytes()}, {name.encode(): jar.read(name) for name in jar.namelist()}
+    if archive := runtime_of(source).pack(source):  # it has the files' dates too, which must not count
+        return {b"": archive}, files_in(io.BytesIO(archive), source.label)
     files = _read_files(source.path, leave_out) if source.path else {}
     return files, files
 
@@ -120,11 +120,7 @@ def _bundled_version() -> str:
 
 def _read_files(top: Path, leave_out: Collection[Path]) -> Files:
     paths = _files_under(top, leave_out) if top.is_dir() else [top]
-    if len(paths) > MAX_UNPACKED_FILES or sum(path.stat().st_size for path in paths) > MAX_UNPACKED_BYTES:
-        raise RobotLoadError(
-            f"{top} is too large: a robot can bring {MAX_UNPACKED_FILES} files of {MAX_UNPACKED_BYTES >> 20} MB in "
-            "all. Give it a folder with only what it needs."
-        )
+    check_total(len(paths), sum(path.stat().st_size for path in paths), top)
     names = {os.fsencode("/".join(path.relative_to(top).parts)): path for path in paths}
     return {name: names[name].read_bytes() for name in sorted(names)}
 

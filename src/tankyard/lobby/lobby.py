@@ -11,10 +11,10 @@ import msgspec
 
 from tankyard.battle.battle import Battle, draw_seed
 from tankyard.battle.catalogue import Listing, bundled_listings, listings
+from tankyard.entrants.collection import robots_at
 from tankyard.entrants.entrants import Enterable
-from tankyard.entrants.finding import bundled_side, robots_in
+from tankyard.entrants.finding import bundled_side
 from tankyard.errors import ConfinementError, RobotLoadError, SettingError, TankyardError
-from tankyard.hosting.source import main_file
 from tankyard.lobby.watching import Stamp, stamp_of, times_to_look
 from tankyard.settings import MAX_ROBOTS, MAX_SEED, Hosting, Rules
 from tankyard.text import encodable
@@ -139,18 +139,13 @@ class Lobby:
 
         for _ in times_to_look(folders, self._closed):
             try:
-                seen = {path: stamp_of(path) for path in self._paths()}
+                seen = {path: stamp_of(path) for path in robots_at(self._given_folder)}
                 if seen != listed:
                     self._relist(list(seen), [path for path in seen if not listed or seen[path] != listed.get(path)])
                     listed = seen
             except (OSError, TankyardError) as error:
                 if listed is None:  # later on, it is a file caught while being replaced
                     self._publish(problem=encodable(error), robots=self._described())
-
-    def _paths(self) -> list[Path]:
-        if self._given_folder is None:
-            return robots_in(self._folder, depth=1)
-        return [self._folder] if main_file(self._folder) else robots_in(self._folder)
 
     def _relist(self, paths: list[Path], changed: list[Path]) -> None:
         # A robot loaded in this process could disturb the battle on the other thread.

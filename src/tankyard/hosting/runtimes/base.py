@@ -29,20 +29,94 @@ class Launch:
 
 
 class Advice(NamedTuple):
-    """What to tell an author whose robot is removed, in her own language."""
+    """What to tell an author whose robot goes wrong, in her own language."""
 
     loops: str
     sleeps: str
     loads_slowly: str
     catches_everything: str
+    unseeded: str
+    """Where to get time and random numbers, so that a battle can be repeated."""
+
+
+class ListedTeam(NamedTuple):
+    """A team as a file gives it."""
+
+    name: str
+    members: Sequence[RobotSource | str]
+    """Names are still to be looked for, beside the file first."""
+    file: Path
+
+
+class Hint(NamedTuple):
+    """Help with a name that was not found."""
+
+    folders: Sequence[Path]
+    """Where else it was looked for."""
+    known: Sequence[str]
+    """What may have been meant."""
+    cure: str
 
 
 class Runtime(ABC):
+    """It recognises, names, packs and starts a language's robots. By default, a robot is one file.
+
+    Only the process that it starts may run a robot's code. Here, a robot's files are untrusted data.
+    """
+
     id: str
     """Stored in databases, and hashed into fingerprints and seeds, so it must never change."""
+    suffixes: Sequence[str]
+    """Of its robots' files, in lower case. A name that is entered is tried with each."""
+    robots_are: str
+    """Its part of the sentence "A robot is ..."."""
     advice: Advice
     needs_own_process = False
 
     @abstractmethod
     def prepare(self, source: RobotSource, memory_limit: int, cleanup: ExitStack) -> Launch:
         """Once for a battle. Whatever it unpacks lasts until `cleanup` closes."""
+
+    def recognises(self, path: Path) -> bool:
+        """Whether this file or folder is meant as a robot or a team. Any other folder is a collection."""
+        return path.suffix.lower() in self.suffixes and path.is_file()
+
+    def read(self, path: Path) -> Sequence[RobotSource | ListedTeam]:
+        """What entering it stands for: nothing if it is not of this language. Raises `RobotLoadError` if broken."""
+        return [RobotSource(path=path, loader=self.id)] if self.recognises(path) else []
+
+    def deeper_robots(self, folder: Path) -> list[Path]:
+        """Those in the subfolders of a collection's subfolder, where robots are not looked for otherwise."""
+        return []
+
+    def mistake_in(self, file: Path) -> str:
+        """For a collection's file that is no robot: the cure, if it looks as if it was meant to be one."""
+        return ""
+
+    def look_up(self, name: str, folders: Sequence[Path]) -> RobotSource | ListedTeam | None:
+        """What a name in the language's own style stands for, if it is neither a path nor a bundled robot."""
+        return None
+
+    def hint_for(self, name: str, folders: Sequence[Path]) -> Hint | None:
+        """For a name in the language's own style that `look_up` did not find."""
+        return None
+
+    def name_of(self, source: RobotSource) -> str:
+        """Its name in standings, if that is not its file's."""
+        return ""
+
+    def data_owner(self, path: Path, source: RobotSource) -> tuple[Path, str]:
+        """The file that saved data belongs to, and which robot of that file it is. `path` is the source's, resolved."""
+        return path, ""
+
+    def pack(self, source: RobotSource) -> bytes | None:
+        """A zip to store and send in place of its path, if that holds more than the robot."""
+        return None
+
+    def lacks_when_packed(self, source: RobotSource, error: str) -> str:
+        """Advice on an error that came of playing a copy, away from the files beside the robot."""
+        return ""
+
+    def unseeded_in(self, source: RobotSource) -> set[str]:
+        """What its code uses that can keep a battle from being repeated."""
+        return set()

@@ -1,5 +1,6 @@
 """The languages that robots can be written in. A new one is a folder beside this file, and a line here."""
 
+from tankyard.errors import RobotLoadError
 from tankyard.hosting.runtimes.base import Runtime
 from tankyard.hosting.runtimes.java.runtime import JavaRuntime
 from tankyard.hosting.runtimes.python.runtime import PythonRuntime
@@ -9,4 +10,7 @@ RUNTIMES: list[Runtime] = [PythonRuntime(), JavaRuntime()]
 
 
 def runtime_of(source: RobotSource) -> Runtime:
-    return next(runtime for runtime in RUNTIMES if runtime.id == source.loader)
+    for runtime in RUNTIMES:
+        if runtime.id == source.loader:
+            return runtime
+    raise RobotLoadError(f"{source.label} is in a language that this version lacks. Upgrade tankyard.")

@@ -2,14 +2,13 @@
 
 import io
 import math
-import zipfile
-import zlib
 from typing import Any
 
 import msgspec
 
 from tankyard.entrants.snapshot import Contents, Files, digest
-from tankyard.hosting.source import JAVA_LOADER, MAX_UNPACKED_BYTES
+from tankyard.errors import RobotLoadError
+from tankyard.hosting.archives import files_in
 from tankyard.league.fixtures import Outcome, StoredSide, Terms, battle_key
 
 TABLES = {
@@ -27,7 +26,7 @@ _TERMS = "rounds", "time_limit", "memory_limit", "data_quota", "behaviour_versio
 def is_consistent(table: str, row: tuple[Any, ...]) -> bool:
     try:
         return bool(_CHECKS[table](*row))
-    except (KeyError, TypeError, ValueError, msgspec.MsgspecError, zipfile.BadZipFile, zlib.error, RuntimeError):
+    except (KeyError, TypeError, ValueError, msgspec.MsgspecError, RobotLoadError, RuntimeError):
         return False
 
 
@@ -44,11 +43,8 @@ def _robot(fingerprint: str, blob: bytes) -> bool:
         code = digest(files, contents.loader, contents.options)
         return fingerprint == digest(digest(code, contents.name, contents.params), code, contents.data)
 
-    if matches(contents.files) or contents.loader != JAVA_LOADER:
-        return matches(contents.files)
-    with zipfile.ZipFile(io.BytesIO(contents.files[b""])) as jar:  # it was made of loose classes
-        is_small = sum(entry.file_size for entry in jar.infolist()) <= MAX_UNPACKED_BYTES
-        return is_small and matches({name.encode(): jar.read(name) for name in jar.namelist()})
+    # What a runtime has packed is fingerprinted by the files inside.
+    return matches(contents.files) or matches(files_in(io.BytesIO(contents.files[b""]), fingerprint))
 
 
 def _terms(key: str, text: str) -> bool:

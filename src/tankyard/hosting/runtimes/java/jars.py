@@ -5,20 +5,21 @@ import io
 import os
 import re
 import zipfile
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
 from tankyard.errors import RobotLoadError
+from tankyard.files import can_be_searched
+from tankyard.hosting.archives import check_total, open_archive, read_entry
 from tankyard.hosting.runtimes.java import properties
 from tankyard.hosting.runtimes.java.classfile import ClassFile, is_robot, read_class
-from tankyard.hosting.source import JAVA_LOADER, MAX_FILE_BYTES, MAX_UNPACKED_BYTES, MAX_UNPACKED_FILES, RobotSource
+from tankyard.hosting.source import MAX_FILE_BYTES, MAX_UNPACKED_FILES, RobotSource
 from tankyard.settings import MAX_ROBOTS
 from tankyard.text import printable
 
+JAVA_LOADER = "tankyard.hosting.java.loader"  # its runtime's id, which only looks like a module
 MAX_JAR_BYTES = 64 * 2**20
 MAX_INNER_JARS = 20
 MAX_ROBOTS_IN_JAR = 1000  # its teams' members included
@@ -68,47 +69,24 @@ def _stamp(path: Path) -> tuple[int, ...]:
     return facts.st_dev, facts.st_ino, facts.st_mtime_ns, facts.st_size
 
 
-@contextmanager
-def open_jar(file: Path | io.BytesIO, label: object) -> Iterator[zipfile.ZipFile]:
-    """Whatever goes wrong while it is open is blamed on the jar."""
-    try:
-        if isinstance(file, Path) and file.stat().st_size > MAX_JAR_BYTES:
-            raise RobotLoadError(f"{label} is too large: a robot's jar can be {MAX_JAR_BYTES >> 20} MB at most.")
-        with zipfile.ZipFile(file) as jar:
-            entries = jar.infolist()
-            _check_total(len(entries), sum(entry.file_size for entry in entries), label)
-            if any(entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for entry in entries):
-                raise ValueError("it is not compressed as jars are")  # others inflate without a bound
-            yield jar
-    except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError, KeyError) as error:
-        raise RobotLoadError(f"{label} cannot be read as a jar ({error}). Download or package it again.") from None
-
-
-def _check_total(files: int, size: int, label: object) -> None:
-    if files > MAX_UNPACKED_FILES or size > MAX_UNPACKED_BYTES:
-        raise RobotLoadError(
-            f"{label} is too large: a robot can have {MAX_UNPACKED_FILES} files of {MAX_UNPACKED_BYTES >> 20} MB in "
-            "all. Leave out what it does not need."
-        )
-
-
-def _read(jar: zipfile.ZipFile, name: str) -> bytes:
-    with jar.open(name) as file:
-        return file.read(jar.getinfo(name).file_size)  # `jar.read` would inflate all there is, whatever size it claims
+def _open_jar(file: Path | io.BytesIO, label: object) -> AbstractContextManager[zipfile.ZipFile]:
+    return open_archive(file, label, "cannot be read as a jar ({}). Download or package it again.")
 
 
 def read_jar(path: Path) -> tuple[JavaRobot | JavaTeam, ...]:
     """The robots and teams in a jar."""
+    if path.stat().st_size > MAX_JAR_BYTES:
+        raise RobotLoadError(f"{path} is too large: a robot's jar can be {MAX_JAR_BYTES >> 20} MB at most.")
     return _read_jar(path, _stamp(path))
 
 
 @functools.lru_cache(maxsize=4096)
 def _read_jar(path: Path, _stamp: object) -> tuple[JavaRobot | JavaTeam, ...]:
-    with open_jar(path, path) as jar:
+    with _open_jar(path, path) as jar:
         found = _contents(jar, path, "")
         if any(isinstance(entry, JavaTeam) for entry in found):
             for name in [name for name in jar.namelist() if name.lower().endswith(".jar")][:MAX_INNER_JARS]:
-                with open_jar(io.BytesIO(_read(jar, name)), f"{name} in {path}") as inner:
+                with _open_jar(io.BytesIO(read_entry(jar, name)), f"{name} in {path}") as inner:
                     found += _contents(inner, path, name)
     if sum(len(entry.members) if isinstance(entry, JavaTeam) else 1 for entry in found) > MAX_ROBOTS_IN_JAR:
         raise RobotLoadError(f"{path} has more than {MAX_ROBOTS_IN_JAR} robots. Package them one by one.")
@@ -122,7 +100,7 @@ def _contents(jar: zipfile.ZipFile, path: Path, inner_jar: str) -> list[JavaRobo
         wanted = [name for name in names if name.endswith(suffix)]
         if sum(jar.getinfo(name).file_size for name in wanted) > most_bytes:
             raise RobotLoadError(f"{path} has too many {suffix} files to search. Package the robot with Robocode.")
-        return {name.removesuffix(suffix): _read(jar, name) for name in wanted}
+        return {name.removesuffix(suffix): read_entry(jar, name) for name in wanted}
 
     found: list[JavaRobot | JavaTeam] = []
     for name, data in files(".properties", _MAX_INSPECTED_BYTES // 8).items():
@@ -194,6 +172,16 @@ def is_robot_class(file: Path) -> bool:
     return found is not None and is_robot(found, functools.partial(_loose_class, root, ""))
 
 
+def robots_below(folder: Path, depth: int = 6) -> list[Path]:
+    """The loose robots in a folder's packages."""
+    found: list[Path] = []
+    for package in sorted(folder.iterdir()) if depth else ():
+        is_package = package.name.isidentifier() and can_be_searched(package) and not package.is_symlink()
+        if is_package and not any(package.glob("*.py")):
+            found += [*filter(is_robot_class, sorted(package.glob("*.class"))), *robots_below(package, depth - 1)]
+    return found
+
+
 def loose_robot(file: Path) -> JavaRobot:
     """The robot of a `.class` file."""
     found = _class_at(file)
@@ -214,13 +202,13 @@ def as_jar(source: RobotSource, scratch: Path) -> Path:
     made = scratch / "robot.jar"
     if source.path.is_dir():
         files = _loose_files(source.path, source.options.get("package", ""), source.options["class_name"])
-        _check_total(len(files), sum(path.stat().st_size for path in files.values()), source.path)
+        check_total(len(files), sum(path.stat().st_size for path in files.values()), source.path)
         with zipfile.ZipFile(made, "w", strict_timestamps=False) as jar:
             for name, path in files.items():
                 jar.write(path, name)
     elif inner := source.options.get("inner_jar"):
-        with open_jar(source.path, source.path) as jar:
-            made.write_bytes(_read(jar, inner))
+        with _open_jar(source.path, source.path) as jar:
+            made.write_bytes(read_entry(jar, inner))
     else:
         return source.path.resolve()
     return made
