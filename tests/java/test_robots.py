@@ -1,12 +1,13 @@
 """Java robots in real battles."""
 
 import json
+import runpy
 import socket
 import zipfile
 from pathlib import Path
 
 import pytest
-from java import build_bridge, recordings
+from java import recordings
 from java.support import class_bytes, packaged, put_jar
 
 from tankyard import Battle, Entrant, Rules, Team, TeamRobot
@@ -35,12 +36,13 @@ def unruly(classes, folder, plan):
 
 
 def test_the_shipped_classes_are_those_of_their_sources(java):
-    built = build_bridge.contents()
+    tool = runpy.run_path(str(Path(__file__).parents[2] / "tools" / "build_bridge.py"))
+    built = tool["contents"]()
     with zipfile.ZipFile(BRIDGE) as jar:
         shipped = {name: jar.read(name) for name in jar.namelist()}
-    cure = "Run tests/java/build_bridge.py."
+    cure = "Run tools/build_bridge.py."
     assert shipped.keys() == built.keys(), cure
-    same_compiler = shipped[build_bridge.COMPILER] == built[build_bridge.COMPILER]
+    same_compiler = shipped[tool["COMPILER"]] == built[tool["COMPILER"]]
     assert [
         name for name in built if (same_compiler or name.endswith(".java")) and shipped[name] != built[name]
     ] == [], cure

@@ -1,4 +1,4 @@
-"""Compiles src/tankyard/hosting/java/bridge/*.java into bridge.jar. Run it after changing one of them."""
+"""Compiles the Java bridge's sources into its bridge.jar. Run it after changing one of them."""
 
 import subprocess
 import tempfile
