@@ -137,3 +137,10 @@ def test_a_zip_of_one_file_is_a_robot_whatever_its_name(tmp_path):
         archive.writestr("mine/my_robot.py", "import tankyard\nclass Mine(tankyard.Robot): pass")
         archive.writestr("__MACOSX/mine/._my_robot.py", "")
     assert Battle([tmp_path / "mine.zip", "Duck"], rounds=1, isolation="none").run().scores[0].name == "Mine"
+
+
+def test_an_entrant_keeps_the_choices_that_it_does_not_make_itself():
+    inner = Entrant(robot(run=lambda self: print(self.params)), name="Inner", params={"k": 1})
+    entrants = [Entrant(inner, name="Outer"), Entrant(Team("Pair", [inner, "Duck"]), params={"k": 2})]
+    consoles = Battle(entrants, rounds=1).run().consoles
+    assert consoles == {"Outer": "{'k': 1}\n", "Inner": "{'k': 2}\n", "Duck": ""}
