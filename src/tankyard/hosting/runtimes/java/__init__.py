@@ -1,5 +1,5 @@
 """Unmodified Java Robocode robots.
 
-In the engine's process, `packages` reads jars and classes as data, `installation` finds Java and Robocode, and `host`
-starts and times the robot's process. There, `loader` builds a Python robot that passes everything on to the Java one.
+In the engine's process, `runtime` is the way in: `jars` reads jars and classes as data, and `installation` finds Java
+and Robocode. In the robot's process, `loader` builds a Python robot that passes everything on to the Java one.
 """
