@@ -1,6 +1,5 @@
 """What is fixed for a battle, checked against the allowed ranges."""
 
-import math
 import numbers
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,6 +32,11 @@ def check_range(name: str, value: object, low: float, high: float, *, whole: boo
     is_number = isinstance(value, numbers.Integral if whole else numbers.Real) and not isinstance(value, bool)
     if not (is_number and low <= value <= high):  # type: ignore[operator]
         raise SettingError(f"{name} must be a {'whole ' * whole}number from {low} to {high}, not {value!r}.")
+
+
+def check_choice(name: str, value: object, choices: Sequence[object]) -> None:
+    if value not in choices:
+        raise SettingError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
 
 
 @dataclass(frozen=True)
@@ -104,16 +108,18 @@ def check_room(rules: Rules, players: int, sentries: int = 0) -> None:
         )
 
 
-def start_pose(rules: Rules, start: Start) -> tuple[float, float, float]:
-    """A checked start as x, y and degrees, with NaN for each random part."""
-    if start is None:
-        return math.nan, math.nan, math.nan
-    if isinstance(start, str) or not hasattr(start, "__len__") or len(start) != 3:
-        raise SettingError(f"A start is (x, y, degrees) or None, not {start!r}.")
+def checked_starts(rules: Rules, starts: Sequence[Start] | None, robots: int) -> list[Start]:
+    """One for each robot."""
+    if starts is None:
+        return [None] * robots
+    if not hasattr(starts, "__len__") or len(starts) != robots:
+        raise SettingError(f"There are {robots} robots, so starts must list {robots}, with None for a random one.")
     half = int(HALF_TANK)
     ranges = ("x", half, rules.width - half), ("y", half, rules.height - half), ("heading", -3600, 3600)
-    for part, (name, low, high) in zip(start, ranges, strict=True):
-        if part is not None:
-            check_range(f"A start's {name}", part, low, high)
-    x, y, degrees = (math.nan if part is None else float(part) for part in start)
-    return x, y, degrees
+    for start in (start for start in starts if start is not None):
+        if isinstance(start, str) or not hasattr(start, "__len__") or len(start) != 3:
+            raise SettingError(f"A start is (x, y, degrees) or None, not {start!r}.")
+        for part, (name, low, high) in zip(start, ranges, strict=True):
+            if part is not None:
+                check_range(f"A start's {name}", part, low, high)
+    return list(starts)

@@ -1,10 +1,8 @@
-"""PyTorch is large, so where Stable-Baselines3 is not installed the adapter is tried on a stand-in for its base."""
-
 import importlib
 import importlib.util
+import os
 import subprocess
 import sys
-import types
 from pathlib import Path
 
 import gymnasium
@@ -12,32 +10,11 @@ import numpy as np
 import pytest
 from rl.learning import DUEL, episode
 
-HAS_SB3 = importlib.util.find_spec("stable_baselines3") is not None
-needs_sb3 = pytest.mark.skipif(not HAS_SB3, reason="training needs Stable-Baselines3")
 
-
-class StandIn:
-    def __init__(self, num_envs, observation_space, action_space):
-        self.num_envs, self.observation_space, self.action_space = num_envs, observation_space, action_space
-        self._reset_seeds()
-
-    def _reset_seeds(self):
-        self._seeds = [None] * self.num_envs
-
-    def _reset_options(self):
-        pass
-
-    def _get_indices(self, indices):
-        return range(self.num_envs) if indices is None else indices
-
-    def seed(self, seed):
-        self._seeds = list(range(seed, seed + self.num_envs))
-
-
-@pytest.fixture
-def sb3(monkeypatch):
-    if not HAS_SB3:
-        monkeypatch.setitem(sys.modules, "stable_baselines3.common.vec_env", types.SimpleNamespace(VecEnv=StandIn))
+@pytest.fixture(autouse=True)
+def sb3():
+    if not importlib.util.find_spec("stable_baselines3"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Stable-Baselines3 is not installed")
     return importlib.import_module("tankyard.rl.sb3")
 
 
@@ -61,7 +38,6 @@ def test_the_adapter_resets_in_the_same_step_and_hands_over_the_last_observation
     envs.close()
 
 
-@needs_sb3
 @pytest.mark.parametrize("actions", ["continuous", "discrete", "multi_discrete"])
 def test_a_models_network_acts_as_the_model_does(sb3, actions):
     from stable_baselines3 import PPO
@@ -73,7 +49,6 @@ def test_a_models_network_acts_as_the_model_does(sb3, actions):
     np.testing.assert_allclose(sb3.network_of(model, envs.interface)(observations), expected, atol=1e-5)
 
 
-@needs_sb3
 def test_the_example_trains_exports_and_fights(tmp_path):
     example = Path(__file__).parents[2] / "examples" / "train_ppo.py"
     line = [sys.executable, example, "--steps", "1", "--rounds", "1"]

@@ -25,7 +25,7 @@ from tankyard.settings import (
     Start,
     TimeLimit,
     check_range,
-    start_pose,
+    checked_starts,
 )
 
 
@@ -78,11 +78,7 @@ class Battle:
             raise SettingError("A battle needs at least two entrants. For a target that sits still, add Duck.")
         if robots > MAX_ROBOTS:
             raise SettingError(f"A battle takes 2 to {MAX_ROBOTS} robots, not {robots}.")
-        if starts is not None and (not hasattr(starts, "__len__") or len(starts) != robots):
-            raise SettingError(f"There are {robots} robots, so starts must list {robots}, with None for a random one.")
-        self.starts = None if starts is None else list(starts)
-        for start in self.starts or ():
-            start_pose(rules, start)
+        self.starts = None if starts is None else checked_starts(rules, starts, robots)
         self.rounds, self.rules, self.shuffle = int(rounds), rules, shuffle
         self.seed = draw_seed() if seed is None else int(seed)
         self.record = None if record is None else Path(record)

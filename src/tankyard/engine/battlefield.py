@@ -6,10 +6,11 @@ import mmap
 from collections.abc import Sequence
 from ctypes import sizeof
 
+from tankyard.engine.bullet_grid import grid_size
 from tankyard.engine.events import Event
-from tankyard.engine.state import Bullet, Damage, Field, Index, Tank, tanks
+from tankyard.engine.state import Bullet, Field, Index, Number, Tank, tanks
 from tankyard.rules import MAX_BULLET_POWER, bullet_speed, normal_absolute_angle
-from tankyard.settings import Rules, TankSpec, check_room, start_pose
+from tankyard.settings import Rules, TankSpec, check_room
 
 
 def bullets_per_tank(rules: Rules) -> int:
@@ -42,18 +43,21 @@ def new_field(rules: Rules, specs: Sequence[TankSpec], seed: int, *, shuffle: bo
     bullets_at = sizeof(Field) + count * sizeof(Tank)
     events_at = bullets_at + bullet_room * sizeof(Bullet)
     damage_at = events_at + events_per_tick(rules, count) * sizeof(Event)
-    order_at = damage_at + sides * count * sizeof(Damage)
-    size = order_at + bullet_room * sizeof(Index)
+    order_at = damage_at + sides * count * sizeof(Number)
+    grid_at = order_at + bullet_room * sizeof(Index)
+    size = grid_at + grid_size(Field(width=rules.width, height=rules.height), bullet_room)
 
     field = Field.from_buffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY))  # pages never touched cost nothing
     field.width, field.height, field.sentry_border = rules.width, rules.height, rules.sentry_border
     field.gun_cooling_rate, field.inactivity_time = rules.gun_cooling_rate, rules.inactivity_time
     field.shuffle, field.has_sentries, field.tank_count, field.side_count = shuffle, sentries > 0, count, sides
     field.bullets_at, field.events_at, field.damage_at, field.order_at = bullets_at, events_at, damage_at, order_at
-    field.size, field.random_state = size, derive_seed(seed, "field")
+    field.grid_at, field.size, field.random_state = grid_at, size, derive_seed(seed, "field")
     for index, (tank, spec) in enumerate(zip(tanks(field), specs, strict=True)):
         tank.index, tank.side, tank.is_advanced = index, spec.side, spec.is_advanced
         tank.is_leader, tank.is_droid, tank.is_sentry = spec.is_leader, spec.is_droid, spec.is_sentry
-        tank.start_x, tank.start_y, degrees = start_pose(rules, spec.start)
+        tank.has_radar = not spec.is_droid
+        start = (None,) * 3 if spec.start is None else spec.start
+        tank.start_x, tank.start_y, degrees = (math.nan if part is None else float(part) for part in start)
         tank.start_heading = normal_absolute_angle(math.radians(degrees))
     return field

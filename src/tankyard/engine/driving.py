@@ -46,11 +46,11 @@ def _move(field: Field, tank: Tank) -> None:
     _ram(field, tank)
 
     tank.sweep_from_x, tank.sweep_from_y = tank.sweep_to_x, tank.sweep_to_y
-    if not tank.is_droid and tank.radar_heading_radians != radar:
+    if tank.has_radar and tank.radar_heading_radians != radar:
         tank.sweep_to_x, tank.sweep_to_y = unit_vector(tank.radar_heading_radians)
     moved = (tank.x != x) | (tank.y != y) | (tank.heading_radians != heading)
     turned = (tank.gun_heading_radians != gun) | (tank.radar_heading_radians != radar)
-    tank.scanned = (tank.scan_ordered | moved | turned) & (not tank.is_droid)
+    tank.scanned = (tank.scan_ordered | moved | turned) & tank.has_radar
     tank.scan_ordered = False
     as_one = (gun == radar) & (tank.gun_heading_radians == tank.radar_heading_radians)
     tank.assist_ready = tank.scanned & as_one & (not tank.is_advanced)

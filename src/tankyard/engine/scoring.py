@@ -3,7 +3,7 @@
 from tankyard.compiling.jit import kernel
 from tankyard.engine.events import ROBOT_DEATH
 from tankyard.engine.rng import shuffled
-from tankyard.engine.state import Field, Tank, add_event, damage_table, tanks
+from tankyard.engine.state import Field, Tank, add_event, damage_table, points, tanks
 
 SURVIVAL_POINTS = 50.0
 LAST_SURVIVOR_POINTS = 10.0
@@ -14,9 +14,10 @@ RAM_KILL_SHARE = 0.3
 @kernel
 def total_score(tank: Tank) -> float:
     """The tank's points in this round so far."""
-    return (
-        tank.survival + tank.last_survivor + tank.bullet_damage + tank.bullet_bonus + tank.ram_damage + tank.ram_bonus
-    )
+    total = 0.0
+    for part in points(tank):
+        total += part.value
+    return total
 
 
 @kernel
@@ -28,13 +29,14 @@ def earns_points(attacker: Tank, victim: Tank) -> bool:
 def note_damage(field: Field, attacker: Tank, victim: Tank, damage: float) -> float:
     """Add to what the attacker's side has done to the victim in this round, and return the sum."""
     entry = damage_table(field)[attacker.side * field.tank_count + victim.index]
-    entry.dealt += damage
-    return entry.dealt
+    entry.value += damage
+    return entry.value
 
 
 @kernel
 def clear_score(tank: Tank) -> None:
-    tank.survival = tank.last_survivor = tank.bullet_damage = tank.bullet_bonus = tank.ram_damage = tank.ram_bonus = 0.0
+    for part in points(tank):
+        part.value = 0.0
     tank.firsts = tank.seconds = tank.thirds = 0
 
 

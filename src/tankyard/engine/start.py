@@ -22,7 +22,7 @@ def start_round(field: Field) -> bool:
     field.bullet_count = field.event_count = field.death_count = field.players_alive = field.sentries_alive = 0
     field.loss_pool, field.over = 0.0, False
     for entry in damage_table(field):
-        entry.dealt = 0.0
+        entry.value = 0.0
     for tank in tanks(field):
         if not _place(field, tank):
             return False

@@ -6,6 +6,7 @@ it is a saved game.
 
 from collections.abc import Sequence
 from ctypes import Structure, addressof, sizeof
+from typing import Any, cast
 
 from tankyard import rules
 from tankyard.compiling.jit import array_of, kernel, kernels_from
@@ -30,6 +31,7 @@ class Field(Structure):
     events_at: int
     damage_at: int
     order_at: int
+    grid_at: int
     size: int
     # State
     random_state: int
@@ -77,7 +79,7 @@ class Tank(Structure):
     sweep_to_x: float
     sweep_to_y: float
     death_rank: int  # from 1, among those that died in this tick
-    # This round's score
+    # This round's score: its points, and then its places
     survival: float
     last_survivor: float
     bullet_damage: float
@@ -96,6 +98,7 @@ class Tank(Structure):
     is_leader: bool
     is_droid: bool
     is_sentry: bool
+    has_radar: bool
     is_advanced: bool  # walls hurt it, and it has no fire assist
     # Flags that its robot sets
     adjust_gun_for_body: bool
@@ -131,8 +134,8 @@ class Bullet(Structure):
 
 
 @record
-class Damage(Structure):
-    dealt: float  # by one side to one tank, in this round
+class Number(Structure):
+    value: float
 
 
 @record
@@ -141,11 +144,13 @@ class Index(Structure):
 
 
 FIELD_SIZE = sizeof(Field)
+_POINTS_AT, _PLACES_AT = (cast(Any, field).offset for field in (Tank.survival, Tank.firsts))
+SCORE_PARTS: int = (_PLACES_AT - _POINTS_AT) // sizeof(Number)
 field_array = array_of(Field)
 _tank_array = array_of(Tank)
 _bullet_array = array_of(Bullet)
 event_array = array_of(Event)
-_damage_array = array_of(Damage)
+number_array = array_of(Number)
 _index_array = array_of(Index)
 
 
@@ -157,6 +162,12 @@ def field_at(address: int) -> Field:
 @kernel
 def tanks(field: Field) -> Sequence[Tank]:
     return _tank_array(addressof(field) + FIELD_SIZE, field.tank_count)
+
+
+@kernel
+def points(tank: Tank) -> Sequence[Number]:
+    """The parts of the tank's score in this round."""
+    return number_array(addressof(tank) + _POINTS_AT, SCORE_PARTS)
 
 
 @kernel
@@ -172,9 +183,9 @@ def events(field: Field) -> Sequence[Event]:
 
 
 @kernel
-def damage_table(field: Field) -> Sequence[Damage]:
-    """Indexed by `side * tank_count + victim`."""
-    return _damage_array(addressof(field) + field.damage_at, field.side_count * field.tank_count)
+def damage_table(field: Field) -> Sequence[Number]:
+    """What each side has done to each tank in this round, at `side * tank_count + victim`."""
+    return number_array(addressof(field) + field.damage_at, field.side_count * field.tank_count)
 
 
 @kernel

@@ -5,7 +5,7 @@ import itertools
 import math
 import zlib
 from collections.abc import Iterable, Sequence
-from ctypes import addressof, sizeof
+from ctypes import addressof
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from tankyard.battle.battle import draw_seed
 from tankyard.engine import BEHAVIOUR_VERSION
 from tankyard.engine.battlefield import derive_seed, new_field
+from tankyard.engine.state import Field, Tank
 from tankyard.entrants.names import unique_names
 from tankyard.errors import SettingError, TankyardError
 from tankyard.replay.reel import StrPath
@@ -233,7 +234,8 @@ class Batch:
     def _checksum(self, memory: memoryview) -> bytes:
         """It covers all that gives the memory its meaning, since compiled code trusts what it finds there."""
         setup, sizes = self.setup, [len(side.members) for side in self.setup.sides]
-        meaning = BEHAVIOUR_VERSION, sizeof(match.Match), sizeof(match.Driver), setup.rules, setup.kinds, sizes
+        layouts = [record._fields_ for record in (match.Match, match.Driver, Field, Tank)]
+        meaning = BEHAVIOUR_VERSION, layouts, setup.rules, setup.kinds, sizes
         return zlib.crc32(memory, zlib.crc32(repr((meaning, self.interface)).encode())).to_bytes(4)
 
     def _check_no_robots(self) -> None:

@@ -12,11 +12,11 @@ from tankyard.compiling.jit import array_of
 from tankyard.layout import record
 from tankyard.replay.spectator import BattleInfo
 from tankyard.rl import stepping
-from tankyard.rl.match import Plan, field_of, match_at, plan_array
+from tankyard.rl.match import Plan, match_at, plan_array
 from tankyard.rl.options import Setup
 from tankyard.settings import MAX_ROUNDS
 
-_CHECK, _GIVE_ORDERS, _TAKE_IN_TICK, _END_STEP, _START_EPISODE, _REPORT = range(6)
+_CHECK_ACTIONS = -1  # in place of a phase
 
 
 @record
@@ -24,7 +24,6 @@ class Request(Structure):
     plan: int  # address
     index: int  # of the battlefield
     phase: int
-    has_played: bool
 
 
 _request_array = array_of(Request)
@@ -33,22 +32,10 @@ _abandoned: dict[greenlet, list[dict[int, Arena]]] = {}  # by where they must be
 
 def run_phase(address: int) -> int:
     request = _request_array(address, 1)[0]
-    plan, index = plan_array(request.plan, 1)[0], request.index
-    match = match_at(plan, index)
-    field = field_of(match)
-    if request.phase == _CHECK:
+    plan = plan_array(request.plan, 1)[0]
+    if request.phase == _CHECK_ACTIONS:
         return int(stepping.has_nan_action(plan))
-    if request.phase == _TAKE_IN_TICK:
-        return int(stepping.take_in_tick(plan, match, field, index))
-    if request.phase == _GIVE_ORDERS:
-        stepping.give_orders(plan, match, field, index)
-    elif request.phase == _END_STEP:
-        stepping.end_step(plan, match, field, index)
-    elif request.phase == _START_EPISODE:
-        stepping.start_episode(plan, match, field, index)
-    else:
-        stepping.report(plan, match, field, index, request.has_played)
-    return 0
+    return int(stepping.run_own_phase(plan, request.index, request.phase))
 
 
 class Arenas:
@@ -81,33 +68,26 @@ class Arenas:
 
     def step(self) -> bool:
         """Step every battlefield as the plan says. If an action is NaN, step none and return False."""
-        if self._plan.playing and self._run(_CHECK):
+        if self._plan.playing and self._run(self._plan, 0, _CHECK_ACTIONS):
             return False
-        for index, arena in self._arenas.items():
-            self._step_one(index, arena)
+        for index in self._arenas:
+            stepping.step(self._plan, index, self._run)
         return True
 
-    def _step_one(self, index: int, arena: Arena) -> None:
-        plan, request, match = self._plan, self._request, match_at(self._plan, index)
-        request.index, request.has_played = index, plan.playing and not match.over
-        if request.has_played:
-            for _ in range(plan.frame_skip):
-                self._run(_GIVE_ORDERS)
-                arena.play(until=arena.field.time + 1)
-                if self._run(_TAKE_IN_TICK):
-                    break
-            self._run(_END_STEP)
-        if stepping.is_restart_due(plan, match, request.has_played):
+    def _run(self, _: Plan, index: int, phase: int) -> bool:
+        if phase == stepping.TICK:
+            arena = self._arenas[index]
+            arena.play(until=arena.field.time + 1)
+        elif phase == stepping.START_ROUND:
+            arena = self._arenas[index]
             if arena.round_num >= 0:
                 arena.end_round()
             arena.start_round()
-            self._run(_START_EPISODE)
             self._warn_of_errors(arena)
-        self._run(_REPORT)
-
-    def _run(self, phase: int) -> int:
-        self._request.phase = phase
-        return self._run_phase()
+        else:
+            self._request.index, self._request.phase = index, phase
+            return self._run_phase() != 0
+        return False
 
     def _warn_of_errors(self, arena: Arena) -> None:
         """Nobody sees an opponent's console, and hours of training against a broken one would be wasted."""

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from ctypes import Structure, addressof, c_float, sizeof
 
 from tankyard.compiling.jit import array_of, kernel, kernels_from
-from tankyard.engine.state import Field, field_at
+from tankyard.engine.state import SCORE_PARTS, Field, Number, field_at, number_array
 from tankyard.layout import record
 from tankyard.rl.portable import orders, sight
 from tankyard.rl.portable.sight import Contact
@@ -79,11 +79,6 @@ class Driver(Structure):
 
 
 @record
-class Number(Structure):
-    value: float
-
-
-@record
 class Flag(Structure):
     value: bool
 
@@ -95,9 +90,7 @@ class ShortNumber(Structure):
 
 MATCH_SIZE, DRIVER_SIZE, CONTACT_SIZE = sizeof(Match), sizeof(Driver), sizeof(Contact)
 NUMBER_SIZE, SHORT_NUMBER_SIZE = sizeof(Number), sizeof(ShortNumber)
-SCORE_PARTS = 6
 plan_array = array_of(Plan)
-number_array = array_of(Number)
 short_number_array = array_of(ShortNumber)
 flag_array = array_of(Flag)
 _match_array = array_of(Match)

@@ -23,9 +23,7 @@ _ORBIT = 300.0  # pixels
 def prepare_opponent(field: Field, tank: Tank, driver: Driver) -> None:
     driver.level = EASY + int(uniform(field) * HARD) if driver.kind == MIXED else driver.kind
     driver.rethink_at = 0
-    tank.adjust_gun_for_body = True
-    # To the engine, a tank without a radar is a droid. These get none of a droid's extra energy.
-    tank.is_droid, tank.energy = True, rules.START_ENERGY
+    tank.adjust_gun_for_body, tank.has_radar = True, False
 
 
 @kernel

@@ -23,9 +23,10 @@ from tankyard.settings import (
     Rules,
     Start,
     TimeLimit,
+    check_choice,
     check_range,
     check_room,
-    start_pose,
+    checked_starts,
 )
 from tankyard.text import nearest
 
@@ -78,11 +79,6 @@ class Options:
             check_range("contacts", self.contacts, 1, MAX_ROBOTS - 1, whole=True)
         if self.max_episode_steps is not None:
             check_range("max_episode_steps", self.max_episode_steps, 1, 2**62, whole=True)
-
-
-def check_choice(name: str, value: object, choices: Sequence[object]) -> None:
-    if value not in choices:
-        raise SettingError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
 
 
 def _check_names(what: str, given: Collection[str], known: Sequence[str]) -> None:
@@ -163,11 +159,7 @@ class Setup:
     def _finish(self) -> "Setup":
         options, count = self.options, len(self.kinds)
         check_room(self.rules, count)
-        if options.starts is not None and (not hasattr(options.starts, "__len__") or len(options.starts) != count):
-            raise SettingError(f"There are {count} tanks, so starts must list {count}, with None for a random one.")
-        self.starts = [None] * count if options.starts is None else list(options.starts)
-        for start in self.starts:
-            start_pose(self.rules, start)
+        self.starts = checked_starts(self.rules, options.starts, count)
         contacts = int(options.contacts or min(count - 1, _USUAL_CONTACTS))
         self.interface = Interface(
             options.observation, contacts, options.radar, options.actions, int(options.frame_skip)

@@ -4,18 +4,8 @@ from collections.abc import Sequence
 
 from tankyard.compiling.jit import kernel
 from tankyard.engine.scoring import total_score
-from tankyard.engine.state import Field, Tank, tanks
-from tankyard.rl.match import (
-    NUMBER_SIZE,
-    SCORE_PARTS,
-    Match,
-    Number,
-    Plan,
-    drivers,
-    flag_array,
-    leads,
-    number_array,
-)
+from tankyard.engine.state import SCORE_PARTS, Field, Number, Tank, number_array, points, tanks
+from tankyard.rl.match import NUMBER_SIZE, Match, Plan, drivers, flag_array, leads
 
 _ENERGY, _WIN = SCORE_PARTS, SCORE_PARTS + 1
 _PART_COUNT = SCORE_PARTS + 2
@@ -43,10 +33,10 @@ def give_rewards(plan: Plan, match: Match, field: Field, index: int) -> None:
     """Close a step."""
     match.steps += 1
     out_of_time = match.steps == plan.max_steps
-    points = 0.0
+    total = 0.0
     for tank in tanks(field):
-        points += total_score(tank)
-    scored, match.points, match.over = points != match.points, points, True
+        total += total_score(tank)
+    scored, match.points, match.over = total != match.points, total, True
     weights = number_array(plan.weights, _PART_COUNT)
     for learner in range(plan.learner_count):
         tank, driver = tanks(field)[learner], drivers(plan, match)[learner]
@@ -84,15 +74,7 @@ def _change_in_lead(field: Field, side: int, before: Sequence[Number], parts: Se
     """The lead is over the average rival. Over the best one, a weak agent in a melee would gain by dying early."""
     for tank in tanks(field):
         share = 1.0 if tank.side == side else -1 / (field.side_count - 1)
-        score = (
-            tank.survival,
-            tank.last_survivor,
-            tank.bullet_damage,
-            tank.bullet_bonus,
-            tank.ram_damage,
-            tank.ram_bonus,
-        )
         for place in range(SCORE_PARTS):
-            parts[place].value += share * score[place]
+            parts[place].value += share * points(tank)[place].value
     for place in range(SCORE_PARTS):
         parts[place].value, before[place].value = parts[place].value - before[place].value, parts[place].value

@@ -1,5 +1,6 @@
 """One step of one battlefield: orders, ticks, rewards, a restart if one is due, and observations."""
 
+from collections.abc import Callable
 from ctypes import addressof, sizeof
 
 from tankyard.compiling.jit import array_of, kernel
@@ -31,28 +32,65 @@ from tankyard.rl.portable.orders import locked_radar, orders_for
 from tankyard.rl.portable.sight import ContactView, OwnView, observe, remember
 from tankyard.rl.rewards import give_nothing, give_rewards, is_out
 
+TICK, START_ROUND, _GIVE_ORDERS, _TAKE_IN_TICK, _END_STEP, _START_EPISODE, _GIVE_NOTHING, _OBSERVE = range(8)
 _OWN_VIEW_SIZE, _CONTACT_VIEW_SIZE = sizeof(OwnView), sizeof(ContactView)
 _own_views = array_of(OwnView)
 _contact_views = array_of(ContactView)
 
 
 @kernel
-def step(plan: Plan, index: int) -> None:
+def step(plan: Plan, index: int, run: Callable[[Plan, int, int], bool]) -> None:
+    """`run(plan, index, phase)` does each phase: `run_compiled`, or one that has Python robots to call."""
     match = match_at(plan, index)
-    field = field_of(match)
     playing = plan.playing and not match.over
     if playing:
         for _ in range(plan.frame_skip):
-            give_orders(plan, match, field, index)
-            tick(field)
-            if take_in_tick(plan, match, field, index):
+            run(plan, index, _GIVE_ORDERS)
+            run(plan, index, TICK)
+            if run(plan, index, _TAKE_IN_TICK):
                 break
-        end_step(plan, match, field, index)
-    if is_restart_due(plan, match, playing):
-        if not start_round(field):
-            plan.no_room = True
-        start_episode(plan, match, field, index)
-    report(plan, match, field, index, playing)
+        run(plan, index, _END_STEP)
+    if match.restart or (match.over and plan.playing and plan.autoreset == (SAME_STEP if playing else NEXT_STEP)):
+        run(plan, index, START_ROUND)
+        run(plan, index, _START_EPISODE)
+        run(plan, index, _TAKE_IN_TICK)
+    if not playing:
+        run(plan, index, _GIVE_NOTHING)
+    run(plan, index, _OBSERVE)
+
+
+@kernel
+def run_compiled(plan: Plan, index: int, phase: int) -> bool:
+    field = field_of(match_at(plan, index))
+    if phase == TICK:
+        tick(field)
+    elif phase != START_ROUND:
+        return run_own_phase(plan, index, phase)
+    elif not start_round(field):
+        plan.no_room = True
+    return False
+
+
+@kernel
+def run_own_phase(plan: Plan, index: int, phase: int) -> bool:
+    """A phase that is the environment's and not the engine's. Return whether it ends the step's ticks."""
+    match = match_at(plan, index)
+    field = field_of(match)
+    if phase == _TAKE_IN_TICK:
+        return _take_in_tick(plan, match, field, index)
+    if phase == _GIVE_ORDERS:
+        _give_orders(plan, match, field, index)
+    elif phase == _END_STEP:
+        give_rewards(plan, match, field, index)
+        if match.over and plan.autoreset == SAME_STEP:
+            _observe_all(plan, match, field, index, plan.final_observations)
+    elif phase == _START_EPISODE:
+        _start_episode(plan, match, field)
+    elif phase == _GIVE_NOTHING:
+        give_nothing(plan, match, index)
+    else:
+        _observe_all(plan, match, field, index, plan.observations)
+    return False
 
 
 @kernel
@@ -64,13 +102,7 @@ def has_nan_action(plan: Plan) -> bool:
 
 
 @kernel
-def is_restart_due(plan: Plan, match: Match, has_played: bool) -> bool:
-    return match.restart or (match.over and plan.playing and plan.autoreset == (SAME_STEP if has_played else NEXT_STEP))
-
-
-@kernel
-def start_episode(plan: Plan, match: Match, field: Field, index: int) -> None:
-    """Follow the start of a round."""
+def _start_episode(plan: Plan, match: Match, field: Field) -> None:
     match.steps, match.points, match.over, match.restart = 0, 0.0, False, False
     clear(addressof(match) + contacts_at(plan, 0), leads_at(plan, plan.learner_count) - contacts_at(plan, 0))
     for tank in tanks(field):
@@ -80,11 +112,10 @@ def start_episode(plan: Plan, match: Match, field: Field, index: int) -> None:
             tank.adjust_gun_for_body = tank.adjust_radar_for_body = tank.adjust_radar_for_gun = True
         elif driver.kind != ROBOT:
             prepare_opponent(field, tank, driver)
-    take_in_tick(plan, match, field, index)
 
 
 @kernel
-def give_orders(plan: Plan, match: Match, field: Field, index: int) -> None:
+def _give_orders(plan: Plan, match: Match, field: Field, index: int) -> None:
     for tank in tanks(field):
         driver = drivers(plan, match)[tank.index]
         if tank.alive and driver.kind == AGENT:
@@ -111,7 +142,7 @@ def _obey(plan: Plan, match: Match, field: Field, tank: Tank, agent: int, index:
 
 
 @kernel
-def take_in_tick(plan: Plan, match: Match, field: Field, index: int) -> bool:
+def _take_in_tick(plan: Plan, match: Match, field: Field, index: int) -> bool:
     """Let the agents remember what they saw, and return whether all learners are out."""
     if plan.tape and index == 0:
         plan.tape_used += write_frame(field, plan.tape + plan.tape_used)
@@ -141,20 +172,6 @@ def _take_in_events(plan: Plan, match: Match, field: Field) -> None:
                 remember(
                     contact, field.time, event.x, event.y, event.heading, event.velocity, event.energy, is_teammate
                 )
-
-
-@kernel
-def end_step(plan: Plan, match: Match, field: Field, index: int) -> None:
-    give_rewards(plan, match, field, index)
-    if match.over and plan.autoreset == SAME_STEP:
-        _observe_all(plan, match, field, index, plan.final_observations)
-
-
-@kernel
-def report(plan: Plan, match: Match, field: Field, index: int, has_played: bool) -> None:
-    if not has_played:
-        give_nothing(plan, match, index)
-    _observe_all(plan, match, field, index, plan.observations)
 
 
 @kernel

@@ -20,7 +20,7 @@ from tankyard.compiling.intrinsics import atomic_add, atomic_read, atomic_replac
 from tankyard.compiling.jit import array_of, c_function, kernel
 from tankyard.layout import record
 from tankyard.rl.match import Plan, field_of, match_at, plan_array
-from tankyard.rl.stepping import has_nan_action, step
+from tankyard.rl.stepping import has_nan_action, run_compiled, step
 
 _LINE = 64  # bytes in a line of the cache. Each shared counter has its own.
 _STARTED, _FINISHED, _CLAIMS = 0, _LINE, 2 * _LINE  # counts of steps, of lots, and of each lot's steps
@@ -86,7 +86,7 @@ def _take_lots(hand: Hand, plan: Plan) -> None:
                 lot * plan.match_count // hand.lot_count, (lot + 1) * plan.match_count // hand.lot_count
             ):
                 _fetch_ahead(plan, index)
-                step(plan, index)
+                step(plan, index, run_compiled)
     atomic_add(hand.counters + _FINISHED, finished)
 
 
