@@ -86,8 +86,6 @@ class BattleResult:
         """In a notebook, a recorded battle is a player."""
         if not self.replay:
             return None
-        import html
-
         from tankyard.viewer.export import notebook_html
 
-        return f"{notebook_html(self.replay)}<pre>{html.escape(repr(self))}</pre>"
+        return notebook_html(self.replay, caption=repr(self))

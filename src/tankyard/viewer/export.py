@@ -31,13 +31,13 @@ def replay_html(path: StrPath, *, limit: int = MAX_PAGE_BYTES, autoplay: bool = 
         return page(title=reel.header.get("title", "tankyard"), messages=messages)
 
 
-def notebook_html(path: StrPath) -> str:
+def notebook_html(path: StrPath, *, caption: str = "") -> str:
     """A player for a notebook's output cell, in a frame that has no access to the notebook."""
     template = TEMPLATES.get_template("notebook.html")
     try:
-        return template.render(document=replay_html(path, limit=MAX_NOTEBOOK_BYTES, autoplay=False))
+        return template.render(document=replay_html(path, limit=MAX_NOTEBOOK_BYTES, autoplay=False), caption=caption)
     except ReplayError as error:
-        return template.render(error=error)
+        return template.render(error=error, caption=caption)
 
 
 def write_html(path: StrPath, out: StrPath) -> None:
