@@ -11,7 +11,6 @@ from tankyard.rules import HALF_TANK, TANK_SIZE
 MAX_ROBOTS = 256
 MAX_ROUNDS = 10_000_000
 MAX_SEED = 2**64 - 1
-NO_ROOM = "The tanks cannot all be placed. Enter fewer, give fewer starts, or enlarge the field."
 _FULLEST_FIELD = 0.38  # the share of the ground that tanks can cover while a random spot is still quick to find
 RULE_RANGES = {  # a rule whose range starts at an `int` takes whole numbers only
     "width": ("The field's width", 400, 5000),
@@ -77,18 +76,6 @@ class Hosting:
             check_range("The time limit, in seconds for a tick,", self.time_limit, 0.0001, 3600)
         check_range("The memory limit, in MB,", self.memory_limit, 128, 2**20)
         check_range("The data quota, in MB,", self.data_quota, 0, 2**20)
-
-
-@dataclass(frozen=True)
-class TankSpec:
-    """What the engine must know of one tank. Sides count from 0, and teammates are listed together."""
-
-    side: int
-    is_advanced: bool = True
-    is_leader: bool = False
-    is_droid: bool = False
-    is_sentry: bool = False
-    start: Start = None
 
 
 def check_room(rules: Rules, players: int, sentries: int = 0) -> None:

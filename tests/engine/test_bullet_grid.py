@@ -4,10 +4,9 @@ import random
 import pytest
 
 from tankyard import Rules
-from tankyard.engine.battlefield import new_field
+from tankyard.engine.battlefield import TankSpec, new_field
 from tankyard.engine.bullet_grid import grid_of_bullets, next_crossed
 from tankyard.engine.state import bullets
-from tankyard.settings import TankSpec
 
 
 def all_crossed(field, grid, bullet):

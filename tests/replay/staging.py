@@ -4,13 +4,13 @@ import math
 import random
 from ctypes import addressof, c_char
 
-from tankyard.engine.battlefield import new_field
+from tankyard.engine.battlefield import TankSpec, new_field
 from tankyard.engine.frames import write_frame
 from tankyard.engine.start import start_round
 from tankyard.engine.state import tanks
 from tankyard.engine.tick import tick
 from tankyard.replay.spectator import BattleInfo, Participant
-from tankyard.settings import Rules, TankSpec
+from tankyard.settings import Rules
 
 
 def info(count=2, rounds=1, rules=None):

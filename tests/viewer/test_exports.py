@@ -5,11 +5,10 @@ from PIL import Image, ImageChops, ImageStat
 from viewer.watching import STARTS, Gunner, Target
 
 from tankyard import Battle, Rules
-from tankyard.engine.battlefield import new_field
+from tankyard.engine.battlefield import TankSpec, new_field
 from tankyard.engine.start import start_round
 from tankyard.errors import TankyardError
 from tankyard.replay import Replay
-from tankyard.settings import TankSpec
 from tankyard.viewer.export import replay_html, write_gif, write_html
 from tankyard.viewer.picture import draw_field, draw_tick
 

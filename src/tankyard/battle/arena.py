@@ -1,22 +1,20 @@
 """A field with its robots seated, played round by round or tick by tick."""
 
 import ctypes
-import functools
 import math
-import operator
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any, Self
+from typing import Self
 
 from tankyard.battle import tick_loop
 from tankyard.battle.audience import Audience
 from tankyard.battle.contestant import Conditions, Contestant, load
 from tankyard.battle.lineup import Lineup
 from tankyard.battle.referee import Referee
-from tankyard.battle.results import PLACES, POINTS, rank_of
+from tankyard.battle.results import rank_of
+from tankyard.battle.tally import Tally
 from tankyard.compiling import native
-from tankyard.engine.battlefield import derive_seed, new_field
-from tankyard.engine.state import tanks
+from tankyard.engine.battlefield import NO_ROOM, TankSpec, derive_seed, new_field
 from tankyard.entrants.sides import Side
 from tankyard.errors import RobotLoadError, SettingError
 from tankyard.hosting.confinement.isolations import warm_up
@@ -25,7 +23,7 @@ from tankyard.protocol import mailbox
 from tankyard.protocol.handover_compiled import new_waiter
 from tankyard.replay.spectator import BattleInfo, Participant, Spectator
 from tankyard.robot.score import Score
-from tankyard.settings import NO_ROOM, Hosting, Rules, Start, TankSpec
+from tankyard.settings import Hosting, Rules, Start
 
 
 class Arena:
@@ -49,7 +47,7 @@ class Arena:
         self._rules, self._rounds = rules, rounds
         self.round_num, self.ticks = -1, 0
         self._painters: list[int] = []
-        self._tallies: list[dict[str, Any]] = [dict.fromkeys(POINTS, 0.0) | dict.fromkeys(PLACES, 0) for _ in sides]
+        self._tally = Tally(len(sides))
         members = [(side, member) for side in sides for member in side.members]
         processes = warm_up([member.source for _, member in members], hosting)
         self._make_loop_state(len(members), may_wait=processes > 0)
@@ -163,10 +161,7 @@ class Arena:
             self._wait_for_late(referee.late.copy())
         referee.mail.clear()
         self.ticks = self._loop_state.earlier_ticks = self.ticks + (field.decided_at or field.time)
-        for tank in tanks(field):
-            tally = self._tallies[tank.side]
-            for part in tally:
-                tally[part] += getattr(tank, part)
+        self._tally.add_round(field)
         final = self.scores(self.lineup.side_names) if self.round_num + 1 == self._rounds else None
         for index, host in referee.hosts.items():
             score = final and final[self.lineup.robots[index].side]
@@ -183,11 +178,8 @@ class Arena:
             spectator.end_round([vars(score) for score in self.scores()])
 
     def scores(self, names: Sequence[str] = ()) -> list[Score]:
-        """Of the rounds that have ended. A total avoids `sum`, whose last bit depends on Python's version."""
-        return [
-            Score(name, functools.reduce(operator.add, (tally[part] for part in POINTS)), **tally)
-            for name, tally in zip(names or self.info.sides, self._tallies, strict=True)
-        ]
+        """Of the rounds that have ended."""
+        return self._tally.scores(names or self.info.sides)
 
     def _call(self, indexes: Iterable[int], call: int, allowance: float, if_late: str) -> list[int]:
         """Call robots between ticks, and return those that were there to be called."""

@@ -5,12 +5,27 @@ import math
 import mmap
 from collections.abc import Sequence
 from ctypes import sizeof
+from dataclasses import dataclass
 
 from tankyard.engine.bullet_grid import grid_size
 from tankyard.engine.events import Event
 from tankyard.engine.state import Bullet, Field, Index, Number, Tank, tanks
 from tankyard.rules import MAX_BULLET_POWER, bullet_speed, normal_absolute_angle
-from tankyard.settings import Rules, TankSpec, check_room
+from tankyard.settings import Rules, Start, check_room
+
+NO_ROOM = "The tanks cannot all be placed. Enter fewer, give fewer starts, or enlarge the field."
+
+
+@dataclass(frozen=True)
+class TankSpec:
+    """What the engine must know of one tank. Sides count from 0, and teammates are listed together."""
+
+    side: int
+    is_advanced: bool = True
+    is_leader: bool = False
+    is_droid: bool = False
+    is_sentry: bool = False
+    start: Start = None
 
 
 def bullets_per_tank(rules: Rules) -> int:

@@ -29,7 +29,7 @@ _AUTORESETS = {
 _MASK_NAMES = [f"_{part}" for part in REWARD_PARTS]
 
 
-class Face:
+class BaseEnv:
     metadata: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": TICKS_PER_SECOND}  # noqa: RUF012
 
     def _attach(self, batch: Batch) -> None:
@@ -72,7 +72,7 @@ class Face:
         return self._batch.pictures([0])[0] if self.render_mode else None
 
 
-class VectorFace(Face, VectorEnv[Any, Any, Any]):
+class BaseVectorEnv(BaseEnv, VectorEnv[Any, Any, Any]):
     """`tank_axes` is `()` for one learner, and otherwise `(learners,)`: it follows the axis for battlefields."""
 
     def __init__(

@@ -1,4 +1,4 @@
-"""Battlefields that step together. Each of the environments is a thin face on this."""
+"""Battlefields that step together. Each of the environments is a thin layer over this."""
 
 import ctypes
 import itertools
@@ -12,21 +12,21 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tankyard.battle.battle import draw_seed
+from tankyard.battle.lineup import Lineup
 from tankyard.engine import BEHAVIOUR_VERSION
-from tankyard.engine.battlefield import derive_seed, new_field
+from tankyard.engine.battlefield import NO_ROOM, TankSpec, derive_seed, new_field
 from tankyard.engine.state import Field, Tank
-from tankyard.entrants.names import unique_names
 from tankyard.errors import SettingError, TankyardError
 from tankyard.replay.reel import StrPath
-from tankyard.replay.spectator import BattleInfo, Participant
+from tankyard.replay.spectator import BattleInfo
 from tankyard.rl import match
 from tankyard.rl.full_state import bullet_view_count, observation_names
 from tankyard.rl.hosted import Arenas
 from tankyard.rl.match import AGENT, ROBOT, Plan, drivers, field_of, leads_at, match_at
 from tankyard.rl.options import REWARD_PARTS, Setup
 from tankyard.rl.recording import Recording
-from tankyard.rl.thread_pool import Crew
-from tankyard.settings import MAX_SEED, NO_ROOM, TankSpec, check_range
+from tankyard.rl.thread_pool import ThreadPool
+from tankyard.settings import MAX_SEED, check_range
 
 MAX_BYTES = 2**35
 _ALIGNMENT = 64
@@ -64,7 +64,7 @@ class Batch:
         self.count = math.prod(shape) // len(setup.learners)
         self.observation_names = observation_names(setup.interface)
         self._fresh_arrays, self._has_begun = fresh_arrays, False
-        self._first_seed = 0
+        self._first_seed, self._lineup = 0, Lineup(setup.sides, {})
         self._plan = plan = self._make_plan(autoreset)
         self._make_matches()
         self._weights = np.array(setup.weights)
@@ -78,7 +78,7 @@ class Batch:
         self._make_outputs()
         self._recording = Recording(plan, self._field_size) if setup.options.record else None
         self._arenas = Arenas(plan, setup) if ROBOT in setup.kinds else None
-        self._stepper = self._arenas or Crew(plan, threads)
+        self._stepper = self._arenas or ThreadPool(plan, threads)
 
     def _make_plan(self, autoreset: int) -> Plan:
         setup, interface = self.setup, self.interface
@@ -97,21 +97,9 @@ class Batch:
             autoreset=autoreset,
         )
 
-    def _participants(self) -> list[Participant]:
-        members = [
-            (each.name or "", number, side.is_team and place == 0)
-            for number, side in enumerate(self.setup.sides)
-            for place, each in enumerate(side.members)
-        ]
-        names = unique_names([name for name, _, _ in members])
-        return [
-            Participant(name, side, "AdvancedRobot", leads)
-            for name, (_, side, leads) in zip(names, members, strict=True)
-        ]
-
     def _make_matches(self) -> None:
         setup, plan = self.setup, self._plan
-        robots = zip(self._participants(), setup.starts, strict=True)
+        robots = zip(self._lineup.robots, setup.starts, strict=True)
         field = new_field(setup.rules, [TankSpec(one.side, is_leader=one.is_leader, start=at) for one, at in robots], 0)
         field_at = _aligned(leads_at(plan, plan.learner_count))
         self._field_size, plan.match_size = field.size, _aligned(field_at + field.size)
@@ -252,8 +240,7 @@ class Batch:
     def _battle_info(self, index: int) -> BattleInfo:
         if self._arenas:
             return self._arenas.info(index)
-        sides = unique_names([side.name or "" for side in self.setup.sides])
-        return BattleInfo(self.setup.rules, self._first_seed, 1, sides, self._participants())
+        return BattleInfo(self.setup.rules, self._first_seed, 1, self._lineup.side_names, self._lineup.robots)
 
     def pictures(self, indexes: Iterable[int]) -> list[NDArray[np.uint8]]:
         from tankyard.viewer.picture import draw_field

@@ -39,7 +39,7 @@ def run_phase(address: int) -> int:
 
 
 class Arenas:
-    """It stands in for a `Crew`. Its robots run on the caller's thread or in processes of their own."""
+    """It stands in for a `ThreadPool`. Its robots run on the caller's thread or in processes of their own."""
 
     def __init__(self, plan: Plan, setup: Setup) -> None:
         self._plan, self._setup = plan, setup

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
 from tankyard.errors import SettingError
-from tankyard.rl.base_env import Face, VectorFace
+from tankyard.rl.base_env import BaseEnv, BaseVectorEnv
 from tankyard.rl.batch import Batch
 from tankyard.rl.match import DISABLED
 from tankyard.rl.options import REWARD_PARTS, Setup
@@ -31,14 +31,14 @@ def batch_env(
     threads: int = 1,
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     **options: Any,
-) -> VectorFace:
+) -> BaseVectorEnv:
     """Many such battlefields as one vector environment, whose arrays start with the axes `(num_envs, players)`."""
     setup = Setup.among_learners(teams, options | {"players": players})
-    return VectorFace(setup, (players,), num_envs, threads, autoreset_mode)
+    return BaseVectorEnv(setup, (players,), num_envs, threads, autoreset_mode)
 
 
-class TankParallelEnv(Face, ParallelEnv):  # type: ignore[misc]
-    metadata = Face.metadata | {"name": "tankyard_v0"}
+class TankParallelEnv(BaseEnv, ParallelEnv):  # type: ignore[misc]
+    metadata = BaseEnv.metadata | {"name": "tankyard_v0"}
 
     def __init__(self, setup: Setup) -> None:
         self._attach(Batch(setup, (len(setup.learners),), DISABLED))

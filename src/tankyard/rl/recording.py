@@ -1,15 +1,12 @@
 """Keeping the first battlefield's latest episode, to save it as a replay."""
 
 import dataclasses
-import functools
-import operator
-from collections.abc import Iterable
 from contextlib import closing
 from ctypes import addressof, c_char
 
-from tankyard.battle.results import PLACES, POINTS
+from tankyard.battle.tally import Tally
 from tankyard.engine.frames import read_frames
-from tankyard.engine.state import Field, tanks
+from tankyard.engine.state import Field
 from tankyard.errors import TankyardError
 from tankyard.replay.reel import StrPath
 from tankyard.replay.spectator import BattleInfo
@@ -49,21 +46,12 @@ class Recording:
             raise TankyardError("There is nothing to save yet. Take a step first.")
         frames = self._frames.copy()
         last = Field.from_buffer(frames, self._last_frame_at)
-        scores = [_score(last, side, name) for side, name in enumerate(info.sides)]
+        tally = Tally(len(info.sides))
+        tally.add_round(last)
+        scores = [vars(score) for score in tally.scores(info.sides)]
         with closing(Recorder(path)) as recorder:
             recorder.start_battle(dataclasses.replace(info, rounds=1))
             recorder.start_round(0)
             recorder.frames(memoryview(frames))
             recorder.end_round(scores)
             recorder.end_battle({"ticks": last.time, "scores": scores})
-
-
-def _score(field: Field, side: int, name: str) -> dict[str, object]:
-    members = [tank for tank in tanks(field) if tank.side == side]
-    tally = {part: _added(getattr(tank, part) for tank in members) for part in (*POINTS, *PLACES)}
-    return {"name": name, "total": _added(tally[part] for part in POINTS), **tally}
-
-
-def _added(values: Iterable[float]) -> float:
-    """As a battle adds them: the last bit of `sum` depends on Python's version."""
-    return functools.reduce(operator.add, values)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env import VecEnv
 
 from tankyard.errors import SettingError
-from tankyard.rl.base_env import VectorFace
+from tankyard.rl.base_env import BaseVectorEnv
 from tankyard.rl.options import REWARD_PARTS
 from tankyard.rl.portable.interface import Interface
 from tankyard.rl.portable.network import Network
@@ -27,7 +27,7 @@ class TankVecEnv(VecEnv):  # type: ignore[misc]
 
     def __init__(self, env_id: str = "tankyard/Duel-v0", num_envs: int = 1, **options: Any) -> None:
         env = gymnasium.make_vec(env_id, num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **options)
-        assert isinstance(env, VectorFace)
+        assert isinstance(env, BaseVectorEnv)
         self.env, self.interface = env, env.interface
         super().__init__(num_envs, env.single_observation_space, env.single_action_space)
 

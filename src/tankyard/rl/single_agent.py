@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
-from tankyard.rl.base_env import Face, VectorFace
+from tankyard.rl.base_env import BaseEnv, BaseVectorEnv
 from tankyard.rl.batch import Batch
 from tankyard.rl.match import DISABLED
 from tankyard.rl.options import REWARD_PARTS, Setup
@@ -15,7 +15,7 @@ from tankyard.rl.options import REWARD_PARTS, Setup
 DEFAULT_OPPONENT = "medium"
 
 
-class TankEnv(Face, gymnasium.Env[NDArray[np.float32], Any]):
+class TankEnv(BaseEnv, gymnasium.Env[NDArray[np.float32], Any]):
     """What `gymnasium.make` gives. An episode is one round, and ends early if the agent dies."""
 
     def __init__(self, *, opponent: object = DEFAULT_OPPONENT, **options: Any) -> None:
@@ -42,7 +42,7 @@ class TankEnv(Face, gymnasium.Env[NDArray[np.float32], Any]):
         self._batch.close()
 
 
-class TankVectorEnv(VectorFace):
+class TankVectorEnv(BaseVectorEnv):
     """What `gymnasium.make_vec` gives."""
 
     def __init__(

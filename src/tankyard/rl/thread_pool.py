@@ -17,10 +17,15 @@ import numpy as np
 
 from tankyard.compiling import native
 from tankyard.compiling.intrinsics import atomic_add, atomic_read, atomic_replace, prefetch
-from tankyard.compiling.jit import array_of, c_function, kernel
+from tankyard.compiling.jit import array_of, kernel
 from tankyard.layout import record
 from tankyard.rl.match import Plan, field_of, match_at, plan_array
 from tankyard.rl.stepping import has_nan_action, run_compiled, step
+
+if sys.platform == "win32":
+    from tankyard.system.windows_kernels import give_way
+else:
+    from tankyard.system.posix_kernels import give_way
 
 _LINE = 64  # bytes in a line of the cache. Each shared counter has its own.
 _STARTED, _FINISHED, _CLAIMS = 0, _LINE, 2 * _LINE  # counts of steps, of lots, and of each lot's steps
@@ -43,7 +48,6 @@ class Hand(Structure):
 
 
 _hand_array = array_of(Hand)
-_give_way = c_function("SwitchToThread" if sys.platform == "win32" else "sched_yield")
 
 
 def work(address: int) -> int:
@@ -70,7 +74,7 @@ def _await_step(hand: Hand) -> bool:
             hand.step = started
             return True
         if look % _LOOKS == 0:
-            _give_way(0, 0, 0)
+            give_way()
     return False
 
 
@@ -107,10 +111,10 @@ def _await_helpers(hand: Hand) -> None:
     while atomic_read(hand.counters + _FINISHED) != hand.step * hand.lot_count:
         looks += 1
         if looks % (50 * _LOOKS) == 0:  # longer than a lot takes, unless its helper has lost its core
-            _give_way(0, 0, 0)
+            give_way()
 
 
-class Crew:
+class ThreadPool:
     def __init__(self, plan: Plan, threads: int) -> None:
         threads = min(threads, plan.match_count)
         lot_count = min(plan.match_count, _LOTS_PER_THREAD * threads) if threads > 1 else 1
@@ -124,7 +128,7 @@ class Crew:
         self._asleep: deque[queue.SimpleQueue[bool]] = deque()
         bells: list[queue.SimpleQueue[bool]] = [queue.SimpleQueue() for _ in helpers]
         for call, bell in zip(helpers, bells, strict=True):
-            kept_alive = plan, counters, self._hands  # a helper may outlive the crew by a moment
+            kept_alive = plan, counters, self._hands  # a helper may outlive the pool by a moment
             threading.Thread(target=_help, args=(call, bell, self._asleep, kept_alive), daemon=True).start()
         self.close = weakref.finalize(self, _dismiss, bells)
 
