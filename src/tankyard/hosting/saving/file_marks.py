@@ -1,7 +1,6 @@
 """Telling a file that has moved from a copy of it."""
 
 import ctypes
-import functools
 import itertools
 import os
 import struct
@@ -35,15 +34,14 @@ def outlasts_changes(mark: str) -> bool:
     return not mark.endswith(_UNSTEADY)
 
 
-@functools.cache
-def _libc() -> ctypes.CDLL:
-    return ctypes.CDLL(None)
-
-
 def _birth(path: Path) -> int | None:
     """Python's `stat` does not give it on Linux."""
+    from tankyard.system import libc  # it cannot be loaded on Windows
+
     answer = ctypes.create_string_buffer(_STATX.size)
-    if not hasattr(_libc(), "statx") or _libc().statx(_AT_FDCWD, os.fsencode(path), 0, _STATX_BTIME, answer):
+    try:
+        libc.call("statx", _AT_FDCWD, os.fsencode(path), 0, _STATX_BTIME, ctypes.addressof(answer))
+    except (OSError, AttributeError):  # an older C library lacks it
         return None
     mask, seconds, nanoseconds = _STATX.unpack(answer.raw)
     return seconds * 10**9 + nanoseconds if mask & _STATX_BTIME else None
