@@ -41,12 +41,13 @@ def listings(places: Sequence[Path] | None, hosting: Hosting) -> list[Listing]:
         for member in [] if isinstance(side, RobotLoadError) else side.members:
             isolation_of(member.source, hosting)
     if hosting.isolation == "none":  # on this thread, where Ctrl-C can reach them
-        return [_listing(str(path), side, hosting) for path, side in found]
+        return [_listing(path, side, hosting) for path, side in found]
     with ThreadPoolExecutor(2 * (os.cpu_count() or 1)) as pool:
-        return list(pool.map(lambda each: _listing(str(each.path), each.side, hosting), found))
+        return list(pool.map(lambda each: _listing(each[0], each[1], hosting), found))
 
 
-def _listing(entry: str, side: Side | RobotLoadError, hosting: Hosting) -> Listing:
+def _listing(place: Path | str, side: Side | RobotLoadError, hosting: Hosting) -> Listing:
+    entry = str(place)
     try:
         if isinstance(side, RobotLoadError):
             raise side

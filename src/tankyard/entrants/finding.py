@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from tankyard.entrants.collection import is_collection, robots_in, unreadable
 from tankyard.entrants.entrants import Enterable, Entrant, Team
@@ -21,11 +21,6 @@ from tankyard.hosting.source import RobotSource
 from tankyard.robot.basic import Robot
 from tankyard.samples import BUNDLED
 from tankyard.text import printable
-
-
-class Finding(NamedTuple):
-    path: Path
-    side: Side | RobotLoadError
 
 
 @dataclass(frozen=True)
@@ -54,9 +49,9 @@ def expand(entrants: Iterable[Enterable], folders: Sequence[Path] = (), *, named
     return _expand_all(entrants, _Search(folders, named_in))
 
 
-def survey(paths: Iterable[Path], folders: Sequence[Path] = ()) -> list[Finding]:
+def survey(paths: Iterable[Path], folders: Sequence[Path] = ()) -> list[tuple[Path, Side | RobotLoadError]]:
     """What each of a collection's files gives. One that is broken gives its error, and does not stop the rest."""
-    return [Finding(path, side) for path in paths for side in _attempt(_from_path, path, _Search(folders))]
+    return [(path, side) for path in paths for side in _attempt(_from_path, path, _Search(folders))]
 
 
 def _expand_all(entrants: Iterable[Enterable], search: _Search) -> list[Side]:
@@ -68,12 +63,9 @@ def _attempt(
 ) -> Sequence[Side | RobotLoadError]:
     try:
         return find(what, search)
-    except RobotLoadError as error:
+    except (RobotLoadError, OSError) as error:
         raise_if_machines_fault(error)
-        return [error]
-    except OSError as error:
-        raise_if_machines_fault(error)
-        return [unreadable(what, error)]
+        return [error if isinstance(error, RobotLoadError) else unreadable(what, error)]
 
 
 def _sound_sides(found: Sequence[Side | RobotLoadError]) -> list[Side]:

@@ -142,7 +142,6 @@ def _find(
             for side in expand([entrant], folders, named_in=named_in):
                 named.append(_Found(side, team_file if side.is_team else side.members[0].source.path))
         except RobotLoadError as error:
-            raise_if_machines_fault(error)
             faults.append(str(error))
     if faults:
         raise RobotLoadError("\n".join(dict.fromkeys(faults)))
