@@ -1,5 +1,8 @@
 """The Robocode tank-programming game, in Python."""
 
+from tankyard import _starting  # noqa: F401 (first, as Ctrl-C could come during any of the rest)
+
+# isort: split
 from typing import TYPE_CHECKING
 
 from tankyard.errors import ConfinementError, RobotError, RobotLoadError, SettingError, TankyardError, TankyardWarning

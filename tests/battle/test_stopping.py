@@ -114,6 +114,13 @@ def test_a_scene_is_not_blamed_for_what_ctrl_c_broke(start, write):
     assert (process.communicate(timeout=120)[1], process.returncode) == ("", 130)
 
 
+def test_ctrl_c_is_quiet_while_the_package_itself_loads(start, write):
+    hook = "lambda event, about: event == 'import' and about[0] == 'tankyard.robot.events' and os.kill(os.getpid(), 2)"
+    write("sitecustomize.py", f"import os, sys\nsys.addaudithook({hook})")
+    process = start("env", f"PYTHONPATH=.:{os.environ.get('PYTHONPATH', '')}", *TANKYARD, "robots")
+    assert (process.communicate(timeout=120)[1], process.returncode) == ("", 130)
+
+
 def test_an_interrupt_waits_for_a_step_that_must_be_whole():
     steps = []
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
