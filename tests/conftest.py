@@ -8,8 +8,9 @@ import textwrap
 import pytest
 from hypothesis import settings
 
-from tankyard import Battle
+from tankyard import Battle, RobotLoadError
 from tankyard.hosting.confinement.isolations import confinement_problem
+from tankyard.hosting.runtimes.java.installation import find_runtime, robot_folders
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -58,3 +59,14 @@ def confinement():
     """For tests that need the sandbox. A user's system may lack it; CI's may not."""
     if problem := confinement_problem():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"this system cannot confine robots: {problem}")
+
+
+@pytest.fixture(scope="session")
+def java():
+    try:
+        find_runtime()
+        problem = None if shutil.which("javac") and robot_folders() else "A JDK and Robocode's samples are needed"
+    except RobotLoadError as error:
+        problem = str(error)
+    if problem:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(problem)
