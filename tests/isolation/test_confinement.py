@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import platformdirs
 import pytest
 
 from tankyard import Battle, Entrant, RobotLoadError, Rules
@@ -180,3 +181,14 @@ def test_the_mailbox_cannot_be_shrunk_under_the_engine(subject):
 def test_without_a_writable_home_only_the_data_folder_fails(subject, write):
     robot = Entrant(subject("print('on')\nself.data_dir"), data_dir=write("a-file", "") / "data")
     assert run(robot).consoles["Subject"].startswith("on\n")
+
+
+def test_so_it_does_without_any_home(subject, tmp_path):
+    homeless = "import os, pwd; del os.environ['HOME']; del os.environ['XDG_DATA_HOME']; pwd.getpwuid = {}.__getitem__"
+    cache = os.environ | {"XDG_CACHE_HOME": str(platformdirs.user_cache_path())}
+    line = [sys.executable, "-c", f"{homeless}\nfrom tankyard.cli.main import main; main()", "battle"]
+    robot = subject("print('on')\nself.data_dir")
+    done = subprocess.run(
+        [*line, robot, "Duck", "--rounds", "1"], env=cache, cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.returncode == 0 and "set HOME" in done.stderr and list(tmp_path.iterdir()) == [robot]

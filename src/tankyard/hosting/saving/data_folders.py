@@ -78,14 +78,16 @@ _SCHEMA = [
 def folder_for_place(name: str, identity: str) -> Path:
     """The folder of a robot that has never moved."""
     stem = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:40]
-    return platformdirs.user_data_path("tankyard") / "robots" / DATA_FORMAT / f"{stem}-{_digest(identity)}"
+    try:
+        home = platformdirs.user_data_path("tankyard").expanduser()
+    except RuntimeError:  # only a robot that uses its folder fails
+        home = Path(os.devnull, "there is no home folder, so set HOME")
+    return home / "robots" / DATA_FORMAT / f"{stem}-{_digest(identity)}"
 
 
 def follow(usual: Path, entered: Path, file: Path, class_name: str) -> Path:
     """The folder of the robot in `file`, where `usual` is its `folder_for_place`. Doubts are given as warnings."""
     index = usual.parent.with_name("owners.sqlite")
-    if not index.is_absolute():  # there is no home folder
-        return usual
     try:
         index.parent.mkdir(parents=True, exist_ok=True)
         with closing(sqlite3.connect(index, _LOCK_SECONDS, isolation_level=None)) as connection:
