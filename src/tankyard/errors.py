@@ -34,6 +34,10 @@ class HostingError(TankyardError):
     """The machine, or one of tankyard's own processes, failed in mid-battle. That battle has no result."""
 
 
+class DiskFullError(HostingError):
+    """A robot could not save, through no fault of its own."""
+
+
 class ProcessKilledError(HostingError):
     """One of a battle's processes was killed, as happens when memory runs out."""
 

@@ -116,8 +116,8 @@ def test_a_replay_has_the_allowance_that_its_battle_had(write, tmp_path, monkeyp
     result = tournament([write("a.py", gunner()), "Duck"], db=tmp_path / "t.db", **QUICK)
     allowance = calibration.default_allowance()
     monkeypatch.setattr(timekeeping, "default_allowance", lambda: 2 * allowance)  # as on a slower machine
-    with stored_battle(result.battles[0][0].id, tmp_path / "t.db") as battle:
-        assert battle.hosting.time_limit == allowance
+    with stored_battle(result.battles[0][0].id, tmp_path / "t.db") as stored:
+        assert stored.battle.hosting.time_limit == allowance
 
 
 @pytest.mark.parametrize("battle_id", ["ffffffffffff", "", "'; --"])

@@ -190,6 +190,23 @@ def test_a_robot_that_stops_loading_midway_is_set_aside(write, tmp_path):
     assert [each.battles for each in result.standings] == [20, 20]
 
 
+def test_a_teams_member_that_stops_loading_is_blamed_by_its_own_path(write):
+    moody = write("moody.py", f"import random\nassert random.random() > 0.2\n{gunner()}")
+    teams = [Team(name, ["Duck", last]) for name, last in [("A", "Duck"), ("B", moody), ("C", "Spinner")]]
+    [broken] = tournament(teams, format="teams", **QUICK | {"battles": 20, "rounds": 1}).broken
+    assert (broken.name, f"{moody}, line 2" in broken.error) == ("B", True)
+
+
+def test_a_replay_has_the_standings_names_and_tells_of_a_removal_once(write, command, tmp_path):
+    write("quitter.py", gunner(first="self.do_nothing(); raise SystemExit"))
+    result = tournament([tmp_path / "quitter.py", Team("Pair", ["Duck", "Spinner"])], db=tmp_path / "t.db", **QUICK)
+    again = "tournament", "--replay", result.battles[0][0].id, "--db", "t.db"
+    said = command(*again, "--record", "again.replay").stderr
+    assert said.count("it tried to exit") == 2  # once for each round
+    assert "came out the same" in said
+    assert set(json.loads(command(*again, "--json").stdout)["errors"]) == {"quitter", "Pair: Duck", "Pair: Spinner"}
+
+
 def test_a_melee_adds_groups_for_a_newcomer_and_keeps_the_rest(tmp_path):
     settings = QUICK | {"format": "melee", "rounds": 1, "db": tmp_path / "t.db"}
     first = tournament([write_class(tmp_path / "class", 12)], **settings)

@@ -157,4 +157,5 @@ class Battle:
             forfeits={name: robot.forfeits for name, robot in robots},
             replay=self.record,
             removals={name: robot.removals for name, robot in robots},
+            reasons={error: reason for _, robot in robots for error, reason in robot.reasons.items()},
         )

@@ -15,7 +15,7 @@ from tankyard.engine.battlefield import bullets_per_tank, events_per_tank
 from tankyard.entrants.names import MAX_NAME_LENGTH
 from tankyard.entrants.saved_data import default_data_dir
 from tankyard.entrants.sides import Member
-from tankyard.errors import HostingError, ProcessKilledError, RobotLoadError
+from tankyard.errors import DiskFullError, ProcessKilledError, RobotLoadError
 from tankyard.hosting.confinement.base import Ending
 from tankyard.hosting.confinement.isolations import isolation_of
 from tankyard.hosting.host import Host
@@ -79,6 +79,7 @@ class Contestant:
         self.console = Console()
         self.errors: list[str] = []
         self.removals: list[tuple[int, RemovalKind]] = []
+        self.reasons: dict[str, str] = {}
         self.missed_ticks = self.forfeits = 0
         cleanup.callback(self.dismiss)
 
@@ -160,7 +161,7 @@ class Contestant:
         finally:
             ending = host.stop()
         if ending.full_disk:
-            raise HostingError(
+            raise DiskFullError(
                 f"The battle has no result, as {self.name or self._source.label} could not save: the disk of "
                 f"{ending.full_disk} is full. Free some space, and run it again."
             )

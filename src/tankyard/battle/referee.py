@@ -76,7 +76,8 @@ class Referee:
         contestant.forfeits += loses_round
         contestant.removals.append((self.round_num + 1, kind))
         verdict = "Removed from the round" if loses_round else "Stopped"
-        contestant.note_error(f"{verdict}: {reason}.")
+        if contestant.note_error(error := f"{verdict}: {reason}."):
+            contestant.reasons[error] = reason
         self._tell(index, f"tankyard: {verdict} (round {self.round_num + 1}, tick {self._field.time}): {reason}.")
 
     def attend(self, index: int, *, after_show: bool = False) -> None:

@@ -48,6 +48,8 @@ class BattleResult:
     """Where the battle was recorded, if it was."""
     removals: dict[str, list[tuple[int, RemovalKind]]] = dataclasses.field(default_factory=dict)
     """Each robot's name to the rounds, from 1, in which it was stopped, and why."""
+    reasons: dict[str, str] = dataclasses.field(default_factory=dict)
+    """Each of the `errors` that tells of a removal, to its reason, which a console has after the round and the tick."""
 
     @property
     def ranking(self) -> list[Score]:
@@ -57,7 +59,9 @@ class BattleResult:
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         starts = self.starts and [None if start is None else list(start) for start in self.starts]
-        fields = {name: value for name, value in dataclasses.asdict(self).items() if name != "removals"}
+        fields = {
+            name: value for name, value in dataclasses.asdict(self).items() if name not in ("removals", "reasons")
+        }
         return fields | {"starts": starts, "replay": self.replay and str(self.replay)}
 
     @classmethod

@@ -1,6 +1,5 @@
 """`tankyard battle`."""
 
-import re
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
     from tankyard.battle.results import BattleResult
 
 _HEAD_LINES, _TAIL_LINES, _LINE_LENGTH = 10, 10, 200
-_FORFEIT = re.compile("^(Removed from the round|Stopped): ")  # the console has the round and the tick here too
 
 
 def battle(
@@ -82,7 +80,7 @@ def print_result(result: "BattleResult", *, as_json: bool = False, whole_console
     for name, console in result.consoles.items():
         shown = console.rstrip() if whole_consoles else "" if as_json else _excerpt(console)
         lines = shown.splitlines()
-        errors = [error for error in result.errors[name] if _FORFEIT.sub("", error) not in shown]
+        errors = [error for error in result.errors[name] if result.reasons.get(error, error) not in shown]
         lines += "\n".join(errors[:5]).splitlines()
         if missed := result.missed_ticks[name]:
             lines.append(f"tankyard: it missed {missed} ticks by taking too long (see --time-limit).")

@@ -212,18 +212,18 @@ def _play_again(
     from tankyard.league.store.replaying import stored_battle
 
     def print_and_check(result: "BattleResult") -> None:
-        mismatch = battle.mismatch(result)
+        replayed = stored.checked(result)
         if as_json:
-            show_json(result.to_dict() | {"mismatch": mismatch})
+            show_json(replayed.result.to_dict() | {"mismatch": replayed.mismatch})
         else:
-            print_result(result, whole_consoles=consoles)
-        say(mismatch or "It came out the same as when it was played.")
+            print_result(replayed.result, whole_consoles=consoles)
+        say(replayed.mismatch or "It came out the same as when it was played.")
 
     with (
-        stored_battle(battle_id, db, isolation=isolation, record=record, drawings=drawings) as battle,
+        stored_battle(battle_id, db, isolation=isolation, record=record, drawings=drawings) as stored,
         reporting(print_and_check, as_json) as report,
     ):
         if watch:
-            watching.watch(battle, on_result=report)
+            watching.watch(stored.battle, on_result=report)
         else:
-            report(battle.run())
+            report(stored.battle.run())

@@ -2,14 +2,12 @@
 
 import dataclasses
 import functools
-import itertools
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, cast
 
 from tankyard import engine
 from tankyard.battle.battle import Battle
@@ -22,7 +20,6 @@ from tankyard.league.fixtures import loosest
 from tankyard.league.staging import stage
 from tankyard.league.store.database import Store, explained
 from tankyard.league.store.unrepeatable import blame
-from tankyard.replay.spectator import BattleInfo, Spectator
 from tankyard.settings import Isolation
 
 
@@ -33,7 +30,7 @@ class Replayed:
     """None if it came out as stored. Otherwise, how it differs, and the likely reason."""
 
 
-class StoredBattle(Battle):
+class StoredBattle:
     """Robots see each other under the names that they had. Everyone else sees the names of the standings."""
 
     def __init__(
@@ -45,63 +42,46 @@ class StoredBattle(Battle):
         record: str | os.PathLike[str] | None,
         drawings: bool,
     ) -> None:
-        _, self._terms, seed, seating, self._outcome = store.battle(battle_id)
-        self._names = [side.name for side in seating]
-        self._recording = None if record is None else Path(record)
+        _, terms, seed, sides, outcome = store.battle(battle_id)
+        self._terms, self._outcome, self._names = terms, outcome, [side.name for side in sides]
         folder = cleanup.enter_context(temporary_folder())
-        robots = {member: _unpack(store, member, side.name, folder) for side in seating for member in side.members}
-        self._sizes = [len(side.members) for side in seating]
+        robots = {member: _unpack(store, member, side.name, folder) for side in sides for member in side.members}
         self._scratch = re.compile(re.escape(f"{folder.resolve()}{os.sep}") + r"\w+[/\\]")
-        super().__init__(
-            [stage(side, robots, cleanup) for side in seating],
-            rounds=self._terms.rounds,
+        time_limit = outcome.allowance or terms.hosting.time_limit
+        self.battle = Battle.hosted(
+            dataclasses.replace(terms.hosting, isolation=isolation, time_limit=time_limit),
+            [stage(side, robots, cleanup) for side in sides],
+            rounds=terms.rounds,
             seed=seed,
-            rules=self._terms.rules,
+            rules=terms.rules,
+            record=record,
             drawings=drawings,
         )
-        hosting = self._terms.hosting
-        self.hosting = dataclasses.replace(
-            hosting, isolation=isolation, time_limit=self._outcome.allowance or hosting.time_limit
-        )
+        self.battle.display_names = self._names
 
-    def run(
-        self, *, spectators: Iterable[Spectator] = (), on_round: Callable[[int], object] | None = None
-    ) -> BattleResult:
-        spectators = list(spectators)
-        if self._recording:
-            from tankyard.replay.recorder import Recorder
-
-            spectators.append(Recorder(self._recording, drawings=self.drawings))
-        renaming = [cast(Spectator, _Renaming(spectator, self._names)) for spectator in spectators]
-        result = super().run(spectators=renaming, on_round=on_round)
-        scores = [dataclasses.replace(score, name=name) for score, name in zip(result.scores, self._names, strict=True)]
-        own = iter(result.consoles)
-        sides = [list(itertools.islice(own, size)) for size in self._sizes]
-        names = {
-            robot: side if len(robots) == 1 else f"{side}: {robot}"
-            for side, robots in zip(self._names, sides, strict=True)
-            for robot in robots
-        }
+    def checked(self, result: BattleResult) -> Replayed:
+        """Against what was stored, and without the folder that its robots were unpacked in."""
         tidied = functools.partial(self._scratch.sub, "")
-        return dataclasses.replace(
+        result = dataclasses.replace(
             result,
-            scores=scores,
-            consoles={name: tidied(result.consoles[robot]) for robot, name in names.items()},
-            errors={name: list(map(tidied, result.errors[robot])) for robot, name in names.items()},
-            missed_ticks={name: result.missed_ticks[robot] for robot, name in names.items()},
-            forfeits={name: result.forfeits[robot] for robot, name in names.items()},
-            replay=self._recording,
+            consoles={name: tidied(console) for name, console in result.consoles.items()},
+            errors={name: list(map(tidied, errors)) for name, errors in result.errors.items()},
+            reasons={tidied(error): tidied(reason) for error, reason in result.reasons.items()},
         )
+        return Replayed(result, self._mismatch(result))
 
-    def mismatch(self, result: BattleResult) -> str | None:
+    def _mismatch(self, result: BattleResult) -> str | None:
         stored = self._outcome
         totals = [side.total for side in stored.sides]
         if (result.ticks, [score.total for score in result.scores]) == (stored.ticks, totals):
             return None
-        sides = zip(self._names, self.entrants, strict=True)
+        sides = zip(self._names, self.battle.entrants, strict=True)
         robots = [(name, member.source) for name, side in sides for member in side.members]
         sources = [source for _, source in robots]
-        then, now = self._terms.isolation, loosest({isolation_of(each, self.hosting) for each in sources if each.path})
+        then, now = (
+            self._terms.isolation,
+            loosest({isolation_of(each, self.battle.hosting) for each in sources if each.path}),
+        )
         if (version := self._terms.behaviour_version) != engine.BEHAVIOUR_VERSION:
             reason = (
                 f"It was played by version {version} of the engine's behaviour, and this is version "
@@ -134,33 +114,6 @@ def _unpack(store: Store, fingerprint: str, name: str, folder: Path) -> Unpacked
     return robot
 
 
-class _Renaming:
-    """Stands in for a spectator, and gives it other names for the sides."""
-
-    def __init__(self, spectator: Spectator, names: Sequence[str]) -> None:
-        self._spectator, self._names = spectator, names
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._spectator, name)
-
-    def _renamed(self, scores: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
-        return [{**score, "name": name} for score, name in zip(scores, self._names, strict=True)]
-
-    def start_battle(self, info: BattleInfo) -> None:
-        sides = [robot.side for robot in info.robots]
-        robots = [
-            dataclasses.replace(robot, name=self._names[robot.side]) if sides.count(robot.side) == 1 else robot
-            for robot in info.robots
-        ]
-        self._spectator.start_battle(dataclasses.replace(info, sides=self._names, robots=robots))
-
-    def end_round(self, scores: Sequence[Mapping[str, Any]]) -> None:
-        self._spectator.end_round(self._renamed(scores))
-
-    def end_battle(self, result: Mapping[str, Any]) -> None:
-        self._spectator.end_battle({**result, "scores": self._renamed(result["scores"])})
-
-
 @contextmanager
 def stored_battle(
     battle_id: str,
@@ -186,6 +139,5 @@ def replay_battle(
     drawings: bool = False,
 ) -> Replayed:
     """Play a stored battle again, and check it against what was stored. `record` names a file for the replay."""
-    with stored_battle(battle_id, db, isolation=isolation, record=record, drawings=drawings) as battle:
-        result = battle.run()
-        return Replayed(result, battle.mismatch(result))
+    with stored_battle(battle_id, db, isolation=isolation, record=record, drawings=drawings) as stored:
+        return stored.checked(stored.battle.run())

@@ -2,6 +2,7 @@
 
 import _thread
 import dataclasses
+import errno
 import os
 import pickle
 import queue
@@ -24,7 +25,7 @@ from tankyard.battle.faults import again_if_killed
 from tankyard.battle.results import BattleResult
 from tankyard.entrants.sides import Side
 from tankyard.entrants.snapshot import Unpacked
-from tankyard.errors import ConfinementError, RobotLoadError, TankyardError, TankyardWarning
+from tankyard.errors import ConfinementError, DiskFullError, RobotLoadError, TankyardError, TankyardWarning
 from tankyard.files import remove_tree
 from tankyard.hosting.calibration import default_allowance
 from tankyard.hosting.confinement.isolations import confinement_problem
@@ -108,6 +109,8 @@ def _answer(job: Job, blobs: Blobs, robots: dict[str, Unpacked], folder: Path) -
 
     try:
         return again_if_killed(attempt)
+    except DiskFullError:  # its data folder here is a temporary copy, so the cure is another
+        return machine_failure(OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)))
     except TankyardError as error:
         return error
     except OSError as error:
@@ -137,13 +140,8 @@ def _work(job: Job, sides: list[Side], killed_before: Container[int]) -> Answer:
         return msgspec.structs.replace(outcome_of(play(sides, terms.rounds, job.seed), sides), allowance=allowance)
     except RobotLoadError as error:
         raise_if_machines_fault(error)
-        return _blame(str(error), sides)
-
-
-def _blame(error: str, sides: list[Side]) -> Unfit:
-    """A load error names its robot. Paths come first: they are unguessable, so no robot can pass the blame."""
-    robots = [(side, number, robot) for side, each in enumerate(sides) for number, robot in enumerate(each.members)]
-    for side, number, robot in sorted(robots, key=lambda each: each[2].source.path is None):
-        if robot.source.label in error:
-            return Unfit(side, number, storable(error, robot))
-    raise RobotLoadError(error)
+        robots = [(side, number) for side, each in enumerate(sides) for number in range(len(each.members))]
+        if error.robot is None or error.robot >= len(robots):  # past them are a trial's opponents
+            raise
+        side, number = robots[error.robot]
+        return Unfit(side, number, storable(str(error), sides[side].members[number]))

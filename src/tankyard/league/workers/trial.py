@@ -1,10 +1,9 @@
 """Trying a robot out before its battles, in a worker."""
 
-import re
 from collections.abc import Callable, Sequence
 
 from tankyard.battle.contestant import inspect_robot
-from tankyard.battle.results import BattleResult
+from tankyard.battle.results import BattleResult, RemovalKind
 from tankyard.entrants.finding import bundled_side
 from tankyard.entrants.sides import Side
 from tankyard.errors import RobotLoadError
@@ -15,8 +14,6 @@ from tankyard.settings import Hosting
 
 Play = Callable[[Sequence[Side], int, int], BattleResult]
 """Plays sides for some rounds, with a seed."""
-
-_HUNG = re.compile(r"(?m)^tankyard: (?:Removed from the round|Stopped) \(round (\d+), .*(?:missed more than|too long)")
 
 
 def try_loading(side: Side, hosting: Hosting) -> Unfit | None:
@@ -36,16 +33,16 @@ def try_playing(side: Side, play: Play) -> Unfit | None:
     members = side.members
     pack = Side([*bundled_side("Sniper").members] * 3, "Pack")
     for opponent, rounds in (bundled_side("Duck"), 1), (pack, 2):
-        if not any(_hung_in(console) for console in play([side, opponent], rounds, 0).consoles.values()):
+        if not any(map(_hung_in, play([side, opponent], rounds, 0).removals.values())):
             continue
         result = play([side, opponent], rounds + 1, 1)
-        for number, (name, member) in enumerate(zip(result.consoles, members, strict=False)):
-            if {rounds, rounds + 1} <= _hung_in(result.consoles[name]):  # once in a battle costs little
+        for number, (name, member) in enumerate(zip(result.removals, members, strict=False)):
+            if {rounds, rounds + 1} <= _hung_in(result.removals[name]):  # once in a battle costs little
                 errors = [storable(error, member) for error in result.errors[name][:3]]
                 return Unfit(0, number, "\n".join(["It hung in round after round of its trial.", *errors]))
     return None
 
 
-def _hung_in(console: str) -> set[int]:
+def _hung_in(removals: Sequence[tuple[int, RemovalKind]]) -> set[int]:
     """The rounds, from 1."""
-    return {int(number[:9]) for number in _HUNG.findall(console)}
+    return {number for number, kind in removals if kind in ("slow", "asleep")}
