@@ -95,10 +95,10 @@ def test_order_and_workers_do_not_matter(undisturbed, tmp_path, monkeypatch):
 def test_workers_pair_up_for_light_duels_only(
     light_tick_seconds, cores_of_a_battle, undisturbed, tmp_path, monkeypatch
 ):
-    if sys.platform != "linux" or len(cores := local.usable_cores()[:2]) < 2:
+    if sys.platform != "linux" or len(cores := local.system.usable_cores()[:2]) < 2:
         pytest.skip("it takes two cores, on Linux")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(local, "usable_cores", lambda: cores)
+    monkeypatch.setattr(local.system, "usable_cores", lambda: cores)
     monkeypatch.setattr(local, "_LEAST_TICKS", 0)
     monkeypatch.setattr(local, "_LIGHT_TICK_SECONDS", light_tick_seconds)  # so that the machine's load cannot matter
     held = []
