@@ -16,6 +16,7 @@ ALL_EVENTS = (
     "status scanned_robot hit_by_bullet bullet_hit bullet_missed bullet_hit_bullet hit_robot hit_wall "
     "robot_death win custom_event message_received"
 ).split()
+WAYS = [(False, "none"), (True, "none"), (True, "process"), (False, "sandbox"), (True, "sandbox")]
 
 
 def write_probe(folder: Path, index: int, trace: dict, quiet: bool) -> Path:
@@ -65,6 +66,8 @@ def difference(trace: dict, quiet: bool, isolation: str) -> str | None:
 
 
 @pytest.mark.parametrize("path", sorted((HERE / "traces").glob("*.json.xz")), ids=lambda path: path.name[:-8])
-@pytest.mark.parametrize(("quiet", "isolation"), [(False, "none"), (True, "none"), (True, "process")])
-def test_a_recorded_battle_matches(path, quiet, isolation):
+@pytest.mark.parametrize(("quiet", "isolation"), WAYS)
+def test_a_recorded_battle_matches(path, quiet, isolation, request):
+    if isolation == "sandbox":
+        request.getfixturevalue("confinement")
     assert difference(json.loads(lzma.decompress(path.read_bytes())), quiet, isolation) is None
