@@ -15,6 +15,40 @@ from tankyard.hosting.runtimes.java.installation import find_runtime, robot_fold
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# These cannot even be imported on Windows.
+NEED_POSIX = ["isolation/test_*.py", "league/test_interruptions.py", "league/test_progress.py"]
+# Off Linux, a test that plays a file under the default isolation is refused; on Windows, so are these calls.
+LACKING = ["This system cannot confine robots", "preexec_fn is not supported", "[WinError 1314]"]  # 1314: symlinks
+
+
+class PosixModule(pytest.Module):
+    def collect(self):
+        pytest.skip("it needs Unix's signals or terminals")
+
+
+def pytest_pycollect_makemodule(module_path, parent):
+    if os.name != "posix" and any(map(module_path.match, NEED_POSIX)):
+        return PosixModule.from_parent(parent, path=module_path)
+    return None
+
+
+def skip_if_lacking(said):
+    for words in LACKING:
+        if sys.platform != "linux" and words in said:
+            pytest.skip(words)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    try:
+        return (yield)
+    except Exception as error:
+        skip_if_lacking(str(error))
+        raise
+
+
+pytest_runtest_setup = pytest_runtest_call
+
 
 def pytest_configure(config):
     """Keep robots' data and remembered answers out of the user's own folders. The compiled engine is shared."""
@@ -22,6 +56,7 @@ def pytest_configure(config):
     config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
     os.environ["XDG_DATA_HOME"] = os.path.join(home, "data")  # noqa: PTH118
     os.environ["XDG_CONFIG_HOME"] = os.path.join(home, "config")  # noqa: PTH118
+    os.environ["WIN_PD_OVERRIDE_LOCAL_APPDATA"] = home  # on Windows the compiled engine goes there too
 
 
 def pytest_sessionstart():
@@ -49,7 +84,9 @@ def command(tmp_path):
     def command(*args, **options):
         line = [sys.executable, "-m", "tankyard", *map(str, args)]
         options = {"stdin": subprocess.DEVNULL, "cwd": tmp_path} | options
-        return subprocess.run(line, capture_output=True, text=True, **options)
+        done = subprocess.run(line, capture_output=True, text=True, **options)
+        skip_if_lacking(done.stderr)
+        return done
 
     return command
 

@@ -53,11 +53,17 @@ def blocks_of(text):
     return blocks
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def pages_with(text):
+    return pytest.mark.parametrize(
+        "page", [page for page in PAGES if text in page.read_text(encoding="utf-8")], ids=lambda page: page.name
+    )
+
+
+@pages_with("```python")
 def test_the_examples_run(page, tmp_path):
     text = page.read_text(encoding="utf-8")
     blocks = blocks_of(text)
-    assert len(blocks) == len(re.findall(r"^ *```python", text, re.MULTILINE)), "a block is not closed"
+    assert 0 < len(blocks) == len(re.findall(r"^ *```python", text, re.MULTILINE)), "a block is not closed"
     job = json.dumps([str(page), blocks])
     done = subprocess.run([sys.executable, "-B", "-c", RUNNER], input=job, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-4000:]
@@ -68,7 +74,7 @@ def anchors_of(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pages_with("](")
 def test_the_links_lead_somewhere(page):
     broken = []
     for link in re.findall(r"\]\(([^)\s:]+)\)", ANY_BLOCK.sub("", page.read_text(encoding="utf-8"))):

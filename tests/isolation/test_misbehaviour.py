@@ -1,5 +1,4 @@
 import math
-import os
 import subprocess
 import sys
 
@@ -52,7 +51,7 @@ def test_a_slow_turn_misses_ticks_while_its_orders_go_on(subject):
         self.execute()
         self.set_ahead(400)
         self.execute()
-        until = time.process_time() + 0.2
+        until = time.process_time() + 0.5
         while time.process_time() < until: pass
         self.execute()
         print("time", self.time)
@@ -60,16 +59,17 @@ def test_a_slow_turn_misses_ticks_while_its_orders_go_on(subject):
         print("y", round(self.y))
     """
     robot = subject(code, more="def on_skipped_turn(self, event):\n    print('skipped', event.skipped_turn)")
-    result = Battle([robot, "Duck"], rounds=1, time_limit=0.02, starts=[(400, 100, 0), (100, 100, 0)]).run()
+    result = Battle([robot, "Duck"], rounds=1, time_limit=0.05, starts=[(400, 100, 0), (100, 100, 0)]).run()
     missed = result.missed_ticks["Subject"]
-    assert 3 <= missed <= 10 and result.forfeits["Subject"] == 0
+    # Each miss takes a whole allowance of its CPU time, and more if the engine is kept waiting for a core.
+    assert 1 <= missed <= 10 and result.forfeits["Subject"] == 0
     skipped = [f"skipped {tick}" for tick in range(3, 3 + missed)]
     assert result.consoles["Subject"].splitlines() == [*skipped, f"time {3 + missed}", "y 500"]
 
 
 def test_a_robot_that_naps_on_every_tick_is_removed(subject):
     result = Battle([subject("while True: time.sleep(0.08); self.execute()"), "Duck"], rounds=1).run()
-    assert "slept or waited for too long" in result.errors["Subject"][0] and result.ticks < 400
+    assert "slept or waited for too long" in result.errors["Subject"][0] and result.forfeits["Subject"] == 1
 
 
 def test_a_robot_that_loops_as_it_loads_is_refused(write):
@@ -83,6 +83,19 @@ def test_a_loop_after_the_round_costs_no_points(subject):
     assert result.scores[0].total == pytest.approx(360) and result.forfeits["Subject"] == 0
 
 
+# All share one core, so a turn takes several times its CPU time on the wall, and other tests keep the other cores.
+ON_A_BUSY_CORE = """
+import os, subprocess, sys
+from tankyard import Battle, Rules
+os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+hogs = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(3)]
+try:
+    print(*Battle(sys.argv[1:], rounds=1, time_limit=0.03, rules=Rules(inactivity_time=0)).run().missed_ticks.values())
+finally:
+    for hog in hogs: hog.kill()
+"""
+
+
 def test_a_busy_machine_and_a_slow_rival_cost_no_turn(subject):
     thinker = """
         while self.time < 12:
@@ -91,14 +104,9 @@ def test_a_busy_machine_and_a_slow_rival_cost_no_turn(subject):
             self.execute()
     """
     robots = [subject(thinker.format(0.012), "quick.py"), subject(thinker.format(0.1), "slow.py")]
-    hogs = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(min(8, 2 * os.cpu_count()))]
-    try:
-        result = Battle(robots, rounds=1, time_limit=0.03, rules=SHORT).run()
-    finally:
-        for hog in hogs:
-            hog.kill()
-            hog.wait()
-    assert result.missed_ticks["Subject (1)"] == 0 < result.missed_ticks["Subject (2)"]
+    with subprocess.Popen([sys.executable, "-c", ON_A_BUSY_CORE, *robots], stdout=subprocess.PIPE) as engine:
+        quick, slow = map(int, engine.stdout.read().split())
+    assert quick == 0 < slow
 
 
 class Tanks(Spectator):

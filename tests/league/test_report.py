@@ -1,5 +1,3 @@
-import resource
-
 import pytest
 from browsing import chromium, tab  # noqa: F401
 from league.support import gunner
@@ -59,6 +57,7 @@ def test_a_missing_interval_is_explained(format, why, tmp_path, tab):  # noqa: F
 
 
 def test_a_full_disk_names_the_file_and_keeps_the_old_one(write, tmp_path):
+    resource = pytest.importorskip("resource")
     result = tournament(["Spinner", "Duck"], battles=1, rounds=1, workers=1)
     old, limits = write("old.html", "last week's"), resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (20, limits[1]))
