@@ -51,18 +51,28 @@ def beside_robocode():
         print(line, flush=True)
 
 
+def process_beside_sandbox():
+    print(f"--isolation process beside the sandbox, best of {BATTLES} (target: at most 1.5 times the time)")
+    for name, (robots, size, *_) in MATCHES.items():
+        if len(robots) == 2:
+            sandbox, process = (ours(robots, size, isolation)[0] for isolation in ("sandbox", "process"))
+            print(
+                f"  {name}: {process:,.0f} against {sandbox:,.0f}; {sandbox / process:.2f} times the time", flush=True
+            )
+
+
 def on_a_busy_machine():
-    def never_spinning(*args, make=arena.new_relay):
-        relay = make(*args)
-        relay.no_spinning_until = 2**62
-        return relay
+    def never_spinning(*args, make=arena.new_waiter):
+        waiter = make(*args)
+        waiter.no_spinning_until = 2**62
+        return waiter
 
     print("In the sandbox with two busy loops beside it, best of 2 (targets: at least 0.5×, none missed)")
     hogs = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(2)]
     try:
         for name, (robots, size, *_) in MATCHES.items():
             speed, missed = ours(robots, size, "sandbox", battles=2)
-            with mock.patch.object(arena, "new_relay", never_spinning):
+            with mock.patch.object(arena, "new_waiter", never_spinning):
                 pipes, _ = ours(robots, size, "sandbox", battles=2)
             print(
                 f"  {name}: {speed:,.0f}; plain pipes {pipes:,.0f}; {speed / pipes:.2f}×; {missed} missed", flush=True
@@ -96,5 +106,6 @@ def from_the_shell():
 if __name__ == "__main__":
     Battle(["Duck", "Duck"], rounds=1).run()
     beside_robocode()
+    process_beside_sandbox()
     on_a_busy_machine()
     from_the_shell()

@@ -8,6 +8,7 @@ import itertools
 import json
 import os
 import random
+import shutil
 import statistics
 import subprocess
 import sys
@@ -18,6 +19,7 @@ from pathlib import Path
 
 import robocode_peer
 
+import tankyard.samples
 from tankyard import Battle, Entrant, Rules
 from tankyard.league import tournament
 from tankyard.league.fixtures import Outcome, SideOutcome, battle_seed, fixture
@@ -28,6 +30,11 @@ ROBOTS, ROUNDS = 14, 35
 # Each twin's battles for a pairing, Robocode's battles to warm up and to time, and the target
 TWINS = {"Strider": (2, 4, 4, "4×"), "Orbiter": (1, 3, 4, "toward 1× and beyond")}
 MANY_ROBOTS, MANY_BATTLES = 300, 3
+LESSONS = "duck starter spinner perimeter rammer hunter sniper brawler".split()
+MIXED = [
+    *(Path(tankyard.samples.__file__).with_name(f"{lesson}.py") for lesson in LESSONS),
+    *(robocode_peer.TWINS / f"{twin.lower()}.py" for twin in TWINS),
+]
 
 
 def copies(twin, count, folder):
@@ -66,6 +73,20 @@ def round_robins(scratch):
             f"Robocode {theirs:.0f}: {ours / theirs:.2f}× (target {target})",
             flush=True,
         )
+
+
+def mixed_field(scratch):
+    """As in a class: short battles among long ones, and robots that think. They have no twins on Robocode."""
+    folder = scratch / "mixed"
+    folder.mkdir()
+    for file in MIXED:
+        shutil.copy(file, folder)
+    result, seconds = command(folder, "--battles", 1, "--rounds", ROUNDS, "--seed", 1, "--db", scratch / "mixed.db")
+    rate = 60 * result["battles"] / seconds
+    print(
+        f"A mixed field of {len(MIXED)}: {rate:.0f} battles a minute ({result['battles']} in {seconds:.1f} s)",
+        flush=True,
+    )
 
 
 def bare_seconds(battles, data_dir):
@@ -128,5 +149,5 @@ if __name__ == "__main__":
     os.sched_setaffinity(0, CORES)
     Battle(["Duck", "Duck"], rounds=1).run()  # so that the engine is compiled
     with tempfile.TemporaryDirectory() as name:
-        for part in round_robins, overhead, large_database:
+        for part in round_robins, mixed_field, overhead, large_database:
             part(Path(name))
