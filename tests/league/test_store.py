@@ -1,7 +1,7 @@
 import json
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -15,7 +15,7 @@ from tankyard.league.errors import StoreError
 from tankyard.league.fixtures import Terms, battle_seed, fixture
 from tankyard.league.league import League
 from tankyard.league.store import schema
-from tankyard.league.store.replaying import stored_battle
+from tankyard.league.store.replaying import StoredBattle
 from tankyard.settings import Hosting
 
 DATA = Path(__file__).parent / "data"
@@ -116,7 +116,8 @@ def test_a_replay_has_the_allowance_that_its_battle_had(write, tmp_path, monkeyp
     result = tournament([write("a.py", gunner()), "Duck"], db=tmp_path / "t.db", **QUICK)
     allowance = calibration.default_allowance()
     monkeypatch.setattr(timekeeping, "default_allowance", lambda: 2 * allowance)  # as on a slower machine
-    with stored_battle(result.battles[0][0].id, tmp_path / "t.db") as stored:
+    with ExitStack() as cleanup:
+        stored = StoredBattle(result.battles[0][0].id, tmp_path / "t.db", cleanup, "sandbox")
         assert stored.battle.hosting.time_limit == allowance
 
 

@@ -5,7 +5,7 @@ import functools
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
@@ -22,6 +22,7 @@ from tankyard.text import shell_word
 if TYPE_CHECKING:
     from tankyard.battle.results import BattleResult
     from tankyard.league.report.standings import TournamentResult
+    from tankyard.league.store.replaying import StoredBattle
 
 
 class _Files(NamedTuple):
@@ -111,9 +112,11 @@ def tournament(
             )
         shown = "watch", "replay", "record", "drawings", "consoles", "as_json"
         _refuse_all_but(context, "A stored battle", *shown, "db", "isolation", "repair")
-        _play_again(
-            battle_id, db, hosting.isolation, record, drawings, watch=bool(watch), consoles=consoles, as_json=as_json
-        )
+        from tankyard.league.store.replaying import StoredBattle
+
+        with ExitStack() as cleanup:
+            battle = StoredBattle(battle_id, db, cleanup, hosting.isolation, record=record, drawings=drawings)
+            _play_again(battle, watch=bool(watch), consoles=consoles, as_json=as_json)
         return
     if record or consoles:
         raise SettingError(
@@ -196,20 +199,9 @@ def _print_battles(battles: list[dict[str, Any]], *, as_json: bool) -> None:
         show(f"{battle['id']}  {', '.join(f'{name} {total:.0f}' for name, total in ranking)}")
 
 
-def _play_again(
-    battle_id: str,
-    db: Path,
-    isolation: options.Isolation,
-    record: Path | None,
-    drawings: bool,
-    *,
-    watch: bool,
-    consoles: bool,
-    as_json: bool,
-) -> None:
+def _play_again(stored: "StoredBattle", *, watch: bool, consoles: bool, as_json: bool) -> None:
     from tankyard.cli import watching
     from tankyard.cli.battle import print_result
-    from tankyard.league.store.replaying import stored_battle
 
     def print_and_check(result: "BattleResult") -> None:
         replayed = stored.checked(result)
@@ -219,10 +211,7 @@ def _play_again(
             print_result(replayed.result, whole_consoles=consoles)
         say(replayed.mismatch or "It came out the same as when it was played.")
 
-    with (
-        stored_battle(battle_id, db, isolation=isolation, record=record, drawings=drawings) as stored,
-        reporting(print_and_check, as_json) as report,
-    ):
+    with reporting(print_and_check, as_json) as report:
         if watch:
             watching.watch(stored.battle, on_result=report)
         else:

@@ -4,10 +4,10 @@ import dataclasses
 import functools
 import os
 import re
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from tankyard import engine
 from tankyard.battle.battle import Battle
@@ -22,6 +22,8 @@ from tankyard.league.store.database import Store, explained
 from tankyard.league.store.unrepeatable import blame
 from tankyard.settings import Isolation
 
+_Path = str | os.PathLike[str]
+
 
 @dataclass(frozen=True)
 class Replayed:
@@ -33,30 +35,18 @@ class Replayed:
 class StoredBattle:
     """Robots see each other under the names that they had. Everyone else sees the names of the standings."""
 
-    def __init__(
-        self,
-        store: Store,
-        battle_id: str,
-        cleanup: ExitStack,
-        isolation: Isolation,
-        record: str | os.PathLike[str] | None,
-        drawings: bool,
-    ) -> None:
-        _, terms, seed, sides, outcome = store.battle(battle_id)
+    def __init__(self, battle_id: str, db: _Path, cleanup: ExitStack, isolation: Isolation, **recording: Any) -> None:
+        """It is ready to run once, until `cleanup` closes. `recording` has `record` and `drawings`, as in `Battle`."""
+        with closing(Store(db)) as store:
+            _, terms, seed, sides, outcome = store.battle(battle_id)
+            folder = cleanup.enter_context(temporary_folder())
+            robots = {member: _unpack(store, member, side.name, folder) for side in sides for member in side.members}
         self._terms, self._outcome, self._names = terms, outcome, [side.name for side in sides]
-        folder = cleanup.enter_context(temporary_folder())
-        robots = {member: _unpack(store, member, side.name, folder) for side in sides for member in side.members}
         self._scratch = re.compile(re.escape(f"{folder.resolve()}{os.sep}") + r"\w+[/\\]")
         time_limit = outcome.allowance or terms.hosting.time_limit
-        self.battle = Battle.hosted(
-            dataclasses.replace(terms.hosting, isolation=isolation, time_limit=time_limit),
-            [stage(side, robots, cleanup) for side in sides],
-            rounds=terms.rounds,
-            seed=seed,
-            rules=terms.rules,
-            record=record,
-            drawings=drawings,
-        )
+        hosting = dataclasses.replace(terms.hosting, isolation=isolation, time_limit=time_limit)
+        staged = [stage(side, robots, cleanup) for side in sides]
+        self.battle = Battle.hosted(hosting, staged, rounds=terms.rounds, seed=seed, rules=terms.rules, **recording)
         self.battle.display_names = self._names
 
     def checked(self, result: BattleResult) -> Replayed:
@@ -114,30 +104,10 @@ def _unpack(store: Store, fingerprint: str, name: str, folder: Path) -> Unpacked
     return robot
 
 
-@contextmanager
-def stored_battle(
-    battle_id: str,
-    db: str | os.PathLike[str],
-    *,
-    isolation: Isolation = "sandbox",
-    record: str | os.PathLike[str] | None = None,
-    drawings: bool = False,
-) -> Iterator[StoredBattle]:
-    """The battle, ready to run once."""
-    with ExitStack() as cleanup:
-        with closing(Store(db)) as store:
-            battle = StoredBattle(store, battle_id, cleanup, isolation, record, drawings)
-        yield battle
-
-
 def replay_battle(
-    battle_id: str,
-    db: str | os.PathLike[str],
-    *,
-    isolation: Isolation = "sandbox",
-    record: str | os.PathLike[str] | None = None,
-    drawings: bool = False,
+    battle_id: str, db: _Path, *, isolation: Isolation = "sandbox", record: _Path | None = None, drawings: bool = False
 ) -> Replayed:
     """Play a stored battle again, and check it against what was stored. `record` names a file for the replay."""
-    with stored_battle(battle_id, db, isolation=isolation, record=record, drawings=drawings) as stored:
+    with ExitStack() as cleanup:
+        stored = StoredBattle(battle_id, db, cleanup, isolation, record=record, drawings=drawings)
         return stored.checked(stored.battle.run())
