@@ -9,9 +9,10 @@ from collections.abc import Sequence
 from ctypes import Structure, addressof, sizeof
 
 from tankyard import rules
+from tankyard.battle.event_sorting import MOST_SORTED, sort_events
 from tankyard.compiling.jit import array_of, kernel
 from tankyard.engine.energy import set_energy
-from tankyard.engine.events import BULLET_HIT, SCANNED_ROBOT
+from tankyard.engine.events import BULLET_HIT, SCANNED_ROBOT, Event
 from tankyard.engine.frames import write_frame
 from tankyard.engine.shooting import can_fire
 from tankyard.engine.start import start_round
@@ -36,7 +37,7 @@ OUTBOXES_FILLED = -2  # or a robot has resigned, or has something for spectators
 
 @record
 class LoopState(Structure):
-    """It is followed by a seat for each tank, and then by a list of tanks for Python to attend to."""
+    """It is followed by a seat for each tank, room to sort each one's events, and a list of tanks for Python."""
 
     field: int  # address
     waiter: int  # address
@@ -76,7 +77,9 @@ class Seat(Structure):
     told_decided: bool
 
 
-STATE_SIZE, SEAT_SIZE = sizeof(LoopState), sizeof(Seat)
+STATE_SIZE = sizeof(LoopState)
+_SORTING_SIZE = MOST_SORTED * sizeof(Index)
+SEAT_SIZE = sizeof(Seat) + _SORTING_SIZE
 _state_array = array_of(LoopState)
 _waiter_array = array_of(handover_compiled.Waiter)
 _seat_array = array_of(Seat)
@@ -172,6 +175,12 @@ def seats(state: LoopState, field: Field) -> Sequence[Seat]:
 @kernel
 def _list(state: LoopState, field: Field) -> Sequence[Index]:
     return _index_array(addressof(state) + STATE_SIZE + field.tank_count * SEAT_SIZE, field.tank_count)
+
+
+@kernel
+def _event_numbers(state: LoopState, field: Field, tank: int) -> Sequence[Index]:
+    list_at = addressof(state) + STATE_SIZE + field.tank_count * SEAT_SIZE
+    return _index_array(list_at - (tank + 1) * _SORTING_SIZE, MOST_SORTED)
 
 
 @kernel
@@ -331,10 +340,13 @@ def _rouse(state: LoopState, field: Field) -> bool:
 def _post(state: LoopState, field: Field, call: int) -> int:
     everyone = seats(state, field)
     if call == mailbox.TICK:
-        for event in events(field):
+        for number in range(field.event_count):
+            event = events(field)[number]
             seat = everyone[event.tank]
             if seat.roused:
-                event_array(seat.events, seat.event_count + 1)[seat.event_count] = event  # type: ignore[index]
+                if seat.event_count < MOST_SORTED:
+                    _event_numbers(state, field, event.tank)[seat.event_count].index = number
+                _post_event(seat, seat.event_count, event)
                 seat.event_count += 1
     for bullet in bullets(field):
         seat = everyone[bullet.owner]
@@ -345,10 +357,27 @@ def _post(state: LoopState, field: Field, call: int) -> int:
     for tank in tanks(field):
         seat = everyone[tank.index]
         if seat.roused:
+            _box(seat).in_order = seat.event_count < 2 or _post_in_order(state, field, seat, tank)
             _post_status(state, field, seat, tank, call)
             _list(state, field)[listed].index = tank.index
             listed += 1
     return listed
+
+
+@kernel
+def _post_event(seat: Seat, place: int, event: Event) -> None:
+    event_array(seat.events, place + 1)[place] = event  # type: ignore[index]
+
+
+@kernel
+def _post_in_order(state: LoopState, field: Field, seat: Seat, tank: Tank) -> bool:
+    """Post its events again, sorted, unless that must be left to the robot."""
+    numbers, count = _event_numbers(state, field, tank.index), seat.event_count
+    if count > MOST_SORTED or not sort_events(events(field), numbers, count, _box(seat).priorities):
+        return False
+    for place in range(count):
+        _post_event(seat, place, events(field)[numbers[place].index])
+    return True
 
 
 @kernel

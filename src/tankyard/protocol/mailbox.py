@@ -67,6 +67,7 @@ class Mailbox(Structure):
     won: bool
     overshooting: bool
     painting: bool  # someone wants its drawings
+    in_order: bool  # the events are sorted by `priorities`; otherwise they are in the order in which they arose
     # Orders
     max_velocity: float
     max_turn_rate_radians: float
@@ -87,6 +88,7 @@ class Mailbox(Structure):
     has_show: bool
     wake_when: int
     wake_on: int  # a bit for each kind of event
+    priorities: int  # a byte for each kind of event, the lowest for kind 0
     resigned: int
     whereabouts_tick: int
     compilations: int  # begun and ended, so it is odd while Numba is at work

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from tankyard.engine import events as kinds
 from tankyard.layout import unpacker
-from tankyard.protocol import mailbox, plain_data
+from tankyard.protocol import event_order, mailbox, plain_data
 from tankyard.protocol.mailbox import TICK, Shot
 from tankyard.protocol.setup import Roster
 from tankyard.robot import events
@@ -36,6 +36,7 @@ _CLASS_OF_KIND: dict[int, type[Event]] = {
     kinds.BULLET_MISSED: events.BulletMissedEvent,
     kinds.BULLET_HIT_BULLET: events.BulletHitBulletEvent,
 }
+_KIND_OF_CLASS = {event_class: kind for kind, event_class in _CLASS_OF_KIND.items()}
 _REMAINDERS = {
     mailbox.MOVE_DONE: "distance_remaining",
     mailbox.TURN_DONE: "turn_remaining_radians",
@@ -84,6 +85,7 @@ class EventLoop:
         self.dying = False  # from the start of its last tick until its conditions have been tested once more
         self.unwinder = Unwinder(link)
         self.told_decided = self.told_dead = False
+        self.review()
 
     def set_roster(self, roster: Roster) -> None:
         self.roster, self._names, self._sentries = roster, roster.names, roster.sentries
@@ -95,6 +97,9 @@ class EventLoop:
 
     def review(self) -> None:
         """Call this after changing conditions or priorities, or what `guarded` stands for."""
+        self.box.priorities = sum(
+            self.priorities[each] << event_order.PRIORITY_BITS * kind for kind, each in _CLASS_OF_KIND.items()
+        )
         highest = [kind for kind, priority in self.priorities.items() if priority == STATUS_PRIORITY]
         self.restless = StatusEvent in self.handlers or bool(self.conditions) or highest != [StatusEvent]
         self.guarded = self.over or self.awaited is not None or bool(self.forbidden_in)
@@ -110,7 +115,7 @@ class EventLoop:
         elif count := box.event_count:  # a status event would be handled by nobody and hold up nothing, so none is made
             self.time = box.time
             self._queue_engine_events(count)
-            if count > 1:
+            if not box.in_order:
                 self.queue.sort(key=_IN_ORDER)
         else:
             return
@@ -314,15 +319,13 @@ class EventLoop:
                 self.running = outer
 
 
+def _sort_key(event: Event) -> event_order.SortKey:
+    kind = _KIND_OF_CLASS.get(type(event), -1)
+    return event.priority, kind, getattr(event, "distance", 0.0), getattr(event, "is_my_fault", False)
+
+
 def _compare(first: Event, second: Event) -> int:
-    order = first.time - second.time or second.priority - first.priority
-    if order:
-        return order
-    if type(first) is ScannedRobotEvent and type(second) is ScannedRobotEvent:
-        return int(first.distance - second.distance)
-    if type(first) is events.HitRobotEvent and type(second) is events.HitRobotEvent:
-        return second.is_my_fault - first.is_my_fault
-    return 0
+    return first.time - second.time or event_order.compare(_sort_key(first), _sort_key(second))
 
 
 _IN_ORDER = functools.cmp_to_key(_compare)
