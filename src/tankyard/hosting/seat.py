@@ -11,6 +11,7 @@ from tankyard.protocol.mailbox import Layout
 from tankyard.protocol.setup import Setup, setup_from
 from tankyard.robot.runner import RobotMaker, RobotRunner
 from tankyard.robot.runtime.link import Link
+from tankyard.system.base import Channel
 
 # Each greenlet has its own context, so this follows the running robot at no cost to a switch.
 current_console: ContextVar[Link | None] = ContextVar("current_console", default=None)
@@ -30,6 +31,9 @@ class RoutedStream:
 class BaseLoader:
     """A runtime's part where the robot runs. Each has a `Loader` of this kind, in the module that `Program` names."""
 
+    channel: Channel | None = None
+    """In a process of its own: for a runtime that takes turns with the engine by itself."""
+
     def __init__(self, setup: Setup, shared_random: random.Random) -> None:
         self.setup, self.shared_random = setup, shared_random
 
@@ -48,12 +52,15 @@ class BaseLoader:
 
 
 class RobotSeat:
-    def __init__(self, memory: mmap.mmap, layout: Layout, end_turn: Callable[[], object]) -> None:
+    def __init__(
+        self, memory: mmap.mmap, layout: Layout, end_turn: Callable[[], object], channel: Channel | None = None
+    ) -> None:
         self.link = Link(memory, layout, end_turn)
         self._setup = setup = setup_from(self.link.read_inbox())
         self._shared_random = random.Random(setup.seed - 1)  # behind its language's own functions
         kind = importlib.import_module(setup.program.loader).Loader if setup.program.loader else BaseLoader
         self.loader: BaseLoader = kind(setup, self._shared_random)
+        self.loader.channel = channel
 
     def play(self, load: Callable[[], RobotMaker]) -> None:
         current_console.set(self.link)

@@ -18,7 +18,7 @@ from tankyard.system.base import Channel
 
 def serve(channel: Channel, layout: Layout, on_engine_gone: Callable[[], object]) -> NoReturn:
     """Play a battle. Until the robot has loaded, descriptors 1 and 2 lead to where the engine looks if this fails."""
-    seat = RobotSeat(channel.memory, layout, robots_end(channel, on_engine_gone))
+    seat = RobotSeat(channel.memory, layout, robots_end(channel, on_engine_gone), channel)
     link = seat.link
     seat.loader.claim_process(link)
     sys.stdout = sys.stderr = RoutedStream(link)
