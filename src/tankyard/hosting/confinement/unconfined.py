@@ -55,7 +55,7 @@ def _before_opening(journal: Journal, data_dir: Path, path: Path, flags: int) ->
     if path.is_relative_to(data_dir) and path.is_file():
         journal.forget(key_of(path.stat()))  # we do not see files being closed
         if flags & (os.O_WRONLY | os.O_RDWR) and not flags & os.O_APPEND:
-            journal.keep(str(path))
+            journal.keep(str(path), by_thread=threading.current_thread() is not threading.main_thread())
 
 
 def _die(workspace: Workspace, by_signal: int = 0) -> NoReturn:

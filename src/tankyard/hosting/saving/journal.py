@@ -2,7 +2,7 @@
 
 import os
 import struct
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -12,6 +12,8 @@ _HEADER = struct.Struct("3q")  # the file's size and date, and the length of its
 _RECORD = struct.Struct("2q")  # the offset and the length of the bytes that follow
 # SQLite has a journal of its own, and putting its files back would undo what it has committed.
 _SQLITE_START, _SQLITE_SUFFIXES = b"SQLite format 3\0", ("-journal", "-wal", "-shm")
+_COMPRESSED_STARTS = b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"  # half an addition spoils such a file
+_MARKS = "failed", "threaded", "overtaken"
 
 
 def key_of(facts: os.stat_result) -> str:
@@ -25,25 +27,43 @@ class Journal:
         self._folder = folder
         self._begun: dict[str, tuple[int, set[int]]] = {}  # each file's earlier size, and the blocks that are kept
 
-    def keep(self, path: str, start: int = 0, end: int = 2**63) -> None:
-        """Call this before those bytes of the file are changed or cut off."""
+    def keep(self, path: str, start: int = 0, end: int = 2**63, *, by_thread: bool = False) -> None:
+        """Call this before those bytes of the file are changed or cut off. `by_thread` if not by the main thread."""
         with open(path, "rb") as file:  # noqa: PTH123
             facts = os.fstat(file.fileno())
             key = key_of(facts)
-            if (size := self.earlier_size(key)) is None:
-                if start >= facts.st_size or path.endswith(_SQLITE_SUFFIXES) or file.read(16) == _SQLITE_START:
+            if self.earlier_size(key) is None:
+                first = file.read(16)
+                if path.endswith(_SQLITE_SUFFIXES) or first == _SQLITE_START:
                     return
-                name, size = os.fsencode(path), facts.st_size
-                (self._folder / key).write_bytes(_HEADER.pack(size, facts.st_mtime_ns, len(name)) + name)
-                self._begun[key] = size, set()
-            kept = self._begun[key][1]
+                if start and start >= facts.st_size and not first.startswith(_COMPRESSED_STARTS):
+                    return
+                if not self._begin(key, path, facts):
+                    return
+                if by_thread:
+                    self._mark(key, "threaded").touch()
+            size, kept = self._begun[key]
             blocks = [at for at in range(start - start % _BLOCK, min(end, size), _BLOCK) if at not in kept]
             with (self._folder / key).open("ab") as entry:
                 for at in blocks:
                     file.seek(at)
                     data = file.read(min(_BLOCK, size - at))
                     entry.write(_RECORD.pack(at, len(data)) + data)
+                    entry.flush()  # in one piece, since the entry may be another journal's too
             kept.update(blocks)
+
+    def _begin(self, key: str, path: str, facts: os.stat_result) -> bool:
+        if facts.st_size:
+            name = os.fsencode(path)
+            (self._folder / key).write_bytes(_HEADER.pack(facts.st_size, facts.st_mtime_ns, len(name)) + name)
+            self._begun[key] = facts.st_size, set()
+        return facts.st_size > 0
+
+    def _mark(self, key: str, kind: str) -> Path:
+        return self._folder / f"{key}.{kind}"
+
+    def _is_marked(self, key: str, *kinds: str) -> bool:
+        return any(self._mark(key, kind).exists() for kind in kinds)
 
     def earlier_size(self, key: str) -> int | None:
         """None unless this object began an entry for the file, and it is still there."""
@@ -54,29 +74,35 @@ class Journal:
     def forget(self, key: str) -> None:
         """The file is whole as it stands."""
         self._begun.pop(key, None)
-        (self._folder / key).unlink(missing_ok=True)
-        self.mark_mended(key)
+        for path in self._folder / key, *(self._mark(key, kind) for kind in _MARKS):
+            path.unlink(missing_ok=True)
 
     def forget_written(self) -> None:
-        """At the end of a round, a file that is kept open is whole as far as it goes, unless it is still empty."""
+        """At the end of a round, a file that is kept open is whole as far as it goes, unless it is still empty.
+
+        A round's end says nothing of how far another thread has got.
+        """
         for key in self.entries():
             with suppress(OSError, struct.error):
                 with (self._folder / key).open("rb") as entry:
-                    path = _read_header(entry)[0]
-                if path.stat().st_size and not (self._folder / f"{key}.failed").exists():
+                    path = read_header(entry)[0]
+                if path.stat().st_size and not self._is_marked(key, "failed", "threaded"):
                     self.forget(key)
 
-    def mark_failed(self, key: str) -> None:
-        """A write to the file was refused, so it is not whole, however it is closed."""
-        if self.earlier_size(key) is not None:
-            (self._folder / f"{key}.failed").touch()
+    def mark_failed(self, key: str, at: int) -> None:
+        """A write at that offset was refused, so the file is not whole, however it is closed."""
+        if self.earlier_size(key) is not None and not self._is_marked(key, "failed"):
+            self._mark(key, "failed").write_text(str(at))
 
-    def mark_mended(self, key: str) -> None:
-        (self._folder / f"{key}.failed").unlink(missing_ok=True)
+    def note_cut(self, key: str, length: int) -> None:
+        """Cutting off what it could not finish mends a file. Writing on past the gap, as `zipfile` does, does not."""
+        with suppress(OSError, ValueError):
+            if length <= int(self._mark(key, "failed").read_text()):
+                self._mark(key, "failed").unlink()
 
     def close(self, key: str) -> None:
         """The robot is done with the file."""
-        if (self._folder / f"{key}.failed").exists():
+        if self._is_marked(key, "failed"):
             self._put_back(key)
         self.forget(key)
 
@@ -95,23 +121,33 @@ class Journal:
 
     def _put_back(self, key: str, paths: Container[str] | None = None) -> Path | None:
         with suppress(OSError, struct.error), (self._folder / key).open("rb") as entry:
-            path, size, date = _read_header(entry)
+            path, size, date = read_header(entry)
             if paths is not None and str(path) not in paths:
                 return None
             with path.open("r+b") as file:
                 if key_of(os.fstat(file.fileno())) != key:  # somebody has put another file there
                     return None
                 file.truncate(size)
-                while len(record := entry.read(_RECORD.size)) == _RECORD.size:
-                    at, length = _RECORD.unpack(record)
+                for at, data in read_blocks(entry):
                     file.seek(at)
-                    file.write(entry.read(length))
+                    file.write(data)
             os.utime(path, ns=(date, date))
             self.forget(key)
             return path
         return None
 
 
-def _read_header(entry: BinaryIO) -> tuple[Path, int, int]:
+def read_header(entry: BinaryIO) -> tuple[Path, int, int]:
     size, date, length = _HEADER.unpack(entry.read(_HEADER.size))
     return Path(os.fsdecode(entry.read(length))), size, date
+
+
+def read_blocks(entry: BinaryIO) -> Iterator[tuple[int, bytes]]:
+    """After the header. Of two for one offset, the first is from before any change."""
+    seen = set()
+    while len(record := entry.read(_RECORD.size)) == _RECORD.size:
+        at, length = _RECORD.unpack(record)
+        data = entry.read(length)
+        if at not in seen and len(data) == length:
+            seen.add(at)
+            yield at, data

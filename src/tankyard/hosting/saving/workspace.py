@@ -10,6 +10,7 @@ from tankyard.errors import WriteError
 from tankyard.files import remove_tree
 from tankyard.hosting.saving.journal import Journal
 
+PREFIX = "tankyard-robot-"
 SCRATCH_BYTES = 100 * 2**20
 _MOST_NAMES, _MOST_OUTPUT = 20, 2000
 
@@ -18,12 +19,13 @@ class Workspace:
     def __init__(self, folder: Path) -> None:
         self.folder, self.scratch = folder, folder / "scratch"
         self.start_up_output = self.scratch / ".start-up"
-        self.journal = Journal(folder / "journal")
+        self.journal_folder = folder / "journal"
+        self.journal = Journal(self.journal_folder)
 
     @classmethod
     def make(cls) -> Self:
         try:
-            folder = Path(tempfile.mkdtemp(prefix="tankyard-robot-")).resolve()
+            folder = Path(tempfile.mkdtemp(prefix=PREFIX)).resolve()
             for name in "scratch", "journal":
                 (folder / name).mkdir()
         except OSError as error:

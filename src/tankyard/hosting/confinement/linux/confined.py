@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 from tankyard.hosting.confinement.base import Ending
 from tankyard.hosting.confinement.linux.quota import Quota
 from tankyard.hosting.confinement.linux.restrictions import READ, READ_AND_REMOVE, WRITE, Restrictions
+from tankyard.hosting.confinement.linux.shared_journal import SharedJournal
 from tankyard.hosting.confinement.linux.supervisor import Supervisor
 from tankyard.hosting.confinement.linux.system_calls import BELL_DESCRIPTOR
 from tankyard.hosting.confinement.robots_process import serve
@@ -42,6 +43,7 @@ class ConfinedProcess:
         self._breach: str | None = None
         self._is_paused = False
         self._first_sizes = None if restrictions.can_supervise else [each.measure() for each in self._quotas]
+        self._workspace.journal = self._journal = SharedJournal(self._workspace.journal_folder)
         self._line, theirs = socket.socketpair()
         with theirs:
             self.pid = os.fork()
@@ -131,6 +133,7 @@ class ConfinedProcess:
             self._selector.unregister(supervisor.listener if supervisor else self._line)
         self._line.close()
         put_back, output = self._workspace.close(has_ended)
+        self._journal.release()
         if not supervisor:
             return Ending(status, self._breach, start_up_output=output)
         os.close(supervisor.listener)

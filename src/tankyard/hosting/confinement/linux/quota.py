@@ -67,7 +67,7 @@ class Quota:
             with suppress(OSError):
                 facts = descriptor.stat()
                 if facts.st_nlink == 0 and self.holds(str(descriptor.readlink())):
-                    sizes[facts.st_ino] = facts.st_size
+                    sizes[facts.st_ino] = self.size_of(facts)
         return sum(sizes.values())
 
 

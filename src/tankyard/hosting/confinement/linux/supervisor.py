@@ -40,7 +40,7 @@ class Supervisor:
         """The first quota is the data folder's. `largest` is the kernel's own limit on a file's size."""
         self.listener, self._quotas, self._journal, self._largest = listener, quotas, journal, largest
         self._handlers = {number: getattr(self, f"_on_{name}") for number, name in names.items()}
-        self._thread = pid
+        self._pid = self._thread = pid
         self._has_journalled = False
         self.seconds = 0.0
         """Of our CPU time that it has taken."""
@@ -83,10 +83,12 @@ class Supervisor:
             self._add_entry(folder, name)
             return
         is_emptied = flags & os.O_TRUNC and flags & os.O_ACCMODE and not flags & os.O_EXCL
-        if is_emptied and stat.S_ISREG(facts.st_mode) and self._quota_of(real) is self._quotas[0]:
-            self._journal.close(key_of(facts))  # it may have left the file open the last time
-            if os.access(real, os.W_OK):
-                self._keep(real, 0, facts.st_size)
+        is_added_to = flags & os.O_APPEND and flags & os.O_ACCMODE and not flags & os.O_EXCL and facts.st_size
+        if (is_emptied or is_added_to) and stat.S_ISREG(facts.st_mode) and self._quota_of(real) is self._quotas[0]:
+            if is_emptied:
+                self._journal.close(key_of(facts))  # it may have left the file open the last time
+            if os.access(real, os.R_OK | os.W_OK):
+                self._keep(real, 0 if is_emptied else facts.st_size, 2**63)
 
     def _on_mkdir(self, path: int, *_: int) -> None:
         self._on_mkdirat(_AT_FDCWD, path)
@@ -150,7 +152,7 @@ class Supervisor:
         real, facts = _look_at(self._link(descriptor))
         if stat.S_ISREG(facts.st_mode) and self._position(descriptor)[1] & os.O_ACCMODE:
             self._change(real, facts, *sorted((length, facts.st_size)))
-            self._journal.mark_mended(key_of(facts))  # it has cut off what it could not finish
+            self._journal.note_cut(key_of(facts), length)
 
     def _change(self, real: str, facts: os.stat_result, start: int, end: int) -> None:
         if not 0 <= start <= end:
@@ -163,12 +165,12 @@ class Supervisor:
             if start < facts.st_size and facts.st_nlink and quota is self._quotas[0]:
                 self._keep(real, start, end)
         except OSError:
-            self._journal.mark_failed(key_of(facts))
+            self._journal.mark_failed(key_of(facts), start)
             raise
 
     def _keep(self, real: str, start: int, end: int) -> None:
         self._has_journalled = True
-        self._journal.keep(real, start, end)
+        self._journal.keep(real, start, end, by_thread=self._thread != self._pid)
 
     def _grow(self, quota: Quota, growth: int) -> None:
         if growth > 0:

@@ -9,10 +9,12 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from types import ModuleType
+from typing import Any
 
 from tankyard.robot.runtime.garbage import collect_garbage
 
 _JOIN_SECONDS = 2.0
+_ARCHIVES = {"shelve": "Shelf", "zipfile": "ZipFile", "tarfile": "TarFile"}
 
 
 def end_program(own_modules: Iterable[ModuleType]) -> bool:
@@ -32,7 +34,8 @@ def end_program(own_modules: Iterable[ModuleType]) -> bool:
         for module in own_modules:  # so that a zip or a shelf is finalised before its file is closed
             vars(module).clear()
         collect_garbage()
-    for file in _outermost(_open_files(gc.get_objects())):
+    objects = gc.get_objects()
+    for file in *(_archives(objects) if in_use is not None else ()), *_outermost(_open_files(objects)):
         if not any(file is each for each in in_use or ()):
             _close(file)
     return in_use is None
@@ -43,6 +46,12 @@ def _close(file: io.IOBase) -> None:
         file.close()
     except Exception as error:
         print(f"tankyard: {getattr(file, 'name', 'A file')} could not be finished: {error}")
+
+
+def _archives(objects: Iterable[Any]) -> list[Any]:
+    """What is finished only when it is closed, for when a thread may still need the modules that hold it."""
+    kinds = {getattr(sys.modules.get(module), name, None) for module, name in _ARCHIVES.items()}
+    return [each for each in objects if any(kind in type(each).__mro__ for kind in kinds)]
 
 
 def _open_files(objects: Iterable[object]) -> list[io.IOBase]:
