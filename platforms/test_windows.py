@@ -12,6 +12,7 @@ import pytest
 
 from tankyard import Battle, Rules
 from tankyard.replay import Replay
+from tankyard.system import system
 
 pytestmark = pytest.mark.timeout(3600)  # an emulator is slow
 TANKYARD = [sys.executable, "-m", "tankyard"]
@@ -105,3 +106,9 @@ def test_a_killed_tournament_leaves_no_process_and_goes_on(robot):
     resumed = run(*line)
     assert f"Played {8 - kept} battle" in resumed.stderr
     assert json.loads(resumed.stdout) == json.loads(run(*line, "--db=undisturbed.db").stdout)
+
+
+def test_a_printed_command_is_quoted_for_this_systems_shell():
+    quote = '"' if sys.platform == "win32" else "'"
+    assert system.quote("my robots/a.py") == f"{quote}my robots/a.py{quote}"
+    assert (system.quote("a.py"), system.quote("$x")) == ("a.py", "'$x'")

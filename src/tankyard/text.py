@@ -34,10 +34,3 @@ def indented(heading: str, texts: Iterable[str]) -> str:
     import textwrap
 
     return "\n".join([heading, *(textwrap.indent(text, "  ") for text in texts)])
-
-
-def shell_word(value: object) -> str:
-    """One argument of a command that is printed for the user to copy."""
-    import shlex
-
-    return shlex.quote(str(value))

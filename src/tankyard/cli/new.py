@@ -12,7 +12,8 @@ from tankyard.cli import options
 from tankyard.cli.output import show, show_json
 from tankyard.errors import SettingError, WriteError
 from tankyard.interrupts import uninterrupted
-from tankyard.text import shell_word, snake_case
+from tankyard.system import system
+from tankyard.text import snake_case
 
 _TEMPLATE = '''\
 from tankyard import HitByBulletEvent, HitWallEvent, Robot, ScannedRobotEvent
@@ -76,7 +77,7 @@ def new(
     if as_json:
         show_json({"name": class_name, "path": str(path)})
     else:
-        show(f"Wrote {path}. See it fight:\n\n    tankyard battle {shell_word(path)} Spinner --watch")
+        show(f"Wrote {path}. See it fight:\n\n    tankyard battle {system.quote(path)} Spinner --watch")
 
 
 def _copy_of(bundled: str, class_name: str) -> str:

@@ -17,7 +17,8 @@ from tankyard.cli.league_options import DEFAULT_DB, LeagueGroup
 from tankyard.cli.output import reporting, say, show, show_json, show_result
 from tankyard.errors import SettingError, TankyardError, WriteError
 from tankyard.settings import check_range
-from tankyard.text import shell_word
+from tankyard.system import system
+from tankyard.text import nearest
 
 if TYPE_CHECKING:
     from tankyard.battle.results import BattleResult
@@ -150,7 +151,7 @@ def tournament(
             return
         show_result(result, as_json=as_json)
         if result.bracket and not as_json:
-            where = f" --db {shell_word(db)}" * (db != DEFAULT_DB)
+            where = f" --db {system.quote(db)}" * (db != DEFAULT_DB)
             sys.stdout.flush()
             say(f"See the final: tankyard tournament --watch {result.bracket[-1][0].battles[0]}{where}")
 
@@ -166,7 +167,6 @@ def _show_stored(
     db: Path, names: list[str], table: int | None, listed: str | None, files: _Files, *, as_json: bool
 ) -> None:
     from tankyard.league.store.results import stored_results
-    from tankyard.text import nearest
 
     results = dict(enumerate(stored_results(db, names), 1))
     if not results:

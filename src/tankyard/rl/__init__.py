@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 try:
     import gymnasium
 except ModuleNotFoundError as error:
-    raise ModuleNotFoundError("tankyard.rl needs Gymnasium. In the checkout, run: pip install '.[rl]'") from error
+    raise ModuleNotFoundError('tankyard.rl needs Gymnasium. In the checkout, run: pip install ".[rl]"') from error
 
 from tankyard.lazy import on_first_use
 from tankyard.rl.export import as_robot, export

@@ -111,8 +111,8 @@ class System(ABC):
         """Whether a system or a person ends a process so. Any other end is of its own doing."""
 
     @abstractmethod
-    def quote_command(self, words: Sequence[str]) -> str:
-        """For the user to copy into a terminal."""
+    def quote(self, argument: object) -> str:
+        """For a command that the user is to copy into a terminal."""
 
     def usable_cores(self) -> list[int]:
         return list(range(os.cpu_count() or 1))

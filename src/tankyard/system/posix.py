@@ -98,7 +98,7 @@ class Posix(System):
     def may_be_a_kill(self, status: int) -> bool:
         return -status in (signal.SIGKILL, signal.SIGINT, signal.SIGQUIT, *_STOPS)
 
-    def quote_command(self, words: Sequence[str]) -> str:
+    def quote(self, argument: object) -> str:
         import shlex
 
-        return shlex.join(words)
+        return shlex.quote(str(argument))

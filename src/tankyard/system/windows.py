@@ -100,12 +100,8 @@ class Windows(System):
     def may_be_a_kill(self, status: int) -> bool:
         return status in _KILL_STATUSES
 
-    def quote_command(self, words: Sequence[str]) -> str:
+    def quote(self, argument: object) -> str:
         """Double quotes serve in cmd and in PowerShell. What either would expand inside them gets PowerShell's."""
-
-        def quoted(word: str) -> str:
-            if re.search(r'["$`%!“”„]', word):
-                return "'" + re.sub(r"['\u2018-\u201b]", r"\g<0>\g<0>", word) + "'"
-            return word if re.fullmatch(r"[\w./:\\=+-]+", word) else '"' + re.sub(r"\\+$", r"\g<0>\g<0>", word) + '"'
-
-        return " ".join(map(quoted, words))
+        if re.search(r'["$`%!“”„]', word := str(argument)):
+            return "'" + re.sub(r"['\u2018-\u201b]", r"\g<0>\g<0>", word) + "'"
+        return word if re.fullmatch(r"[\w./:\\=+-]+", word) else '"' + re.sub(r"\\+$", r"\g<0>\g<0>", word) + '"'

@@ -7,7 +7,7 @@ from typing import IO
 
 from tankyard.files import replacing
 from tankyard.replay.reel import Reel, ReplayError, StrPath
-from tankyard.text import shell_word
+from tankyard.system import system
 from tankyard.viewer.page import TEMPLATES, check_stage, described, page
 
 MAX_PAGE_BYTES = 200 << 20
@@ -21,7 +21,7 @@ def replay_html(path: StrPath, *, limit: int = MAX_PAGE_BYTES, autoplay: bool = 
         if sum(entry.size for entry in reel.entries) > limit:
             raise ReplayError(
                 f"The replay {path} is over {limit >> 20} MB, too large for one page. "
-                f"Watch it with `tankyard view {shell_word(path)}`, or record fewer rounds."
+                f"Watch it with `tankyard view {system.quote(path)}`, or record fewer rounds."
             )
         blocks = [described(reel, entry, with_data=True) for entry in reel.entries]
         messages = [

@@ -10,7 +10,8 @@ from markupsafe import Markup
 
 from tankyard.league.fixtures import Played
 from tankyard.league.report.figures import span, stage_name
-from tankyard.text import encodable, shell_word
+from tankyard.system import system
+from tankyard.text import encodable
 
 _SHADES = 10
 _CELLS = [f'<td class="s{round(score * _SHADES / 100)}">' for score in range(101)]
@@ -37,7 +38,7 @@ def render(result: object, title: str, names: Sequence[str], battles: Played, db
         )
         for each, outcome in battles
     ]
-    data = {"names": names, "db": db and shell_word(encodable(db)), "battles": rows}
+    data = {"names": names, "db": db and system.quote(encodable(db)), "battles": rows}
     return templates.get_template("page.html").render(result=result, title=title, numbers=numbers, data=data)
 
 

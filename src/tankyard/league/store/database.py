@@ -17,7 +17,7 @@ from tankyard.league.errors import DamagedStoreError, StoreError
 from tankyard.league.fixtures import ID_LENGTH, Fixture, Outcome, StoredSide, Terms, stored_sides
 from tankyard.league.store import schema
 from tankyard.league.store.schema import APPLICATION_ID, FORMAT_VERSION, DamageError, Row
-from tankyard.text import shell_word
+from tankyard.system import system
 
 _KEYS_PER_QUERY = 900
 _DAMAGE_CODES = sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_TOOBIG
@@ -74,7 +74,7 @@ def explained(path: Path | None) -> Iterator[None]:
             what = error if isinstance(error, DamageError) else f"part of the file is cut off or garbled ({error})"
             raise DamagedStoreError(
                 f"{path} is damaged: {what}. To keep all that is whole, run: tankyard tournament --repair --db "
-                f"{shell_word(str(path))}\nThe command that played the lost battles then plays them again."
+                f"{system.quote(path)}\nThe command that played the lost battles then plays them again."
             ) from None
         raise StoreError(
             f"{path} cannot be used as a database: {error}. "

@@ -51,7 +51,7 @@ class DaskWorkers:
             from distributed import Client
             from distributed.comm.addressing import get_address_host
         except ImportError:
-            raise WorkerError("A cluster needs Dask. In tankyard's checkout, run: pip install '.[cluster]'") from None
+            raise WorkerError('A cluster needs Dask. In tankyard\'s checkout, run: pip install ".[cluster]"') from None
         try:
             socket.getaddrinfo(get_address_host(address), None)  # a client that fails at this is slow and loud to close
             self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)

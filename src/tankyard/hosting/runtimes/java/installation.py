@@ -74,7 +74,7 @@ def find_runtime() -> Runtime:
     home, api = _java_home(), api_jar()
     chosen = os.environ.get("ROBOCODE_HOME")
     needs = {
-        "the extra `java` (`pip install '.[java]'` in tankyard's checkout)": importlib.util.find_spec("jpype"),
+        'the extra `java` (`pip install ".[java]"` in tankyard\'s checkout)': importlib.util.find_spec("jpype"),
         f"Java {_OLDEST_JAVA} or later (`sudo apt install default-jre`, or set JAVA_HOME)": home,
         f"Robocode (ROBOCODE_HOME is {chosen}, which has no libs/robocode.jar)" if chosen else GET_ROBOCODE: api,
     }
