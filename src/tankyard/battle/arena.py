@@ -2,7 +2,7 @@
 
 import ctypes
 import math
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Self
 
@@ -18,6 +18,7 @@ from tankyard.engine.battlefield import NO_ROOM, TankSpec, derive_seed, new_fiel
 from tankyard.entrants.sides import Side
 from tankyard.errors import RobotLoadError, SettingError
 from tankyard.hosting.confinement.isolations import warm_up
+from tankyard.hosting.host import Hosts
 from tankyard.hosting.timekeeping import Allowances
 from tankyard.protocol import mailbox
 from tankyard.protocol.handover_compiled import new_waiter
@@ -42,6 +43,7 @@ class Arena:
         spectators: Sequence[Spectator] = (),
         killed_before: Container[int] = (),
         display_names: Sequence[str] = (),
+        hosts: Hosts = Hosts(),  # noqa: B008 (it has no state)
     ) -> None:
         """`sides` come from `expand`. If a robot's process is killed, it forfeits only if it is in `killed_before`."""
         self._rules, self._rounds = rules, rounds
@@ -51,8 +53,9 @@ class Arena:
         members = [(side, member) for side in sides for member in side.members]
         processes = warm_up([member.source for _, member in members], hosting)
         self._make_loop_state(len(members), may_wait=processes > 0)
+        self._advance: Callable[[], int] = hosts.drive(ctypes.addressof(self._loop_state), self._advance)
         self._allowances = Allowances.of(hosting) if processes else Allowances(math.inf)
-        conditions = Conditions(rules, hosting, self._allowances, len(members), killed_before)
+        conditions = Conditions(rules, hosting, self._allowances, len(members), hosts, killed_before)
         with ExitStack() as cleanup:
             self.contestants: dict[int, Contestant] = {}
             for index, (side, member) in enumerate(members):

@@ -13,6 +13,7 @@ from tankyard.battle.results import BattleResult
 from tankyard.entrants.entrants import Enterable
 from tankyard.entrants.finding import expand
 from tankyard.errors import RobotLoadError, SettingError
+from tankyard.hosting.host import Hosts
 from tankyard.hosting.seat import file_being_loaded
 from tankyard.replay.spectator import Spectator
 from tankyard.settings import (
@@ -109,6 +110,7 @@ class Battle:
         killed_before: Container[int],
         spectators: Iterable[Spectator] = (),
         on_round: Callable[[int], object] | None = None,
+        hosts: Hosts = Hosts(),  # noqa: B008 (it has no state)
     ) -> BattleResult:
         """One attempt, for `again_if_killed`."""
         spectators = list(spectators)
@@ -130,6 +132,7 @@ class Battle:
                 spectators=spectators,
                 killed_before=killed_before,
                 display_names=self.display_names,
+                hosts=hosts,
             ) as arena:
                 for done in range(1, self.rounds + 1):
                     arena.start_round()

@@ -18,7 +18,7 @@ from tankyard.entrants.sides import Member
 from tankyard.errors import DiskFullError, ProcessKilledError, RobotLoadError
 from tankyard.hosting.confinement.base import Ending
 from tankyard.hosting.confinement.isolations import isolation_of
-from tankyard.hosting.host import Host
+from tankyard.hosting.host import Host, Hosts
 from tankyard.hosting.runtimes.registry import runtime_of
 from tankyard.hosting.timekeeping import MAX_MISSED_TICKS, Allowances, Clock, Outcome, wait_for_all
 from tankyard.protocol import limits, mailbox
@@ -40,6 +40,7 @@ class Conditions:
     hosting: Hosting
     allowances: Allowances
     robots: int
+    hosts: Hosts
     killed_before: Container[int]
     """The robots that forfeit if their processes are killed. For any other, that raises `ProcessKilledError`."""
 
@@ -51,10 +52,9 @@ class Contestant:
         source, rules, hosting = member.source, conditions.rules, conditions.hosting
         self._source, self._number, self._conditions = source, number, conditions
         self._isolation, self._clock = isolation_of(source, hosting), Clock(conditions.allowances)
-        runtime = runtime_of(source)
-        self._advice = runtime.advice
+        self._advice = runtime_of(source).advice
         try:
-            self._launch = runtime.prepare(source, int(hosting.memory_limit * _MB), cleanup)
+            self._launch = conditions.hosts.prepare(source, int(hosting.memory_limit * _MB), cleanup)
         except OSError as error:
             raise RobotLoadError(f"{source.path} cannot be read: {error.strerror}.") from None
         self._setup = Setup(
@@ -68,7 +68,7 @@ class Contestant:
             data_dir=str(Path(member.data_dir or default_data_dir(source)).resolve()),
             data_quota=int(hosting.data_quota * _MB),
         )
-        setup_bytes = len(json.dumps(dataclasses.asdict(self._setup)))
+        setup_bytes = len(json.dumps(self._setup.params))  # the same in all its battles, as a warm process needs
         self._layout = mailbox.plan_layout(
             bullets_per_tank(rules), events_per_tank(rules, conditions.robots), team_size, setup_bytes
         )
@@ -85,7 +85,7 @@ class Contestant:
 
     def start(self) -> Host:
         """A new life, which begins to load the robot."""
-        self.host = Host(self._launch, self._isolation, self._setup, self._layout, self._clock)
+        self.host = self._conditions.hosts.start(self._launch, self._isolation, self._setup, self._layout, self._clock)
         return self.host
 
     def finish_loading(self, outcome: Outcome) -> str | None:
@@ -187,7 +187,7 @@ def inspect_robot(member: Member, hosting: Hosting = Hosting()) -> Loaded:  # no
     def attempt(killed_before: Container[int]) -> Loaded:
         with ExitStack() as cleanup:
             contestant = Contestant(
-                member, 0, 0, 0, Conditions(Rules(), hosting, allowances, 2, killed_before), cleanup
+                member, 0, 0, 0, Conditions(Rules(), hosting, allowances, 2, Hosts(), killed_before), cleanup
             )
             if fault := load([contestant], allowances)[0]:
                 raise RobotLoadError(fault)

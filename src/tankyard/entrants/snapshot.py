@@ -162,21 +162,24 @@ class Unpacked:
     def __init__(self, blob: bytes, folder: Path) -> None:
         contents = msgspec.msgpack.decode(blob, type=Contents)
         self._folder = folder.resolve()
+        self._data_roots: dict[int, Path] = {}
         self.path: Path | None = None
         if contents.files:
             self.path = Path(tempfile.mkdtemp(dir=self._folder), Path(os.fsdecode(contents.file_name)).name)
             _write_files(contents.files, self.path)
         self.contents = msgspec.structs.replace(contents, files={})
 
-    def entrant(self, cleanup: ExitStack) -> Member:
-        """The robot for one battle, with its own copy of its data."""
+    def entrant(self, cleanup: ExitStack, copy: int) -> Member:
+        """The robot for one battle, with its own copy of its data. `copy` tells it from others of it in that battle."""
         contents = self.contents
-        data_dir = cleanup.enter_context(temporary_folder(self._folder)) / "data"  # a robot may lock or replace it
+        if copy not in self._data_roots:
+            self._data_roots[copy] = Path(tempfile.mkdtemp(dir=self._folder))
+        data_dir = cleanup.enter_context(temporary_folder(self._data_roots[copy])) / "data"  # it may lock or replace it
         data_dir.mkdir()
         _write_files(contents.data, data_dir)
-        return Member(self._source(), contents.name, plain_data.decode(contents.params), data_dir)
+        return Member(self.source(), contents.name, plain_data.decode(contents.params), data_dir)
 
-    def _source(self) -> RobotSource:
+    def source(self) -> RobotSource:
         contents = self.contents
         if self.path:
             return RobotSource(path=self.path, loader=contents.loader, options=contents.options)

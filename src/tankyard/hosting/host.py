@@ -3,15 +3,19 @@
 import ctypes
 import dataclasses
 import json
+from collections.abc import Callable
+from contextlib import ExitStack
 from typing import NamedTuple
 
 from tankyard import protocol
 from tankyard.hosting.confinement.base import Confinement, Ending
 from tankyard.hosting.confinement.isolations import PARTS
 from tankyard.hosting.runtimes.base import Launch
+from tankyard.hosting.runtimes.registry import runtime_of
+from tankyard.hosting.source import RobotSource
 from tankyard.hosting.timekeeping import Clock, Stopwatch
-from tankyard.protocol import limits
-from tankyard.protocol.mailbox import EXITED, QUIT, Layout, Mailbox
+from tankyard.protocol.handover import HandOver
+from tankyard.protocol.mailbox import EXITED, QUIT, Layout, Mailbox, Memory
 from tankyard.protocol.outbox import Item, read_outbox
 from tankyard.protocol.setup import News, Roster, Setup
 from tankyard.settings import Isolation
@@ -28,28 +32,64 @@ class Connection(NamedTuple):
     wake_handle: int
 
 
-class Host:
-    """One life of a robot: a runtime's `launch`, with its isolation's hand-over and confinement. It loads at once."""
+class NoRoomError(Exception):
+    """In a mailbox that is smaller than it would be in a battle that is played alone."""
 
-    def __init__(self, launch: Launch, isolation: Isolation, setup: Setup, layout: Layout, clock: Clock) -> None:
-        parts = PARTS[isolation]
+
+def write_setup(memory: Memory, layout: Layout, setup: Setup) -> None:
+    Mailbox.from_buffer(memory).version = protocol.VERSION
+    _write_inbox(memory, layout, Mailbox.from_buffer(memory), dataclasses.asdict(setup))
+
+
+def _write_inbox(memory: Memory, layout: Layout, box: Mailbox, content: object) -> None:
+    data = json.dumps(content).encode() if content else b""
+    if layout.inbox_at + len(data) > layout.size:
+        raise NoRoomError
+    memory[layout.inbox_at : layout.inbox_at + len(data)] = data
+    box.inbox_size = len(data)
+
+
+class Hosts:
+    """Where a battle gets its robots' hosts. These are fresh ones; a tournament's workers have warm ones."""
+
+    def prepare(self, source: RobotSource, memory_limit: int, cleanup: ExitStack) -> Launch:
+        return runtime_of(source).prepare(source, memory_limit, cleanup)
+
+    def start(self, launch: Launch, isolation: Isolation, setup: Setup, layout: Layout, clock: Clock) -> "Host":
+        """A runtime's `launch`, with its isolation's hand-over and confinement. It begins to load at once."""
+        with ExitStack() as undo:
+            hand_over = PARTS[isolation].hand_over(layout.size)
+            undo.callback(hand_over.close)
+            write_setup(hand_over.memory, layout, setup)
+            confinement = PARTS[isolation].confinement(launch, setup, layout, hand_over)
+            return Host(hand_over, confinement, layout, clock, launch.warm_up_seconds, undo.pop_all().close)
+
+    def drive(self, loop_state: int, advance: Callable[[], int]) -> Callable[[], int]:
+        """What plays the battle on, in place of its own compiled loop."""
+        return advance
+
+
+class Host:
+    """One life of a robot."""
+
+    def __init__(
+        self,
+        hand_over: HandOver,
+        confinement: Confinement,
+        layout: Layout,
+        clock: Clock,
+        warm_up_seconds: float = 0.0,
+        on_stop: Callable[[], object] = lambda: None,
+    ) -> None:
+        self._confinement, self._memory, self._on_stop = confinement, hand_over.memory, on_stop
         self._layout = layout  # ours: nothing that the robot writes decides where we read
-        self._hand_over = parts.hand_over(layout.size)
-        self._memory = self._hand_over.memory
         self._box = Mailbox.from_buffer(self._memory)
-        self._box.version = protocol.VERSION
-        self._write_inbox(dataclasses.asdict(setup))
-        try:
-            self._confinement: Confinement = parts.confinement(launch, setup, layout, self._hand_over)
-        except BaseException:
-            self._hand_over.close()
-            raise
-        self.call = self._hand_over.ring
+        self.call = hand_over.ring
         """Gives the robot its turn. `stopwatch` tells when that has ended."""
-        self.stopwatch = Stopwatch(self._hand_over, self._confinement, self._box, clock, launch.warm_up_seconds)
-        address, handles = ctypes.addressof(self._box), self._hand_over.handles
+        self.stopwatch = Stopwatch(hand_over, confinement, self._box, clock, warm_up_seconds)
+        address = ctypes.addressof(self._box)
         self.connection = Connection(
-            address, address + layout.events_at, layout.shot_count, bool(handles), *handles or (0, 0)
+            address, address + layout.events_at, layout.shot_count, hand_over.runs_beside, *hand_over.handles
         )
         self.console_read = 0
 
@@ -72,33 +112,28 @@ class Host:
 
     def post(self, news: News) -> None:
         """To be read in its next turn, in place of whatever it has not read."""
-        self._write_inbox(news)
+        _write_inbox(self._memory, self._layout, self._box, news)
 
     def end_round(self) -> None:
         """When it has finished the round."""
         self._confinement.end_round()
 
-    def _write_inbox(self, content: object) -> None:
-        data = json.dumps(content).encode() if content else b""
-        self._memory[self._layout.inbox_at : self._layout.inbox_at + len(data)] = data
-        self._box.inbox_size = len(data)
-
     def take_outbox(self) -> list[Item] | None:
         """None if the robot has put something there that it may not."""
         size, self._box.outbox_size = self._box.outbox_size, 0
-        if not 0 <= size <= limits.OUTBOX_BYTES:
+        if not 0 <= size <= self._layout.inbox_at - self._layout.outbox_at:
             return None
-        return read_outbox(self._memory[self._layout.outbox_at : self._layout.outbox_at + size])
+        return read_outbox(bytes(self._memory[self._layout.outbox_at : self._layout.outbox_at + size]))
 
     def take_console(self) -> str:
         """What the robot has printed since the last call."""
         start, at = self.console_read, self._layout.console_at
-        self.console_read = max(start, min(self._box.console_size, limits.CONSOLE_BYTES))
-        return self._memory[at + start : at + self.console_read].decode(errors="replace")
+        self.console_read = max(start, min(self._box.console_size, self._layout.outbox_at - at))
+        return bytes(self._memory[at + start : at + self.console_read]).decode(errors="replace")
 
     def whereabouts(self) -> str:
         """Where the robot's code was last seen at work in this turn, or an empty string."""
-        place = self._memory[self._layout.whereabouts_at : self._layout.console_at].partition(b"\0")[0]
+        place = bytes(self._memory[self._layout.whereabouts_at : self._layout.console_at]).partition(b"\0")[0]
         return place.decode(errors="replace") if self._box.whereabouts_tick == self._box.time else ""
 
     def let_end(self) -> None:
@@ -113,5 +148,5 @@ class Host:
         try:
             return self._confinement.stop(self._box.has_ended)
         finally:
-            self._hand_over.close()
+            self._on_stop()
             vars(self).clear()  # so that the memory goes now, and not when the collector next runs

@@ -1,12 +1,14 @@
 """From packages to a battle, and from its result to an outcome."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 
 from tankyard.battle.results import BattleResult
 from tankyard.entrants.sides import Member, Side
 from tankyard.entrants.snapshot import OWN_PATH, Unpacked
+from tankyard.errors import RobotLoadError
 from tankyard.league.fixtures import Outcome, SideOutcome, StoredSide
 from tankyard.text import encodable
 
@@ -14,9 +16,18 @@ _ERRORS_PER_ROBOT = 3
 _ERROR_LENGTH = 2000
 
 
-def stage(side: StoredSide, robots: Mapping[str, Unpacked], cleanup: ExitStack) -> Side:
-    members = [robots[fingerprint].entrant(cleanup) for fingerprint in side.members]
-    return Side(members, side.name if side.is_team else None)
+def stage(sides: Sequence[StoredSide], unpacked: Callable[[str], Unpacked], cleanup: ExitStack) -> list[Side]:
+    copies: Counter[str] = Counter()
+
+    def member(fingerprint: str) -> Member:
+        copies[fingerprint] += 1
+        try:
+            return unpacked(fingerprint).entrant(cleanup, copies[fingerprint])
+        except RobotLoadError as error:
+            error.robot = copies.total() - 1
+            raise
+
+    return [Side(list(map(member, side.members)), side.name if side.is_team else None) for side in sides]
 
 
 def storable(error: str, robot: Member) -> str:

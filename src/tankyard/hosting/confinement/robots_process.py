@@ -17,30 +17,42 @@ from tankyard.system.base import Channel
 
 
 def serve(channel: Channel, layout: Layout, on_engine_gone: Callable[[], object]) -> NoReturn:
-    """Play a battle. Until the robot has loaded, descriptors 1 and 2 lead to where the engine looks if this fails."""
+    """Play its battles. Until it has loaded, descriptors 1 and 2 lead to where the engine looks if this fails."""
     seat = RobotSeat(channel.memory, layout, robots_end(channel, on_engine_gone), channel)
     link = seat.link
     seat.loader.claim_process(link)
-    sys.stdout = sys.stderr = RoutedStream(link)
+    sys.stdout = sys.stderr = stream = RoutedStream(link)
     threading.excepthook = lambda failure: print(describe_error(failure.exc_value or failure.exc_type()))
     sys.unraisablehook = lambda failure: print(describe_error(failure.exc_value or failure.exc_type()))
     sys.dont_write_bytecode = True
-    sys.breakpointhook = lambda *_, **__: link.warn("breakpoint() was ignored. To debug, use --isolation none.")
+    sys.breakpointhook = lambda *_, **__: stream.warn("breakpoint() was ignored. To debug, use --isolation none.")
 
     def load() -> RobotMaker:
         make = seat.loader.load()
-        for descriptor in 1, 2:
-            os.dup2(0, descriptor)  # which leads nowhere
+        _stop_start_up_output()
         return make
 
     try:
-        try:
-            seat.play(load)
-        except BaseException as error:  # such as a KeyboardInterrupt that the robot raised itself
-            link.report(error)
-            with suppress(RoundOver):
-                link.resign(EXITED)
-        link.box.has_ended = seat.loader.end_process()
-        link.end_turn()
+        if seat.setup.seat_layout:
+            from tankyard.hosting.confinement.many_seats import serve_many
+
+            _stop_start_up_output()
+            serve_many(memoryview(channel.memory), Layout(*seat.setup.seat_layout), link.end_turn)
+        while True:
+            try:
+                seat.play(load)
+            except BaseException as error:  # such as a KeyboardInterrupt that the robot raised itself
+                link.report(error)
+                with suppress(RoundOver):
+                    link.resign(EXITED)
+            link.box.has_ended = seat.loader.release() if seat.setup.data_root else seat.loader.end_process()
+            link.end_turn()  # only a warm process is given another, with the setup of its next battle
+            seat = RobotSeat(channel.memory, layout, link.end_turn, channel)
+            link = stream.stream = seat.link
     finally:
         os._exit(1)
+
+
+def _stop_start_up_output() -> None:
+    for descriptor in 1, 2:
+        os.dup2(0, descriptor)  # which leads nowhere

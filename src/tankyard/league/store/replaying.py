@@ -45,7 +45,7 @@ class StoredBattle:
         self._scratch = re.compile(re.escape(f"{folder.resolve()}{os.sep}") + r"\w+[/\\]")
         time_limit = outcome.allowance or terms.hosting.time_limit
         hosting = dataclasses.replace(terms.hosting, isolation=isolation, time_limit=time_limit)
-        staged = [stage(side, robots, cleanup) for side in sides]
+        staged = stage(sides, robots.__getitem__, cleanup)
         self.battle = Battle.hosted(hosting, staged, rounds=terms.rounds, seed=seed, rules=terms.rules, **recording)
         self.battle.display_names = self._names
 

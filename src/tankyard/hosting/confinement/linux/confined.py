@@ -64,7 +64,7 @@ class ConfinedProcess:
             scratch = str(self._workspace.scratch)
             os.environ |= dict.fromkeys(_SCRATCH_VARIABLES, scratch)
             os.environ["JOBLIB_MULTIPROCESSING"] = "0"  # or scikit-learn warns that it cannot start processes
-            is_shut = self._first_sizes and self._first_sizes[0] > self.quota.limit
+            is_shut = not request["is_warm"] and self._first_sizes and self._first_sizes[0] > self.quota.limit
             rights = dict.fromkeys(request["readable"], READ)
             rights |= {self.quota.folder: READ_AND_REMOVE if is_shut else WRITE, scratch: WRITE}
             memory_limit = request["memory_limit"] + layout.size

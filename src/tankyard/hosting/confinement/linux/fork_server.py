@@ -18,7 +18,7 @@ from typing import Any
 
 from tankyard.errors import ConfinementError
 from tankyard.hosting.confinement.linux.confined import ConfinedProcess
-from tankyard.hosting.confinement.linux.quota import Quota
+from tankyard.hosting.confinement.linux.quota import Quota, QuotaForEachBattle
 from tankyard.hosting.confinement.linux.restrictions import Restrictions
 from tankyard.hosting.runtimes.python import loading  # noqa: F401 (so that each fork has it)
 from tankyard.system.linux import state_of
@@ -77,7 +77,9 @@ class _Server:
     def _start(self, request: dict[str, Any], descriptors: list[int]) -> dict[str, Any]:
         place = request["data_dir"], request["data_quota"]
         quotas = (robot.quota for robot in self._robots.values())
-        quota = next((each for each in quotas if (each.folder, each.limit) == place), None) or Quota(*place)
+        quota = next((each for each in quotas if (each.folder, each.limit) == place), None) or (
+            QuotaForEachBattle if request["is_warm"] else Quota
+        )(*place)
         try:
             robot = ConfinedProcess(request, descriptors, self._restrictions, quota, self._selector)
         except OSError as error:

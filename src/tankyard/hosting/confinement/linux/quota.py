@@ -1,5 +1,6 @@
 """How much more a folder may hold."""
 
+import functools
 import math
 import os
 import stat
@@ -10,6 +11,7 @@ from pathlib import Path
 from tankyard.hosting.saving.journal import Journal, key_of
 
 LEAST_SIZE = 4096  # what even an empty file or folder counts for
+_MOST_BATTLES = 256
 _FRESH_SECONDS = 0.05
 
 
@@ -24,6 +26,10 @@ class Quota:
 
     def holds(self, path: str) -> bool:
         return f"{path}/".startswith(self.folder.rstrip("/") + "/")
+
+    def part_for(self, path: str) -> "Quota":
+        """That which a path inside the folder counts toward."""
+        return self
 
     def size_of(self, facts: os.stat_result) -> int:
         """An unfinished file keeps the room that it had, in case it must be put back."""
@@ -69,6 +75,23 @@ class Quota:
                 if facts.st_nlink == 0 and self.holds(str(descriptor.readlink())):
                     sizes[facts.st_ino] = self.size_of(facts)
         return sum(sizes.values())
+
+
+class QuotaForEachBattle(Quota):
+    """For a warm process, whose folder has each of its battles' data folders as `<battle>/data`."""
+
+    def __init__(self, folder: str, limit: int) -> None:
+        super().__init__(folder, limit)
+        self._part = functools.lru_cache(_MOST_BATTLES)(self._new_part)
+
+    def part_for(self, path: str) -> Quota:
+        names = Path(path).relative_to(self.folder).parts[:2]
+        return self._part(str(Path(self.folder, *names)), self.limit if names[1:] == ("data",) else 0)
+
+    def _new_part(self, folder: str, limit: int) -> Quota:
+        part = Quota(folder, limit)
+        part.writers = self.writers
+        return part
 
 
 def descriptors_of(pid: int) -> list[Path]:

@@ -130,6 +130,7 @@ class LinuxSandbox(ProcessConfinement):
             "layout": layout,
             "readable": [str(path) for path in self._launch.readable],
             "data_dir": self._setup.data_dir,
+            "is_warm": bool(self._setup.data_root),
             "data_quota": self._setup.data_quota,
             "workspace": str(self._workspace.folder),
             "memory_limit": self._launch.memory_limit,

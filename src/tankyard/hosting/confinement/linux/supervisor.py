@@ -84,7 +84,7 @@ class Supervisor:
             return
         is_emptied = flags & os.O_TRUNC and flags & os.O_ACCMODE and not flags & os.O_EXCL
         is_added_to = flags & os.O_APPEND and flags & os.O_ACCMODE and not flags & os.O_EXCL and facts.st_size
-        if (is_emptied or is_added_to) and stat.S_ISREG(facts.st_mode) and self._quota_of(real) is self._quotas[0]:
+        if (is_emptied or is_added_to) and stat.S_ISREG(facts.st_mode) and self._quota_of(real) is not self._quotas[1]:
             if is_emptied:
                 self._journal.close(key_of(facts))  # it may have left the file open the last time
             if os.access(real, os.R_OK | os.W_OK):
@@ -162,7 +162,7 @@ class Supervisor:
             if end > self._largest:
                 raise _failure(errno.EDQUOT)
             self._grow(quota, end - quota.size_of(facts))
-            if start < facts.st_size and facts.st_nlink and quota is self._quotas[0]:
+            if start < facts.st_size and facts.st_nlink and quota is not self._quotas[1]:
                 self._keep(real, start, end)
         except OSError:
             self._journal.mark_failed(key_of(facts), start)
@@ -235,7 +235,7 @@ class Supervisor:
     def _quota_of(self, real: str) -> Quota:
         for quota in reversed(self._quotas):  # the scratch folder may lie inside the data folder
             if quota.holds(real):
-                return quota
+                return quota.part_for(real)
         raise _failure(errno.EACCES)
 
     def _read(self, address: int, count: int) -> bytes:

@@ -38,6 +38,7 @@ class JavaRuntime(Runtime):
     suffixes = ".jar", ".team"
     robots_are = "from Robocode, a .jar, .class or .team"
     needs_own_process = True
+    reuse = "in turn"
     advice = Advice(
         loops="ahead(...), doNothing() or execute()",
         sleeps="doNothing()",
