@@ -57,8 +57,7 @@ class EventControl:
         elif event_class is events.CustomEvent:
             self._robot_context.link.warn("each condition has its own priority: give it to add_custom_event.")
         else:
-            self._robot_context.loop.priorities[event_class] = self._in_range(priority)
-            self._robot_context.loop.review()
+            self._robot_context.loop.set_priority(event_class, self._in_range(priority))
 
     def _in_range(self, priority: int) -> int:
         if not 0 <= priority <= 99:

@@ -26,16 +26,18 @@ def set_ahead(self: HasContext, distance: float) -> None:
     """Order a move forward (backward if negative) in place of what remained, and return at once."""
     if distance != distance:
         self._robot_context.link.warn("a distance was NaN, which stops the tank as 0 does.")
-    if self._mailbox.energy:
-        self._mailbox.distance_remaining = distance
+    box = self._mailbox
+    if box.energy:
+        box.distance_remaining = distance
 
 
 def set_turn_right_radians(self: HasContext, radians: float) -> None:
     """`set_turn_right` in radians."""
     if radians != radians:
         _warn_of_nan_turn(self, "body")
-    if self._mailbox.energy:
-        self._mailbox.turn_remaining_radians = radians
+    box = self._mailbox
+    if box.energy:
+        box.turn_remaining_radians = radians
 
 
 def set_turn_gun_right_radians(self: HasContext, radians: float) -> None:

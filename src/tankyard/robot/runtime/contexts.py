@@ -110,7 +110,7 @@ class RobotContext:
         chosen = self.radar_for_body_chosen
         self.loop = scratch = copy.copy(loop)
         scratch.queue, scratch.conditions = loop.queue.copy(), loop.conditions.copy()
-        scratch.priorities, scratch.interruptible = loop.priorities.copy(), loop.interruptible.copy()
+        scratch.interruptible = loop.interruptible.copy()
         scratch.forbidden_in, scratch.guarded = "on_paint", True
         link.paint_text = printed = io.StringIO()
         failure = None

@@ -6,6 +6,7 @@ from ctypes import sizeof
 from typing import Any, NamedTuple, NoReturn
 
 from tankyard.engine import events as kinds
+from tankyard.engine.events import SCANNED_ROBOT
 from tankyard.layout import unpacker
 from tankyard.protocol import event_order, mailbox, plain_data
 from tankyard.protocol.mailbox import TICK, Shot
@@ -46,6 +47,13 @@ _REMAINDERS = {
 }
 
 
+def _packed(priorities: dict[type[Event], int]) -> int:
+    return sum(priorities[each] << event_order.PRIORITY_BITS * kind for kind, each in _CLASS_OF_KIND.items())
+
+
+_PACKED_DEFAULTS = _packed(_DEFAULT_PRIORITIES)
+
+
 class HandlerInterrupted(BaseException):
     """Aborts an interruptible handler."""
 
@@ -70,7 +78,9 @@ class EventLoop:
         self.bullets: dict[int, Bullet] = {}  # by slot
         self.handlers: dict[type[Event], Callable[[Any], object]] = {}
         self.handled_kinds = 0
-        self.priorities = dict(_DEFAULT_PRIORITIES)
+        self.priorities = _DEFAULT_PRIORITIES  # replaced, and never changed
+        self.box.priorities = _PACKED_DEFAULTS
+        self._status_leads = True  # no other class of event has its priority, and that has not been lowered
         self.queue: list[Event] = []
         self.running = NO_HANDLER
         self.interruptible: set[int] = set()
@@ -85,7 +95,6 @@ class EventLoop:
         self.dying = False  # from the start of its last tick until its conditions have been tested once more
         self.unwinder = Unwinder(link)
         self.told_decided = self.told_dead = False
-        self.review()
 
     def set_roster(self, roster: Roster) -> None:
         self.roster, self._names, self._sentries = roster, roster.names, roster.sentries
@@ -95,31 +104,38 @@ class EventLoop:
         self.handled_kinds = sum(1 << kind for kind, event_class in _CLASS_OF_KIND.items() if event_class in handlers)
         self.review()
 
+    def set_priority(self, event_class: type[Event], priority: int) -> None:
+        self.priorities = priorities = self.priorities | {event_class: priority}
+        self.box.priorities = _packed(priorities)
+        self._status_leads = [each for each in priorities if priorities[each] == STATUS_PRIORITY] == [StatusEvent]
+        self.review()
+
     def review(self) -> None:
-        """Call this after changing conditions or priorities, or what `guarded` stands for."""
-        self.box.priorities = sum(
-            self.priorities[each] << event_order.PRIORITY_BITS * kind for kind, each in _CLASS_OF_KIND.items()
-        )
-        highest = [kind for kind, priority in self.priorities.items() if priority == STATUS_PRIORITY]
-        self.restless = StatusEvent in self.handlers or bool(self.conditions) or highest != [StatusEvent]
+        """Call this after changing conditions, or what `guarded` stands for."""
+        self.restless = StatusEvent in self.handlers or bool(self.conditions) or not self._status_leads
         self.guarded = self.over or self.awaited is not None or bool(self.forbidden_in)
 
     def execute(self) -> None:
         """End the turn, wait for the next tick, and handle its events."""
         if self.guarded:
             self._before_ending_turn()
-        self.end_turn()
-        box = self.box
+        box, end_turn = self.box, self.end_turn
+        end_turn()
         if box.call or self.restless or self.queue or self.running >= STATUS_PRIORITY:
             self._take_in_everything()
         elif count := box.event_count:  # a status event would be handled by nobody and hold up nothing, so none is made
             self.time = box.time
-            self._queue_engine_events(count)
-            if not box.in_order:
-                self.queue.sort(key=_IN_ORDER)
-        else:
-            return
-        self.run_handlers()
+            if count > 1:
+                self._queue_engine_events(count)
+                if not box.in_order:
+                    self.queue.sort(key=_IN_ORDER)
+            elif (event := self._read_event(self._events_at)) is not None:
+                if event.priority > self.running:
+                    self._handle(event, self.handlers.get(type(event)))
+                else:
+                    self.queue.append(event)
+        if self.queue:
+            self.run_handlers()
 
     def execute_until(self, done: int) -> None:
         """Execute at least once and until a remainder is 0, sleeping through ticks in which nothing would happen."""
@@ -193,20 +209,21 @@ class EventLoop:
 
     def take_in_tick(self) -> None:
         """Queue all that has come, drop what is stale, test the conditions and sort."""
-        box = self.box
-        self.time = box.time
-        if not self.told_dead and box.call != mailbox.END_ROUND:
+        box, queue = self.box, self.queue
+        self.time, call = box.time, box.call
+        in_order = call == TICK and not queue and box.in_order and self._status_leads
+        if not self.told_dead and call != mailbox.END_ROUND:
             if self.restless or not self.is_plain:
                 self.add(StatusEvent(events.RobotStatus(*_unpack_status(self._memory, 0), self.roster.rounds)))  # type: ignore[call-arg]
             self._queue_engine_events(box.event_count)
-        if box.call != TICK:
+        if call != TICK:
             self._queue_news()
-        queue, stale = self.queue, self.time - 2
+        stale = self.time - 2
         if queue and queue[0].time <= stale:  # the oldest is first
             queue[:] = [event for event in queue if event.time > stale or event.is_critical]
-        if self.conditions and (self.dying or not self.over):
-            self._test_conditions()
-        if len(queue) > 1:
+        if self.conditions and (self.dying or not self.over) and self._test_conditions():
+            in_order = False
+        if not in_order and len(queue) > 1:
             queue.sort(key=_IN_ORDER)
 
     def add(self, event: Event) -> None:
@@ -214,22 +231,33 @@ class EventLoop:
         self.queue.append(event)
 
     def _queue_engine_events(self, count: int) -> None:
-        memory, offset = self._memory, self._events_at
+        offset = self._events_at
         while count:
-            # Nearly every event is a scan, so each is first read as one, by the quickest means.
-            scan = _new(ScannedRobotEvent)
-            (
-                kind, other, scan.bearing_radians, scan.distance, scan.heading_radians, scan.velocity, scan.energy,
-                scan.x, scan.y,
-            ) = _unpack_scan(memory, offset)  # fmt: skip
-            if kind == kinds.SCANNED_ROBOT:
-                scan.name, scan.is_sentry_robot = self._names[other], self._sentries[other]
-                scan.time, scan.priority = self.time, self.priorities[ScannedRobotEvent]
-                self.queue.append(scan)
-            else:
-                self.add(self._decode(kinds.Event.from_buffer_copy(memory, offset)))
+            if (event := self._read_event(offset)) is not None:
+                self.queue.append(event)
             offset += _EVENT_SIZE
             count -= 1
+
+    def _read_event(self, offset: int) -> Event | None:
+        """None for one that would leave the queue at once, and that nobody could see."""
+        # Nearly every event is a scan, so each is first read as one, by the quickest means.
+        scan = _new(ScannedRobotEvent)
+        (
+            kind, other, scan.bearing_radians, scan.distance, scan.heading_radians, scan.velocity, scan.energy,
+            scan.x, scan.y,
+        ) = _unpack_scan(self._memory, offset)  # fmt: skip
+        if kind == SCANNED_ROBOT:
+            scan.name = self._names[other]
+            scan.is_sentry_robot = self._sentries[other]
+            scan.time = self.time
+            scan.priority = self.priorities[ScannedRobotEvent]
+            return scan
+        is_next = not (self.queue or self.restless or self.box.call) and self.box.in_order
+        if is_next and self.running == NO_HANDLER and not (self.interruptible or self.handled_kinds >> kind & 1):
+            return None
+        event = self._decode(kinds.Event.from_buffer_copy(self._memory, offset))
+        event.time, event.priority = self.time, self.priorities[type(event)]
+        return event
 
     def _decode(self, raw: kinds.Event) -> Event:
         names = self.roster.names
@@ -281,17 +309,19 @@ class EventLoop:
             if self.roster.names[sender] not in dead:
                 self.add(events.MessageEvent(self.roster.names[sender], plain_data.decode(text)))
 
-    def _test_conditions(self) -> None:
-        self.forbidden_in, self.guarded = "a condition", True
+    def _test_conditions(self) -> bool:
+        """Queue an event for each that holds, and return whether any does."""
+        self.forbidden_in, self.guarded, held = "a condition", True, False
         for condition in tuple(self.conditions):
             try:
                 if condition.test():
                     self.add(events.CustomEvent(condition.test, condition.name))
-                    self.queue[-1].priority = condition.priority
+                    self.queue[-1].priority, held = condition.priority, True
             except Exception as error:
                 self.link.report(error)
         self.forbidden_in = ""
         self.guarded = self.over or self.awaited is not None
+        return held
 
     def run_handlers(self) -> None:
         queue, outer = self.queue, self.running
@@ -304,19 +334,24 @@ class EventLoop:
                     raise HandlerInterrupted
                 return
             del queue[0]
-            self.last_taken, self.running = event, priority
-            try:
-                handler = self.handlers.get(type(event))
-                if handler and (event.time > self.time - 2 or event.is_critical):
-                    handler(event)
-                if self.interruptible:
-                    self.interruptible.discard(priority)
-            except HandlerInterrupted:
-                pass
-            except Exception as error:
-                self.link.report(error)
-            finally:
-                self.running = outer
+            is_fresh = event.time > self.time - 2 or event.is_critical
+            self._handle(event, self.handlers.get(type(event)) if is_fresh else None)
+
+    def _handle(self, event: Event, handler: Callable[[Any], object] | None) -> None:
+        outer = self.running
+        self.last_taken = event
+        self.running = priority = event.priority
+        try:
+            if handler is not None:
+                handler(event)
+            if self.interruptible:
+                self.interruptible.discard(priority)
+        except HandlerInterrupted:
+            pass
+        except Exception as error:
+            self.link.report(error)
+        finally:
+            self.running = outer
 
 
 def _sort_key(event: Event) -> event_order.SortKey:
