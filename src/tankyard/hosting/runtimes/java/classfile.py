@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 _TEXT, _CLASS, _LONG, _DOUBLE = 1, 7, 5, 6
+_MEMBERS = 9, 10, 11
 _CONSTANT_BYTES = {
     3: 4,
     4: 4,
@@ -40,21 +41,57 @@ class ClassFile(NamedTuple):
     uses: frozenset[str]
 
 
+class Member(NamedTuple):
+    """A field or method that a class uses."""
+
+    owner: str
+    name: str
+    descriptor: str
+
+
+class Constants(NamedTuple):
+    """The pool with which a class file begins, by index."""
+
+    data: bytes
+    texts: dict[int, str]
+    classes: dict[int, int]
+    """To the index of the name."""
+    starts: dict[int, int]
+    length: int
+    end: int
+
+    def members(self) -> dict[int, Member]:
+        """By their offsets in the file."""
+        found = {}
+        for at in self.starts.values():
+            if self.data[at] in _MEMBERS:
+                owner, name_and_type = struct.unpack_from(">HH", self.data, at + 1)
+                name, descriptor = struct.unpack_from(">HH", self.data, self.starts[name_and_type] + 1)
+                found[at] = Member(self.texts[self.classes[owner]], self.texts[name], self.texts[descriptor])
+        return found
+
+
+def constants_of(data: bytes) -> Constants:
+    """Raises `struct.error` or `KeyError` if the file is damaged."""
+    texts, classes, starts = {}, {}, {}
+    magic, count = struct.unpack_from(">I4xH", data)
+    at, index = 10, 1
+    while index < count and magic == 0xCAFEBABE:
+        tag, first = struct.unpack_from(">BH", data, at)
+        if tag == _TEXT:
+            texts[index] = data[at + 3 : at + 3 + first].decode(errors="replace")
+        elif tag == _CLASS:
+            classes[index] = first
+        starts[index] = at
+        at += 1 + (2 + first if tag == _TEXT else _CONSTANT_BYTES[tag])
+        index += 2 if tag in (_LONG, _DOUBLE) else 1
+    return Constants(data, texts, classes, starts, count, at)
+
+
 def read_class(data: bytes) -> ClassFile | None:
     """None if it is no class file."""
-    texts: dict[int, str] = {}
-    classes: dict[int, int] = {}
     try:
-        magic, count = struct.unpack_from(">I4xH", data)
-        at, index = 10, 1
-        while index < count and magic == 0xCAFEBABE:
-            tag, first = struct.unpack_from(">BH", data, at)
-            if tag == _TEXT:
-                texts[index] = data[at + 3 : at + 3 + first].decode(errors="replace")
-            elif tag == _CLASS:
-                classes[index] = first
-            at += 1 + (2 + first if tag == _TEXT else _CONSTANT_BYTES[tag])
-            index += 2 if tag in (_LONG, _DOUBLE) else 1
+        _, texts, classes, _, _, at = constants_of(data)
         flags, own, parent, interface_count = struct.unpack_from(">4H", data, at)
         interfaces = struct.unpack_from(f">{interface_count}H", data, at + 8)
         name, *parents = (texts[classes[each]] for each in (own, parent, *interfaces))

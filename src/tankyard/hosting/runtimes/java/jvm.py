@@ -9,6 +9,7 @@ from jpype import JClass, JProxy
 
 Bridge = JClass("tankyard.Bridge")
 HiddenAccess = JClass("net.sf.robocode.security.HiddenAccess")
+Bridge.connectHelpers()
 
 _PLUMBING = ("tankyard.", "org.jpype.", "java.", "jdk.", "sun.", "com.sun.", "net.sf.robocode.", "robocode.")
 _MAX_FRAMES, _MAX_CAUSES = 10, 3
@@ -25,25 +26,16 @@ def private_field(class_name: str, name: str) -> Any:
     return field
 
 
-def connect() -> Any:
-    """Return the bridge. `HiddenAccess.init` would do much of this, but it then starts Robocode's own engine."""
-    for helper, owner, maker in (
-        ("eventHelper", "robocode.Event", "createHiddenHelper"),
-        ("bulletHelper", "robocode.Bullet", "createHiddenHelper"),
-        ("statusHelper", "robocode.RobotStatus", "createHiddenSerializer"),
-    ):
-        make = JClass(owner).class_.getDeclaredMethod(maker)
-        make.setAccessible(True)
-        private_field("net.sf.robocode.security.HiddenAccess", helper).set(None, make.invoke(None))
-    bridge = JClass("net.sf.robocode.core.ContainerBase").instance = Bridge()
-    console = Bridge.console(JProxy("java.util.function.Consumer", {"accept": _print}))
-    JClass("java.lang.System").setOut(console)
-    JClass("java.lang.System").setErr(console)
-    return bridge
+def new_bridge(jar: str, data_dir: str) -> Any:
+    """It takes over the JVM's console and `user.home`."""
+    return Bridge(jar, data_dir, _PRINTER)
 
 
 def _print(text: object) -> None:
     sys.stdout.write(str(text))
+
+
+_PRINTER = JProxy("java.util.function.Consumer", {"accept": _print})
 
 
 def as_python_error(thrown: Any) -> Exception:
@@ -60,7 +52,7 @@ def as_python_error(thrown: Any) -> Exception:
 
 def _authors_frames(thrown: Any) -> list[str]:
     places = (str(frame.toString()).rpartition("/")[2] for frame in thrown.getStackTrace())
-    of_this_call = itertools.takewhile(lambda place: not place.startswith("tankyard.Bridge.deliver"), places)
+    of_this_call = itertools.takewhile(lambda place: not place.startswith("tankyard.Bridge.dispatch"), places)
     own = (f"    at {place}" for place in of_this_call if not place.startswith(_PLUMBING))
     return list(itertools.islice(own, _MAX_FRAMES))
 

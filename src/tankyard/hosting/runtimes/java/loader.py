@@ -2,13 +2,19 @@
 
 import sys
 import zipfile
+from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from shutil import copyfileobj
 from tempfile import NamedTemporaryFile, gettempdir
+from typing import TYPE_CHECKING, Any
 
+from tankyard.hosting.runtimes.java import protocol_numbers
 from tankyard.hosting.runtimes.java.installation import BRIDGE
 from tankyard.hosting.seat import BaseLoader
 from tankyard.robot.basic import Robot
+
+if TYPE_CHECKING:
+    from tankyard.hosting.runtimes.java.stand_in import LoadedClass
 
 _JVM_OPTIONS = (
     # Little address space, and no threads or files that a robot does not need
@@ -18,26 +24,44 @@ _JVM_OPTIONS = (
     *("-XX:CICompilerCount=2", "-XX:-UseDynamicNumberOfCompilerThreads"),
     # The same play on every machine
     *("-Djava.awt.headless=true", "-Dfile.encoding=UTF-8", "-Duser.language=en", "-XX:-OmitStackTraceInFastThrow"),
-    # For seeding
-    *(f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in ("lang", "util", "util.concurrent")),
+    # For seeding, and for the pipes of the hand-over
+    *(f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in ("io", "lang", "util", "util.concurrent")),
     f"-javaagent:{BRIDGE}",
 )
 
 
 class Loader(BaseLoader):
+    """One for each battle. The JVM is the process's, and the first starts it."""
+
+    _java: "LoadedClass | None" = None
+
     def load(self) -> type[Robot]:
-        sys.modules.setdefault("numpy", None)  # type: ignore[arg-type]  # JPype would import it, which takes time
-        import jpype
+        program = self.setup.program
+        _start_jvm(program.options)
+        _unpack_data(Path(program.file), program.options["class_name"], Path(self.setup.data_dir))
 
-        program, data_dir = self.setup.program, Path(self.setup.data_dir)
-        java = program.options
-        own_options = f"-Xmx{java['heap'] >> 20}m", f"-Djava.io.tmpdir={gettempdir()}", f"-Duser.home={data_dir}"
-        jpype.startJVM(*_JVM_OPTIONS, *own_options, jvmpath=java["jvm"], classpath=java["class_path"], interrupt=False)
-        _unpack_data(Path(program.file), java["class_name"], data_dir)
+        from tankyard.hosting.runtimes.java.stand_in import LoadedClass, stand_in_for
 
-        from tankyard.hosting.runtimes.java.stand_in import stand_in_for
+        assert self.channel  # a Java robot always has a process of its own
+        self._java = LoadedClass(self.setup, self.channel)
+        return stand_in_for(self._java, program.options)
 
-        return stand_in_for(program)
+    def release(self) -> bool:
+        if self._java is None:
+            return False
+
+        from tankyard.hosting.runtimes.java.reuse import keeps_to_its_classes
+
+        return keeps_to_its_classes(self.setup.program.file) and self._java.release()
+
+
+def _start_jvm(java: Mapping[str, Any]) -> None:
+    sys.modules.setdefault("numpy", None)  # type: ignore[arg-type]  # JPype would import it, which takes time
+    import jpype
+
+    if not jpype.isJVMStarted():
+        options = f"-Xmx{java['heap'] >> 20}m", f"-Djava.io.tmpdir={gettempdir()}", *protocol_numbers.as_options()
+        jpype.startJVM(*_JVM_OPTIONS, *options, jvmpath=java["jvm"], classpath=java["class_path"], interrupt=False)
 
 
 def _unpack_data(jar_path: Path, class_name: str, data_dir: Path) -> None:

@@ -1,138 +1,136 @@
-"""Robocode's peer interfaces, through which a Java robot acts. Each call goes on to our own robot API."""
+"""The calls that Java leaves to Python (Python.java). Each goes on to our own robot API."""
 
 import functools
 import math
+import struct
 import sys
-import threading
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from jpype import JArray, JClass, JString
 
 from tankyard import rules
+from tankyard.hosting.runtimes.java import shared_loop
 from tankyard.hosting.runtimes.java.jvm import as_python_error
-from tankyard.hosting.runtimes.java.translation import JavaCondition, Translator, plain_message
+from tankyard.hosting.runtimes.java.translation import Translator, plain_message
 from tankyard.robot import events, orders
 from tankyard.robot.advanced import AdvancedRobot
-from tankyard.robot.runtime.event_loop import HandlerInterrupted
+from tankyard.robot.runtime.event_loop import EventLoop, HandlerInterrupted
 from tankyard.robot.runtime.link import RoundOver
 
-SHORT_CUTS = {
-    **{"getX": "x", "getY": "y", "getVelocity": "velocity", "getEnergy": "energy", "getGunHeat": "gun_heat"},
-    **{"getTime": "time", "getOthers": "others", "getNumSentries": "num_sentries", "getRoundNum": "round_num"},
-    "getBodyHeading": "heading_radians",
-    "getGunHeading": "gun_heading_radians",
-    "getRadarHeading": "radar_heading_radians",
-    "getDistanceRemaining": "distance_remaining",
-    "getBodyTurnRemaining": "turn_remaining_radians",
-    "getGunTurnRemaining": "gun_turn_remaining_radians",
-    "getRadarTurnRemaining": "radar_turn_remaining_radians",
-    "setMove": "distance_remaining",
-    "setTurnBody": "turn_remaining_radians",
-    "setTurnGun": "gun_turn_remaining_radians",
-    "setTurnRadar": "radar_turn_remaining_radians",
-}
-"""The calls that ShortCuts.java answers, each with the field of the mailbox that it reads or writes."""
-
 _EVENT_NAMED = {event.__name__: event for event in events.EVENT_CLASSES.values()}
-_MAIN_THREAD = threading.get_ident()
+_read_remainder = struct.Struct("d").unpack_from
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
-def _takes_time(method: _Method) -> _Method:
+def _uses_loop(method: _Method) -> _Method:
     """Our ways of leaving a robot's code cross Java as `Error`s, which its `catch (Exception e)` lets through."""
 
     @functools.wraps(method)
-    def blocking(peer: "Peer", *arguments: Any) -> Any:
-        if threading.get_ident() != _MAIN_THREAD:
-            raise JClass("robocode.exception.RobotException")("Only the robot's own thread can take a turn.")
+    def with_loop(peer: "Peer", *arguments: Any) -> Any:
+        loop, shared = peer.loop, peer.shared
+        outer, loop.running = loop.running, shared.progress.running
         try:
+            shared.take_back(loop)
             return method(peer, *arguments)
         except HandlerInterrupted:
             thrown = peer.interruption
         except RoundOver:
-            box = peer.robot._mailbox
-            ending = "Death" if not box.alive else "Win" if box.won else "Aborted"
+            ending = "Death" if not loop.box.alive else "Win" if loop.box.won else "Aborted"
             thrown = peer.ending = JClass(f"robocode.exception.{ending}Exception")()
         except JClass("java.lang.Throwable"):
             raise
         except Exception as error:  # a condition has failed, or it may not block here
             thrown = JClass("java.lang.IllegalStateException")(f"{type(error).__name__}: {error}")
+        finally:
+            loop.running = outer
+            shared.lend(loop)
         raise thrown
 
-    return cast("_Method", blocking)
-
-
-def _event_list(name: str) -> Callable[["Peer"], Any]:
-    return lambda peer: peer.translator.event_list(getattr(peer.robot, name))
-
-
-def _colouring(part: str) -> Callable[["Peer", Any], None]:
-    def set_color(peer: "Peer", color: Any) -> None:
-        if color is not None:
-            peer.robot.set_colors(**{part: f"#{color.getRGB() & 0xFFFFFF:06x}"})
-
-    return set_color
+    return cast("_Method", with_loop)
 
 
 class Peer:
-    """One serves the whole battle. Java sees only the interfaces that its kind of robot may use."""
+    """One serves the whole battle."""
 
     robot: AdvancedRobot
     """This round's. It is a plain `Robot` for Java's `Robot` and `JuniorRobot`."""
 
     def __init__(self, translator: Translator) -> None:
-        self.translator = translator
-        self.interruption = JClass("robocode.exception.EventInterruptedException")(0)
+        self.translator, self.shared = translator, shared_loop.SharedLoop()
+        self.interruption: Any = None
         self.ending: Any = None
+        self.has_strained_jvm = False
+        """By an error that can leave one of the JDK's own classes unusable."""
+
+    @property
+    def loop(self) -> EventLoop:
+        return self.robot._robot_context.loop
 
     def blame(self, thrown: Any) -> BaseException:
         """What to raise for something that came out of the robot's code."""
         if self.interruption.equals(thrown):
             return HandlerInterrupted()
-        return RoundOver() if self.ending is not None and self.ending.equals(thrown) else as_python_error(thrown)
+        if self.ending is not None and self.ending.equals(thrown):
+            return RoundOver()
+        self.has_strained_jvm |= isinstance(thrown, JClass("java.lang.VirtualMachineError"))
+        return as_python_error(thrown)
 
-    @_takes_time
-    def execute(self) -> None:
-        self.robot.do_nothing()
+    def report(self, thrown: Any) -> None:
+        self.loop.link.report(self.blame(thrown))
 
-    @_takes_time
-    def move(self, distance: float) -> None:
-        self.robot.ahead(distance)
+    def endTurn(self) -> None:
+        self.loop.end_turn()
 
-    @_takes_time
-    def turnBody(self, radians: float) -> None:
-        self.robot.turn_right_radians(radians)
+    @_uses_loop
+    def execute(self, remainder_at: int) -> None:
+        """One tick. Given a remainder, it goes on until that is 0 or Java can take turns by itself again."""
+        loop = self.loop
+        loop.execute()
+        while (
+            remainder_at >= 0 and not shared_loop.is_idle(loop) and _read_remainder(loop.link.memory, remainder_at)[0]
+        ):
+            loop.execute()
 
-    @_takes_time
-    def turnGun(self, radians: float) -> None:
-        self.robot.turn_gun_right_radians(radians)
+    @_uses_loop
+    def takeInTick(self) -> None:
+        shared_loop.take_in_call(self.loop)
 
-    @_takes_time
-    def turnRadar(self, radians: float) -> None:
-        self.robot.turn_radar_right_radians(radians)
+    @_uses_loop
+    def conditionHolds(self, event: Any, priority: int) -> None:
+        shared_loop.queue_custom_event(self.loop, event, int(priority))
 
-    @_takes_time
-    def fire(self, power: float) -> Any:
-        return self.translator.bullet(self.robot.fire(power))
+    @_uses_loop
+    def finishTick(self) -> None:
+        shared_loop.finish_tick(self.loop)
 
-    @_takes_time
+    @_uses_loop
+    def finishHandler(self, priority: int, thrown: Any) -> None:
+        if thrown is None:
+            self.loop.interruptible.discard(priority)
+        elif isinstance(error := self.blame(thrown), RoundOver):
+            raise error
+        elif isinstance(error, Exception):
+            self.loop.link.report(error)
+        self.loop.run_handlers()
+
+    @_uses_loop
     def rescan(self) -> None:
         self.robot.scan()
 
-    @_takes_time
-    def stop(self, overwrite: bool) -> None:
-        self.robot.stop(bool(overwrite))
-
-    @_takes_time
-    def resume(self) -> None:
-        self.robot.resume()
-
-    @_takes_time
+    @_uses_loop
     def waitFor(self, condition: Any) -> None:
-        self.robot.wait_for(self._condition(condition))
+        def holds() -> object:
+            try:
+                return condition.getAsBoolean()
+            except JClass("java.lang.Throwable") as thrown:
+                raise self.blame(thrown) from None
+            finally:
+                self.shared.take_back(self.loop)
 
-    @_takes_time
+        self.robot.wait_for(holds)
+
+    @_uses_loop
     def turnAndMove(self, distance: float, radians: float) -> None:
         """A junior robot's curve, on which the move and the turn end together."""
         robot = self.robot
@@ -162,15 +160,18 @@ class Peer:
     def setTurnRadar(self, radians: float) -> None:
         self.robot.set_turn_radar_right_radians(radians)
 
-    def setFire(self, power: float) -> Any:
-        bullet = orders.set_fire(self.robot, power)
-        return bullet and self.translator.bullet(bullet)
+    def setFire(self, power: float) -> bool:
+        if bullet := orders.set_fire(self.robot, power):
+            self.translator.note_shot(bullet)
+        return bullet is not None
+
+    setAssistedFire = _uses_loop(setFire)
 
     def setStop(self, overwrite: bool) -> None:
-        self.robot.set_stop(bool(overwrite))
+        orders.set_stop(self.robot, bool(overwrite))
 
     def setResume(self) -> None:
-        self.robot.set_resume()
+        orders.set_resume(self.robot)
 
     def setMaxVelocity(self, velocity: float) -> None:
         self.robot.set_max_velocity(velocity)
@@ -178,71 +179,47 @@ class Peer:
     def setMaxTurnRate(self, radians: float) -> None:
         self.robot.set_max_turn_rate_radians(radians)
 
-    def setAdjustGunForBodyTurn(self, independent: bool) -> None:
-        self.robot.set_adjust_gun_for_robot_turn(bool(independent))
-
     def setAdjustRadarForBodyTurn(self, independent: bool) -> None:
         self.robot.set_adjust_radar_for_robot_turn(bool(independent))
 
     def setAdjustRadarForGunTurn(self, independent: bool) -> None:
         self.robot.set_adjust_radar_for_gun_turn(bool(independent))
 
-    def isAdjustGunForBodyTurn(self) -> bool:
-        return self.robot.is_adjust_gun_for_robot_turn
-
-    def isAdjustRadarForBodyTurn(self) -> bool:
-        return self.robot.is_adjust_radar_for_robot_turn
-
-    def isAdjustRadarForGunTurn(self) -> bool:
-        return self.robot.is_adjust_radar_for_gun_turn
-
-    setBodyColor, setGunColor, setRadarColor = _colouring("body"), _colouring("gun"), _colouring("radar")
-    setBulletColor, setScanColor = _colouring("bullet"), _colouring("scan")
+    def setColor(self, part: object, rgb: int) -> None:
+        self.robot.set_colors(**{str(part): f"#{rgb & 0xFFFFFF:06x}"})
 
     def setDebugProperty(self, key: object, value: object) -> None:
         self.robot.set_debug_property(str(key), value)
 
-    def _condition(self, condition: Any) -> JavaCondition:
-        if condition is None:
-            raise JClass("java.lang.NullPointerException")("A condition cannot be null.")
-        return JavaCondition(condition, self.blame)
+    def acceptCondition(self, priority: int) -> int:
+        """Java keeps the conditions. To the loop they are one, which never holds, but queues those that do."""
+        if not self.loop.conditions:
+            self.robot.add_custom_event(self.shared.turns.testConditions)
+        return self.robot._in_range(int(priority))
 
-    def addCustomEvent(self, condition: Any) -> None:
-        self.robot.add_custom_event(self._condition(condition), int(condition.getPriority()))
-
-    def removeCustomEvent(self, condition: Any) -> None:
-        self.robot.remove_custom_event(self._condition(condition))
-
+    @_uses_loop
     def setInterruptible(self, interruptible: bool) -> None:
-        self.robot.set_interruptible(bool(interruptible))
+        AdvancedRobot.set_interruptible(self.robot, bool(interruptible))
 
     def getEventPriority(self, name: object) -> int:
         event_class = _EVENT_NAMED.get(str(name).removeprefix("robocode."))
         return self.robot.get_event_priority(event_class) if event_class else -1
 
+    @_uses_loop
     def setEventPriority(self, name: object, priority: int) -> None:
         if event_class := _EVENT_NAMED.get(short_name := str(name).removeprefix("robocode.")):
             self.robot.set_event_priority(event_class, int(priority))
         elif short_name != "PaintEvent":  # painting is outside our queue
             self.robot._robot_context.link.warn(f"there is no event called {name}.")
 
+    @_uses_loop
     def clearAllEvents(self) -> None:
         self.robot.clear_all_events()
 
-    getAllEvents = _event_list("all_events")
-    getStatusEvents = _event_list("status_events")
-    getScannedRobotEvents = _event_list("scanned_robot_events")
-    getHitByBulletEvents = _event_list("hit_by_bullet_events")
-    getHitWallEvents = _event_list("hit_wall_events")
-    getHitRobotEvents = _event_list("hit_robot_events")
-    getBulletHitEvents = _event_list("bullet_hit_events")
-    getBulletHitBulletEvents = _event_list("bullet_hit_bullet_events")
-    getBulletMissedEvents = _event_list("bullet_missed_events")
-    getRobotDeathEvents = _event_list("robot_death_events")
-
-    def getMessageEvents(self) -> Any:
-        queued = [event for event in self.robot.all_events if isinstance(event, events.MessageEvent)]
-        return self.translator.event_list(queued)
+    @_uses_loop
+    def getEvents(self, name: object) -> Any:
+        kind = _EVENT_NAMED.get(str(name), events.Event)
+        return self.translator.event_list([event for event in self.loop.queue if isinstance(event, kind)])
 
     def getDataDirectory(self) -> Any:
         return JClass("java.io.File")(str(self.robot.data_dir))
@@ -265,9 +242,6 @@ class Peer:
 
     def isTeammate(self, name: object) -> bool:
         return str(name) in (self.robot.name, *self._teammates())
-
-    def broadcastMessage(self, message: Any) -> None:
-        self.sendMessage(None, message)
 
     def sendMessage(self, name: object, message: Any) -> None:
         """A name stands for every member whose name begins with it."""

@@ -1,24 +1,27 @@
 """The Python robot that stands in for a Java one. It has only the handlers that the Java class has, so it can sleep."""
 
 import ctypes
-from collections.abc import Callable
+import functools
+import gc
+import sys
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import jpype.nio
-from jpype import JClass, JProxy
+from jpype import JArray, JBoolean, JClass, JProxy, JString
 
 from tankyard.errors import RobotLoadError
 from tankyard.hosting.runtimes.java import jvm
 from tankyard.hosting.runtimes.java.dice import Dice
-from tankyard.hosting.runtimes.java.peer import SHORT_CUTS, Peer
+from tankyard.hosting.runtimes.java.peer import Peer
 from tankyard.hosting.runtimes.java.translation import Translator
-from tankyard.protocol.mailbox import Mailbox
-from tankyard.protocol.setup import Program
+from tankyard.protocol.setup import Setup
 from tankyard.robot import events
 from tankyard.robot.advanced import AdvancedRobot, Sentry
 from tankyard.robot.basic import Robot
 from tankyard.robot.graphics import Graphics
 from tankyard.robot.team import Droid, TeamRobot
+from tankyard.system.base import Channel
 
 _KINDS: dict[str, type[Robot]] = {
     "BorderSentry": Sentry,
@@ -26,7 +29,7 @@ _KINDS: dict[str, type[Robot]] = {
     "robotinterfaces.ITeamRobot": TeamRobot,
     "robotinterfaces.IAdvancedRobot": AdvancedRobot,
 }
-_PEERS = {"ITeamRobot": "ITeamRobotPeer", "IAdvancedRobot": "IAdvancedRobotPeer", "IJuniorRobot": "IJuniorRobotPeer"}
+_the_dice = functools.cache(Dice)
 
 
 class Easel:
@@ -54,18 +57,28 @@ def _color(argb: int) -> str:
     return f"#{argb & 0xFFFFFF:06x}{argb >> 24 & 0xFF:02x}"
 
 
+def _shared_with_java(memory: Any, size: int) -> Any:
+    buffer = jpype.nio.convertToDirectBuffer((ctypes.c_ubyte * size).from_buffer(memory))
+    return buffer.order(JClass("java.nio.ByteOrder").nativeOrder())
+
+
+def _java_channel(channel: Channel) -> Any:
+    if sys.platform == "win32":
+        return JProxy("tankyard.HandOver.Channel", {"wake": channel.wake, "sleep": lambda: channel.sleep(None)})
+    return JClass("tankyard.HandOver").pipes(channel.sleep_handle, channel.wake_handle)
+
+
 class LoadedClass:
     """A robot's Java class, through one battle. Its static fields last as long."""
 
-    def __init__(self, jar: str, class_name: str) -> None:
-        self._bridge, self._dice = jvm.connect(), Dice()
-        url = JClass("java.io.File")(jar).toURI().toURL()
-        self._loader = JClass("java.net.URLClassLoader")([url], jvm.Bridge.class_.getClassLoader())
-        JClass("java.lang.Thread").currentThread().setContextClassLoader(self._loader)
+    def __init__(self, setup: Setup, channel: Channel) -> None:
+        self._setup, self._channel, self._dice = setup, channel, _the_dice()
+        self._bridge, class_name = (
+            jvm.new_bridge(setup.program.file, setup.data_dir),
+            setup.program.options["class_name"],
+        )
         try:
-            self._class = self._loader.loadClass(class_name)
-            self._class.getConstructor()
-            methods = self._class.getMethods()
+            self._own_methods = str(self._bridge.load(class_name)).lower().split()
         except JClass("java.lang.NoSuchMethodException"):
             raise RobotLoadError(f"{class_name} needs a public constructor without arguments.") from None
         except JClass("java.lang.Throwable") as thrown:
@@ -73,14 +86,11 @@ class LoadedClass:
             raise RobotLoadError(f"{class_name} cannot be loaded. {type(error).__name__}: {error}") from None
         if not self.is_a("robotinterfaces.IBasicRobot"):
             raise RobotLoadError(f"{class_name} is not a robot. It must extend a class such as robocode.Robot.")
-        own = (method for method in methods if self._loader.equals(method.getDeclaringClass().getClassLoader()))
-        self._own_methods = {str(method.getName()).lower() for method in own}
-        self._peer = Peer(Translator(self._loader))
+        self._peer = Peer(Translator(self._bridge))
         self._java_peer: Any = None
-        self._canvas: Any = None
 
     def is_a(self, name: str) -> bool:
-        return bool(JClass(f"robocode.{name}").class_.isAssignableFrom(self._class))
+        return bool(self._bridge.isA(f"robocode.{name}"))
 
     def handles(self, handler: str) -> bool:
         if self.is_a("Robot"):
@@ -96,76 +106,88 @@ class LoadedClass:
         if self._java_peer is None:
             self._java_peer = self._make_java_peer(robot)
             jvm.Bridge.alignIdentityHashes()
-        self._check(self._bridge.make(self._class, self._java_peer))
+        self._check(self._bridge.make(self._java_peer))
 
     def _make_java_peer(self, robot: Robot) -> Any:
-        mailbox = jpype.nio.convertToDirectBuffer((ctypes.c_ubyte * ctypes.sizeof(Mailbox)).from_buffer(robot._mailbox))
-        mailbox.order(JClass("java.nio.ByteOrder").nativeOrder())
-        easel = JProxy("tankyard.Canvas.Easel", inst=Easel(self._peer))
-        self._canvas = JClass("tankyard.Canvas")(easel, mailbox, Mailbox.painting.offset)  # type: ignore[attr-defined]
-        whole, real, table = JClass("java.lang.Integer"), JClass("java.lang.Double"), JClass("java.util.HashMap")
-        offsets = {call: whole(getattr(Mailbox, field).offset) for call, field in SHORT_CUTS.items()}
-        fixed = {
-            "getName": self._peer.translator.names[robot.name],
-            "getBattleFieldWidth": real(robot.battlefield_width),
-            "getBattleFieldHeight": real(robot.battlefield_height),
-            "getGunCoolingRate": real(robot.gun_cooling_rate),
-            "getNumRounds": whole(robot.num_rounds),
-            "getSentryBorderSize": whole(robot.sentry_border_size),
-            "getGraphics": self._canvas.create(),
-            "getCall": None,  # these two count calls, and we set no limit
-            "setCall": None,
-        }
-        kind = next((peer for each, peer in _PEERS.items() if self.is_a(f"robotinterfaces.{each}")), None)
-        peer = JProxy(f"robocode.robotinterfaces.peer.{kind or 'IStandardRobotPeer'}", inst=self._peer)
-        return JClass("tankyard.ShortCuts").before(peer, mailbox, table(offsets), table(fixed))
+        peer, setup, shared = self._peer, self._setup, self._peer.shared
+        link, roster = robot._robot_context.link, robot._robot_context.battle.roster
+        mailbox = _shared_with_java(link.memory, link.layout.whereabouts_at)
+        names = JArray(JString)([peer.translator.names[name] for name in roster.names])
+        tank = peer.translator.tank = JClass("tankyard.Tank")(
+            *(mailbox, link.layout.events_at, link.layout.shot_count),
+            *(names, JArray(JBoolean)(list(roster.sentries)), roster.own, roster.rounds),
+        )
+        turns = shared.turns = JClass("tankyard.Turns")(
+            *(self._bridge, tank, JClass("tankyard.HandOver")(mailbox, _java_channel(self._channel))),
+            JProxy("tankyard.Python", inst=peer),
+            _shared_with_java(shared.progress, ctypes.sizeof(shared.progress)),
+            self.handles("on_status"),
+        )
+        peer.interruption = turns.interruption
+        canvas = JClass("tankyard.Canvas")(JProxy("tankyard.Canvas.Easel", inst=Easel(peer)), mailbox)
+        return JClass("tankyard.Peer").of(
+            self._bridge, turns, canvas, setup.width, setup.height, setup.gun_cooling_rate, setup.sentry_border
+        )
 
     def run(self) -> None:
-        self._check(self._bridge.run())
+        self._play(self._bridge.run)
 
     def paint(self) -> None:
         with self._dice.borrowed():
-            self._check(self._bridge.paint(self._canvas.create()))
+            self._check(self._bridge.paint())
 
-    def handler(self, event_class: type[events.Event]) -> Callable[[Robot, Any], None]:
-        translate, deliver, blame = self._peer.translator.maker(event_class), self._bridge.deliver, self._peer.blame
-        deliver_scan, names = self._bridge.deliverScan, self._peer.translator.names
+    def handle(self, event: events.Event) -> None:
+        peer = self._peer
+        self._play(peer.shared.turns.deliver, peer.translator.event(event), event.time, event.priority)
 
-        def handle(robot: Robot, event: events.Event) -> None:
-            if (thrown := deliver(translate(event), event.time, event.priority)) is not None:
-                raise blame(thrown)
+    def handle_scan(self, e: events.ScannedRobotEvent) -> None:
+        peer = self._peer
+        self._play(
+            peer.shared.turns.deliverScan, peer.translator.names[e.name], e.energy, e.bearing_radians, e.distance,
+            e.heading_radians, e.velocity, e.is_sentry_robot, e.time, e.priority,
+        )  # fmt: skip
 
-        def handle_scan(robot: Robot, e: events.ScannedRobotEvent) -> None:
-            thrown = deliver_scan(
-                names[e.name], e.energy, e.bearing_radians, e.distance, e.heading_radians, e.velocity,
-                e.is_sentry_robot, e.time, e.priority,
-            )  # fmt: skip
-            if thrown is not None:
-                raise blame(thrown)
-
-        return handle_scan if event_class is events.ScannedRobotEvent else handle
+    def _play(self, code: Callable[..., Any], *arguments: Any) -> None:
+        """Run code of the robot's that may take turns."""
+        loop, shared = self._peer.loop, self._peer.shared
+        shared.lend(loop)
+        thrown = code(*arguments)
+        shared.take_back(loop)
+        self._check(thrown)
 
     def _check(self, thrown: Any) -> None:
         if thrown is not None:
             raise self._peer.blame(thrown)
 
+    def release(self) -> bool:
+        """Let go of the robot, and return whether nothing of it is left in the JVM."""
+        classes, has_strained_jvm = self._bridge.release(), self._peer.has_strained_jvm
+        vars(self._peer).clear()  # it and its Java side hold each other, which neither collector can see
+        vars(self).clear()
+        if classes is None or has_strained_jvm:
+            return False
+        gc.collect()
+        return bool(jvm.Bridge.isCollected(classes))
 
-def stand_in_for(program: Program) -> type[Robot]:
-    options = program.options
-    java = LoadedClass(program.file, options["class_name"])
 
+def stand_in_for(java: LoadedClass, options: Mapping[str, Any]) -> type[Robot]:
     def start_round(robot: Robot) -> None:
         java.start_round(robot)
 
     def run(robot: Robot) -> None:
         java.run()
 
+    def handle(robot: Robot, event: events.Event) -> None:
+        java.handle(event)
+
+    def handle_scan(robot: Robot, event: events.ScannedRobotEvent) -> None:
+        java.handle_scan(event)
+
     def on_paint(robot: Robot, graphics: Graphics) -> None:
         java.paint()
 
     members: dict[str, object] = {"__init__": start_round, "run": run, "__doc__": options.get("summary")}
-    members |= {name: java.handler(event) for name, event in events.EVENT_CLASSES.items() if java.handles(name)}
-    if java.handles("on_paint"):
-        members["on_paint"] = on_paint
+    handlers = dict.fromkeys(events.EVENT_CLASSES, handle) | {"on_scanned_robot": handle_scan, "on_paint": on_paint}
+    members |= {name: handler for name, handler in handlers.items() if java.handles(name)}
     kind = next((kind for name, kind in _KINDS.items() if java.is_a(name)), Robot)
     return type(f"{options['class_name']} {options.get('version', '')}".strip(), (kind,), members)

@@ -1,19 +1,17 @@
 """Our events, bullets and messages as Robocode's."""
 
 import base64
-import itertools
 import zlib
 from collections.abc import Callable
 from typing import Any
 
-from jpype import JClass, JProxy, JString
+from jpype import JClass, JString
 
 from tankyard.hosting.runtimes.java.jvm import Bridge, HiddenAccess
 from tankyard.protocol import limits
 from tankyard.robot import events
 from tankyard.robot.bullet import Bullet
 
-_LiveBullet = JClass("tankyard.LiveBullet")
 _SERIALISED = "java"
 _PLAIN_MESSAGES: dict[Any, type] = {
     JClass(f"java.lang.{name}"): plain
@@ -21,22 +19,6 @@ _PLAIN_MESSAGES: dict[Any, type] = {
 }
 _KEY_NAMES = {"Backspace": "BACK_SPACE", "PageUp": "PAGE_UP", "PageDown": "PAGE_DOWN", "CapsLock": "CAPS_LOCK"}
 _NO_LETTER = "\uffff"
-
-
-class JavaCondition:
-    """One of the robot's `Condition`s, as the callable that our event loop tests."""
-
-    def __init__(self, condition: Any, blame: Callable[[Any], BaseException]) -> None:
-        self.condition, self._test, self._blame = condition, condition.test, blame
-
-    def __call__(self) -> object:
-        try:
-            return self._test()
-        except JClass("java.lang.Throwable") as thrown:
-            raise self._blame(thrown) from None
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, JavaCondition) and bool(self.condition.equals(other.condition))
 
 
 class Names(dict[str | None, Any]):
@@ -47,40 +29,44 @@ class Names(dict[str | None, Any]):
 
 
 class Translator:
-    def __init__(self, class_loader: Any) -> None:
+    """For the events that Python's loop has queued. Tank.java does the same straight from the mailbox."""
+
+    tank: Any
+
+    def __init__(self, bridge: Any) -> None:
         self.names = Names()
-        self._class_loader = class_loader
-        self._bullet_ids = itertools.count(1)
-        self._java_bullets: dict[Bullet, Any] = {}
-        self._in_flight: dict[int, Bullet] = {}
-        self._refresher = JClass("java.util.function.IntConsumer") @ JProxy(
-            "java.util.function.IntConsumer", {"accept": self._refresh}
-        )
+        self._bridge = bridge
+        self._shots: dict[Bullet, int] = {}
+        self._others_bullets: dict[Bullet, Any] = {}
+        self._makers: dict[type[events.Event], Callable[[Any], Any]] = {}
 
     def start_round(self) -> None:
-        for number in list(self._in_flight):
-            self._refresh(number)
-        self._in_flight.clear()
-        self._java_bullets.clear()
+        self._shots.clear()
+        self._others_bullets.clear()
 
-    def bullet(self, bullet: Bullet | None) -> Any:
-        if bullet is None:
-            return None
-        if (known := self._java_bullets.get(bullet)) is None:
-            number, active = next(self._bullet_ids), bullet.is_active
-            owner, victim = self.names[bullet.name], self.names[bullet.victim]
-            state = bullet.heading_radians, bullet.x, bullet.y, bullet.power, owner, victim, active
-            known = self._java_bullets[bullet] = _LiveBullet(*state, number, self._refresher)
-            if active:
-                self._in_flight[number] = bullet
-        return known
+    def note_shot(self, bullet: Bullet) -> None:
+        self._shots[bullet] = len(self._shots)
 
-    def _refresh(self, number: int) -> None:
-        if bullet := self._in_flight.get(number):
-            victim = self.names[bullet.victim]
-            HiddenAccess.update(self._java_bullets[bullet], bullet.x, bullet.y, victim, bullet.is_active)
+    def bullet(self, bullet: Bullet) -> Any:
+        if bullet in self._shots:
+            return self.tank.firedBullet(self._shots[bullet])
+        if bullet not in self._others_bullets:
+            self._others_bullets[bullet] = self.tank.spentBullet(
+                bullet.heading_radians,
+                bullet.x,
+                bullet.y,
+                bullet.power,
+                self.names[bullet.name],
+                self.names[bullet.victim],
+            )
+        return self._others_bullets[bullet]
 
-    def maker(self, event_class: type[events.Event]) -> Callable[[Any], Any]:
+    def event(self, event: events.Event) -> Any:
+        if (make := self._makers.get(type(event))) is None:
+            make = self._makers[type(event)] = self._maker(type(event))
+        return make(event)
+
+    def _maker(self, event_class: type[events.Event]) -> Callable[[Any], Any]:
         """What turns an event of this class into Robocode's, which has the same name."""
         make, bullet, names = JClass(f"robocode.{event_class.__name__}"), self.bullet, self.names
         if issubclass(event_class, events.KeyEvent):
@@ -99,8 +85,8 @@ class Translator:
             events.BulletHitBulletEvent: lambda e: make(bullet(e.bullet), bullet(e.hit_bullet)),
             events.BulletMissedEvent: lambda e: make(bullet(e.bullet)),
             events.RobotDeathEvent: lambda e: make(names[e.name]),
-            events.MessageEvent: lambda e: make(names[e.sender], self._received(e.message)),
-            events.CustomEvent: lambda e: make(e.condition.condition),
+            events.MessageEvent: self._message_event,
+            events.CustomEvent: lambda e: e.condition,
             events.DeathEvent: lambda e: make(),
             events.WinEvent: lambda e: make(),
             events.SkippedTurnEvent: lambda e: make(e.skipped_turn),
@@ -112,20 +98,24 @@ class Translator:
     def event_list(self, queued: list[Any]) -> Any:
         found = JClass("java.util.Vector")()  # which the oldest robots take it for
         for event in queued:
-            found.add(Bridge.stamp(self.maker(type(event))(event), event.time, event.priority))
+            found.add(Bridge.stamp(self.event(event), event.time, event.priority))
         return found
 
-    def _received(self, message: object) -> Any:
-        match message:
+    def _message_event(self, event: events.MessageEvent) -> Any:
+        match event.message:
             case (str(tag), str(text)) if tag == _SERIALISED:
                 data = zlib.decompressobj().decompress(base64.b64decode(text), limits.MESSAGE_BYTES)
-                return Bridge.readMessage(data, self._class_loader)
-            case None:
-                return None
-            case int() if not -(2**31) <= message < 2**31:
-                return JClass("java.lang.Double")(float(message))
-        boxed = next((java for java, plain in _PLAIN_MESSAGES.items() if type(message) is plain), None)
-        return boxed(message) if boxed else JClass("java.lang.String")(repr(message))
+                return self._bridge.messageEvent(self.names[event.sender], data)
+        return JClass("robocode.MessageEvent")(self.names[event.sender], _boxed(event.message))
+
+
+def _boxed(message: object) -> Any:
+    if message is None:
+        return None
+    if isinstance(message, int) and not -(2**31) <= message < 2**31:
+        return JClass("java.lang.Double")(float(message))
+    boxed = next((java for java, plain in _PLAIN_MESSAGES.items() if type(message) is plain), None)
+    return boxed(message) if boxed else JClass("java.lang.String")(repr(message))
 
 
 def plain_message(message: Any) -> object:
@@ -142,7 +132,9 @@ def plain_message(message: Any) -> object:
     return _SERIALISED, base64.b64encode(zlib.compress(bytes(data.toByteArray()), 1)).decode()
 
 
-def _status(s: events.RobotStatus) -> Any:
+def _status(s: Any) -> Any:
+    if not isinstance(s, events.RobotStatus):  # Java made it, and then handed the tick over
+        return s
     return HiddenAccess.createStatus(
         *(s.energy, s.x, s.y, s.heading_radians, s.gun_heading_radians, s.radar_heading_radians, s.velocity),
         *(s.turn_remaining_radians, s.radar_turn_remaining_radians, s.gun_turn_remaining_radians),

@@ -3,26 +3,53 @@ package tankyard;
 import java.awt.Graphics2D;
 import java.io.*;
 import java.lang.instrument.*;
-import java.lang.reflect.InvocationTargetException;
+import java.lang.ref.*;
+import java.lang.reflect.*;
+import java.net.*;
 import java.nio.charset.StandardCharsets;
+import java.util.*;
 import java.util.function.Consumer;
 import net.sf.robocode.core.ContainerBase;
 import net.sf.robocode.peer.IRobotStatics;
 import net.sf.robocode.security.*;
 import robocode.*;
 import robocode.robotinterfaces.*;
-import robocode.robotinterfaces.peer.IBasicRobotPeer;
 
-/** Holds the robot, and is the little that Robocode's API asks of a game. A call returns what the robot threw. */
+/**
+ * Holds a robot's class through one battle, and is the little that Robocode's API asks of a game. A call returns what the
+ * robot threw.
+ */
 public final class Bridge extends ContainerBase implements IThreadManagerBase, IRobotStatics {
     private static Instrumentation instrumentation;
+    private final Set<FileOutputStream> files = Collections.newSetFromMap(new WeakHashMap<>());
+    /** The JVM clears it before it gives up for lack of memory, even if the robot hides that. */
+    private final Reference<Object> spareMemory = new SoftReference<>(new Object());
+    private final int threadsBefore = Thread.activeCount();
+    private URLClassLoader loader;
+    private Class<?> robotClass;
     private IBasicRobot robot;
+    private Peer peer;
 
     /** This jar is also the JVM's agent, which is what may redefine a class. */
     public static void premain(String options, Instrumentation given) { instrumentation = given; }
 
     public static void redefine(Class<?> loaded, byte[] code) throws ClassNotFoundException, UnmodifiableClassException {
         instrumentation.redefineClasses(new ClassDefinition(loaded, code));
+    }
+
+    /** `HiddenAccess.init` would do this, but it then starts Robocode's own engine. */
+    public static void connectHelpers() throws ReflectiveOperationException {
+        connect("eventHelper", Event.class, "createHiddenHelper");
+        connect("bulletHelper", Bullet.class, "createHiddenHelper");
+        connect("statusHelper", RobotStatus.class, "createHiddenSerializer");
+    }
+
+    private static void connect(String helper, Class<?> owner, String maker) throws ReflectiveOperationException {
+        Method make = owner.getDeclaredMethod(maker);
+        Field field = HiddenAccess.class.getDeclaredField(helper);
+        make.setAccessible(true);
+        field.setAccessible(true);
+        field.set(null, make.invoke(null));
     }
 
     /**
@@ -33,16 +60,47 @@ public final class Bridge extends ContainerBase implements IThreadManagerBase, I
         for (int i = 0; i < 1 << 20 && (new Object().hashCode() & 0xFFFF) != 0; i++) {}
     }
 
-    public Throwable make(Class<?> robotClass, IBasicRobotPeer peer) {
+    public Bridge(String jar, String home, Consumer<String> printed) throws MalformedURLException {
+        loader = new URLClassLoader(classPath(jar), Bridge.class.getClassLoader());
+        Thread.currentThread().setContextClassLoader(loader);
+        PrintStream console = new PrintStream(new ByteArrayOutputStream() {
+            @Override public synchronized void flush() {
+                String text = toString(StandardCharsets.UTF_8);
+                reset();
+                if (!text.isEmpty()) printed.accept(text);
+            }
+        }, true, StandardCharsets.UTF_8);
+        System.setOut(console);
+        System.setErr(console);
+        System.setProperty("user.home", home);
+        ContainerBase.instance = this;
+    }
+
+    /** Returns the names of the public methods that its author wrote, with spaces between them. */
+    public String load(String className) throws ReflectiveOperationException {
+        robotClass = loader.loadClass(className);
+        robotClass.getConstructor();
+        StringJoiner names = new StringJoiner(" ");
+        for (Method method : robotClass.getMethods()) {
+            if (method.getDeclaringClass().getClassLoader() == loader) names.add(method.getName());
+        }
+        return names.toString();
+    }
+
+    public boolean isA(String name) throws ClassNotFoundException { return isA(Class.forName(name)); }
+    boolean isA(Class<?> kind) { return kind.isAssignableFrom(robotClass); }
+
+    public Throwable make(Peer given) {
+        peer = given;
+        peer.settings.clear();
+        peer.turns.startRound();
         try {
             robot = (IBasicRobot) robotClass.getConstructor().newInstance();
             robot.setOut(System.out);
             robot.setPeer(peer);
             return null;
-        } catch (InvocationTargetException wrapped) {
-            return wrapped.getCause();
         } catch (Throwable thrown) {
-            return thrown;
+            return thrown instanceof InvocationTargetException ? thrown.getCause() : thrown;
         }
     }
 
@@ -50,36 +108,69 @@ public final class Bridge extends ContainerBase implements IThreadManagerBase, I
         try {
             Runnable main = robot.getRobotRunnable();
             if (main != null) main.run();
+            peer.turns.executeUntilDead();
             return null;
         } catch (Throwable thrown) {
             return thrown;
+        } finally {
+            peer.turns.handedOver();
         }
     }
 
-    public Throwable deliver(Event event, long time, int priority) {
+    Throwable dispatch(Event event, Graphics2D graphics) {
         try {
-            HiddenAccess.dispatch(stamp(event, time, priority), robot, this, null);
+            HiddenAccess.dispatch(event, robot, this, graphics);
             return null;
         } catch (Throwable thrown) {
             return thrown;
         }
     }
 
-    /** The commonest event by far, in one call from Python. */
-    public Throwable deliverScan(
-        String name, double energy, double bearing, double distance, double heading, double velocity, boolean isSentry,
-        long time, int priority
-    ) {
-        return deliver(new ScannedRobotEvent(name, energy, bearing, distance, heading, velocity, isSentry), time, priority);
+    /** Python undoes all else that it did. */
+    public Throwable paint() {
+        Conditions conditions = peer.turns.conditions;
+        peer.turns.conditions = conditions.copy();
+        Throwable thrown = dispatch(new PaintEvent(), peer.newGraphics());
+        peer.turns.conditions = conditions;
+        peer.settings.clear();
+        return thrown;
     }
 
-    public Throwable paint(Graphics2D graphics) {
-        try {
-            HiddenAccess.dispatch(new PaintEvent(), robot, this, graphics);
-            return null;
-        } catch (Throwable thrown) {
-            return thrown;
+    /** Lets go of the robot. Returns what will show whether its classes have gone, or null if it has left a trace. */
+    public Reference<Object> release() throws IOException {
+        Reference<Object> classes = new WeakReference<>(loader);
+        for (FileOutputStream file : files) file.close();
+        loader.close();
+        Thread.currentThread().setContextClassLoader(Bridge.class.getClassLoader());
+        if (peer != null) peer.turns.conditions = null;
+        loader = null;
+        robotClass = null;
+        robot = null;
+        peer = null;
+        return spareMemory.get() == null || Thread.activeCount() != threadsBefore ? null : classes;
+    }
+
+    public static boolean isCollected(Reference<Object> classes) {
+        System.gc();
+        return classes.get() == null;
+    }
+
+    /** Whether the JVM's verifier would accept this code in place of a class of that jar. None of it is run. */
+    public static boolean verifies(String jar, byte[] code) throws IOException {
+        class Trial extends URLClassLoader {
+            Trial() throws MalformedURLException { super(classPath(jar), Bridge.class.getClassLoader()); }
+            void link() { defineClass(null, code, 0, code.length).getDeclaredConstructors(); }
         }
+        try (Trial trial = new Trial()) {
+            trial.link();
+            return true;
+        } catch (LinkageError | SecurityException refused) {
+            return false;
+        }
+    }
+
+    private static URL[] classPath(String jar) throws MalformedURLException {
+        return new URL[] {new File(jar).toURI().toURL()};
     }
 
     public static Event stamp(Event event, long time, int priority) {
@@ -88,29 +179,23 @@ public final class Bridge extends ContainerBase implements IThreadManagerBase, I
         return event;
     }
 
-    public static PrintStream console(Consumer<String> sink) {
-        return new PrintStream(new ByteArrayOutputStream() {
-            @Override public synchronized void flush() {
-                String text = toString(StandardCharsets.UTF_8);
-                reset();
-                if (!text.isEmpty()) sink.accept(text);
-            }
-        }, true, StandardCharsets.UTF_8);
-    }
-
-    public static Object readMessage(byte[] data, ClassLoader robots) throws IOException, ClassNotFoundException {
-        return new ObjectInputStream(new ByteArrayInputStream(data)) {
+    public Event messageEvent(String sender, byte[] data) throws IOException, ClassNotFoundException {
+        return new MessageEvent(sender, (Serializable) new ObjectInputStream(new ByteArrayInputStream(data)) {
             @Override protected Class<?> resolveClass(ObjectStreamClass named) throws ClassNotFoundException {
-                return Class.forName(named.getName(), false, robots);
+                return Class.forName(named.getName(), false, loader);
             }
-        }.readObject();
+        }.readObject());
     }
 
     protected <T> T getBaseComponent(Class<T> kind) { return kind.isInstance(this) ? kind.cast(this) : null; }
     public boolean isSafeThread() { return true; }
-    public FileOutputStream createRobotFileStream(String name, boolean append) throws IOException {
-        return new FileOutputStream(name, append);
+
+    public synchronized FileOutputStream createRobotFileStream(String name, boolean append) throws IOException {
+        FileOutputStream file = new FileOutputStream(name, append);
+        files.add(file);
+        return file;
     }
+
     public boolean isInteractiveRobot() { return robot instanceof IInteractiveRobot; }
     public boolean isPaintRobot() { return robot instanceof IPaintRobot; }
     public boolean isAdvancedRobot() { return robot instanceof IAdvancedRobot; }

@@ -19,7 +19,6 @@ public final class Canvas extends Graphics2D implements Cloneable {
 
     private final Easel easel;
     private final ByteBuffer mailbox;
-    private final int watchedAt;
     private Color color = Color.WHITE, background = Color.BLACK;
     private Stroke stroke = new BasicStroke();
     private Composite composite = AlphaComposite.SrcOver;
@@ -27,10 +26,9 @@ public final class Canvas extends Graphics2D implements Cloneable {
     private AffineTransform transform = new AffineTransform();
     private Shape clip;
 
-    public Canvas(Easel easel, ByteBuffer mailbox, int watchedAt) {
+    public Canvas(Easel easel, ByteBuffer mailbox) {
         this.easel = easel;
         this.mailbox = mailbox;
-        this.watchedAt = watchedAt;
     }
 
     private double scale() { return Math.sqrt(Math.abs(transform.getDeterminant())); }
@@ -41,7 +39,7 @@ public final class Canvas extends Graphics2D implements Cloneable {
     }
 
     private void add(Shape shape, boolean fill) {
-        if (mailbox.get(watchedAt) == 0 || shape == null) return;
+        if (mailbox.get(Protocol.PAINTING) == 0 || shape == null) return;
         double width = scale() * (stroke instanceof BasicStroke ? ((BasicStroke) stroke).getLineWidth() : 1);
         int distorting = AffineTransform.TYPE_GENERAL_SCALE | AffineTransform.TYPE_GENERAL_TRANSFORM;
         Rectangle2D box = shape.getBounds2D();
@@ -67,7 +65,7 @@ public final class Canvas extends Graphics2D implements Cloneable {
     }
 
     public void drawString(String text, float x, float y) {
-        if (mailbox.get(watchedAt) == 0 || text == null) return;
+        if (mailbox.get(Protocol.PAINTING) == 0 || text == null) return;
         Point2D at = transform.transform(new Point2D.Double(x, y), null);
         easel.text(text, at.getX(), at.getY(), ink(), scale() * font.getSize2D());
     }
