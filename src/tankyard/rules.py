@@ -1,7 +1,8 @@
 """The game's constants and formulas, in plain Python: robots call them, and the engine compiles them.
 
 Angles are radians unless a name says degrees. The order of each expression matters: whether a turn takes 18 ticks
-or 19 can hang on the last bit.
+or 19 can hang on the last bit. Python is quicker with two floats than with a float and an int, and with a comparison
+than with `min` or `max`.
 """
 
 import math
@@ -34,12 +35,17 @@ HALF_PI = math.pi / 2
 _FULL_SPEED_DISTANCE = 20.0  # from this far, even top speed can still stop in time
 
 
+def _clamp(value: float, least: float, most: float) -> float:
+    value = most if most < value else value
+    return value if value > least else least
+
+
 def normal_absolute_angle(angle: float) -> float:
     """The same direction in [0, 2π)."""
     if angle >= 0 and angle < TWO_PI:
         return angle
     angle = math.fmod(angle, TWO_PI)
-    return angle if angle >= 0 else angle + TWO_PI
+    return angle if angle >= 0.0 else angle + TWO_PI
 
 
 def normal_relative_angle(angle: float) -> float:
@@ -55,15 +61,15 @@ def normal_relative_angle(angle: float) -> float:
 def normal_absolute_angle_degrees(angle: float) -> float:
     """The same direction in [0, 360)."""
     angle = math.fmod(angle, 360.0)
-    return angle if angle >= 0 else angle + 360
+    return angle if angle >= 0.0 else angle + 360.0
 
 
 def normal_relative_angle_degrees(angle: float) -> float:
     """The same direction in [-180, 180): the short way round."""
     angle = math.fmod(angle, 360.0)
-    if angle >= 180:
-        return angle - 360
-    return angle + 360 if angle < -180 else angle
+    if angle >= 180.0:
+        return angle - 360.0
+    return angle + 360.0 if angle < -180.0 else angle
 
 
 def is_near(first: float, second: float) -> bool:
@@ -87,7 +93,7 @@ def normal_near_absolute_angle_degrees(angle: float) -> float:
 
 def turn_rate_radians(velocity: float) -> float:
     """How far the body can turn in a tick at this velocity."""
-    return (0.4 + 0.6 * (1 - abs(velocity) / MAX_VELOCITY)) * MAX_TURN_RATE_RADIANS
+    return (0.4 + 0.6 * (1.0 - abs(velocity) / MAX_VELOCITY)) * MAX_TURN_RATE_RADIANS
 
 
 def turn_rate(velocity: float) -> float:
@@ -97,12 +103,13 @@ def turn_rate(velocity: float) -> float:
 
 def bullet_power(wanted: float, energy: float) -> float:
     """The power of the shot that a tank with this much energy fires when it asks for `wanted`."""
-    return min(energy, max(MIN_BULLET_POWER, min(wanted, MAX_BULLET_POWER)))
+    power = _clamp(wanted, MIN_BULLET_POWER, MAX_BULLET_POWER)
+    return power if power < energy else energy
 
 
 def bullet_speed(power: float) -> float:
     """How far a bullet flies in a tick: 19.7 at the least power, 11 at the most."""
-    return 20 - 3 * max(MIN_BULLET_POWER, min(power, MAX_BULLET_POWER))
+    return 20 - 3 * _clamp(power, MIN_BULLET_POWER, MAX_BULLET_POWER)
 
 
 def bullet_damage(power: float) -> float:
@@ -140,18 +147,18 @@ def next_velocity(velocity: float, distance: float, max_velocity: float = MAX_VE
     if distance < _FULL_SPEED_DISTANCE:
         ticks = max(1, math.ceil((math.sqrt(4 * distance + 1) - 1) / 2))
         goal = min(goal, DECELERATION * (ticks - 1) + (distance - ticks * (ticks - 1)) / ticks)
-    if velocity >= 0:
-        return sign * max(velocity - DECELERATION, min(goal, velocity + ACCELERATION))
+    if velocity >= 0.0:
+        return sign * _clamp(goal, velocity - DECELERATION, velocity + ACCELERATION)
     braking = -velocity / DECELERATION  # the share of the tick that it takes to stop
     gain = min(1.0, braking) * DECELERATION + max(0.0, 1 - braking) * ACCELERATION
-    return sign * max(velocity - ACCELERATION, min(goal, velocity + gain))
+    return sign * _clamp(goal, velocity - ACCELERATION, velocity + gain)
 
 
 def braking_distance(velocity: float) -> float:
     """How far a tank still rolls if it starts braking now."""
     distance = 0.0
     speed = abs(velocity) - DECELERATION
-    while speed > 0:
+    while speed > 0.0:
         distance += speed
         speed -= DECELERATION
     return distance
@@ -173,11 +180,12 @@ class Body(Protocol):
 
 def turn_body(body: Body) -> float:
     """Turn the body for one tick, and return the angle turned."""
-    if body.turn_remaining_radians == 0:
+    if body.turn_remaining_radians == 0.0:
         return 0.0
-    step = turn_step(body.turn_remaining_radians, min(body.max_turn_rate_radians, turn_rate_radians(body.velocity)))
+    rate, limit = turn_rate_radians(body.velocity), body.max_turn_rate_radians
+    step = turn_step(body.turn_remaining_radians, rate if rate < limit else limit)
     body.turn_remaining_radians -= step
-    if body.turn_remaining_radians == 0:
+    if body.turn_remaining_radians == 0.0:
         body.heading_radians = normal_near_absolute_angle(body.heading_radians + step)
     else:
         body.heading_radians = normal_absolute_angle(body.heading_radians + step)
@@ -191,10 +199,10 @@ def drive(body: Body) -> None:
     if body.overshooting and is_near(velocity, 0.0):
         distance = 0.0
         body.overshooting = False
-    if not distance * velocity < 0:
+    if not distance * velocity < 0.0:
         body.overshooting = abs(distance) < _FULL_SPEED_DISTANCE and braking_distance(velocity) > abs(distance)
     body.distance_remaining = distance - velocity
-    if velocity != 0:
+    if velocity != 0.0:
         body.x += velocity * math.sin(body.heading_radians)
         body.y += velocity * math.cos(body.heading_radians)
 
@@ -219,7 +227,7 @@ def stop_at_line(body: Body, shift_x: float, shift_y: float) -> float:
 
 def within_walls(position: float, side: float) -> float:
     """The nearest coordinate at which a tank's centre can be, on a field with a side this long."""
-    return max(HALF_TANK, min(position, side - HALF_TANK))
+    return _clamp(position, HALF_TANK, side - HALF_TANK)
 
 
 def stop_at_walls(body: Body, width: float, height: float) -> float:
@@ -260,4 +268,4 @@ class Predictor:
         """Move on by one tick, and return whether the tank hit a wall."""
         turn_body(self)
         drive(self)
-        return stop_at_walls(self, self.battlefield_width, self.battlefield_height) >= 0
+        return stop_at_walls(self, self.battlefield_width, self.battlefield_height) >= 0.0

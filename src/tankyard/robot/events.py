@@ -36,7 +36,7 @@ class _HasBearing:
     @property
     def bearing(self) -> float:
         """Its direction from your body's heading, in degrees: -180 to 180, positive to the right."""
-        return self.bearing_radians * 180 / PI
+        return self.bearing_radians * 180.0 / PI
 
 
 class _HasHeading:
@@ -46,7 +46,7 @@ class _HasHeading:
     @property
     def heading(self) -> float:
         """The compass direction that it faces, in degrees: 0 is north and 90 east."""
-        return self.heading_radians * 180 / PI
+        return self.heading_radians * 180.0 / PI
 
 
 @dataclass(slots=True, eq=False)
@@ -74,12 +74,12 @@ class RobotStatus(_HasHeading):
     @property
     def gun_heading(self) -> float:
         """The gun's compass direction, in degrees."""
-        return self.gun_heading_radians * 180 / PI
+        return self.gun_heading_radians * 180.0 / PI
 
     @property
     def radar_heading(self) -> float:
         """The radar's compass direction, in degrees."""
-        return self.radar_heading_radians * 180 / PI
+        return self.radar_heading_radians * 180.0 / PI
 
     @property
     def turn_remaining(self) -> float:

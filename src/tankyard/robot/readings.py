@@ -45,7 +45,7 @@ class Readings:
     @property
     def heading(self) -> float:
         """The compass direction of your body, in degrees: 0 is north (up) and 90 east."""
-        return self._mailbox.heading_radians * 180 / PI
+        return self._mailbox.heading_radians * 180.0 / PI
 
     @status
     def heading_radians(self) -> float:
@@ -55,7 +55,7 @@ class Readings:
     @property
     def gun_heading(self) -> float:
         """The compass direction of your gun, in degrees."""
-        return self._mailbox.gun_heading_radians * 180 / PI
+        return self._mailbox.gun_heading_radians * 180.0 / PI
 
     @status
     def gun_heading_radians(self) -> float:
@@ -65,7 +65,7 @@ class Readings:
     @property
     def radar_heading(self) -> float:
         """The compass direction of your radar, in degrees."""
-        return self._mailbox.radar_heading_radians * 180 / PI
+        return self._mailbox.radar_heading_radians * 180.0 / PI
 
     @status
     def radar_heading_radians(self) -> float:
