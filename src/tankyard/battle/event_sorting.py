@@ -41,4 +41,4 @@ def sort_events(events: Sequence[Event], chosen: Sequence[Index], count: int, pr
 @kernel
 def _key(event: Event, priorities: int) -> SortKey:
     priority = priorities >> PRIORITY_BITS * event.kind & (1 << PRIORITY_BITS) - 1
-    return priority, event.kind, event.distance, event.at_fault
+    return 0, priority, event.kind, event.distance, event.at_fault

@@ -1,17 +1,19 @@
-"""The order of one tick's events, in plain Python: the robot's side calls it, and the engine compiles it."""
+"""The order in which events are handled, in plain Python: the robot's side calls it, and the engine compiles it."""
 
 from tankyard.engine.events import HIT_ROBOT, SCANNED_ROBOT
 
-SortKey = tuple[int, int, float, bool]
-"""An event's priority, its kind, a scan's distance, and whether a ram was the robot's own fault."""
+SortKey = tuple[int, int, int, float, bool]
+"""An event's tick, its priority, its kind, a scan's distance, and whether a ram was the robot's own fault."""
 
 PRIORITY_BITS = 8  # for each kind, in the mailbox's `priorities`
 
 
 def compare(first: SortKey, second: SortKey) -> int:
     """Negative if the first is handled first, and 0 for a tie. Ties are not transitive, as on Robocode."""
-    priority, kind, distance, at_fault = first
-    other_priority, other_kind, other_distance, other_at_fault = second
+    time, priority, kind, distance, at_fault = first
+    other_time, other_priority, other_kind, other_distance, other_at_fault = second
+    if time != other_time:
+        return time - other_time
     if priority != other_priority:
         return other_priority - priority
     if kind == other_kind == SCANNED_ROBOT:

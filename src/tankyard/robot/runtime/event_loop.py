@@ -128,7 +128,7 @@ class EventLoop:
             if count > 1:
                 self._queue_engine_events(count)
                 if not box.in_order:
-                    self.queue.sort(key=_IN_ORDER)
+                    self.queue.sort(key=_in_order)
             elif (event := self._read_event(self._events_at)) is not None:
                 if event.priority > self.running:
                     self._handle(event, self.handlers.get(type(event)))
@@ -196,7 +196,7 @@ class EventLoop:
         if self.dying:  # the tick has been taken in already
             self.drop_events()
             self._test_conditions()
-            self.queue.sort(key=_IN_ORDER)
+            self.queue.sort(key=_in_order)
             self.dying = False
         else:
             self.take_in_tick()
@@ -211,7 +211,7 @@ class EventLoop:
         """Queue all that has come, drop what is stale, test the conditions and sort."""
         box, queue = self.box, self.queue
         self.time, call = box.time, box.call
-        in_order = call == TICK and not queue and box.in_order and self._status_leads
+        in_order = call == TICK and len(queue) < 2 and box.in_order and self._status_leads
         if not self.told_dead and call != mailbox.END_ROUND:
             if self.restless or not self.is_plain:
                 self.add(StatusEvent(events.RobotStatus(*_unpack_status(self._memory, 0), self.roster.rounds)))  # type: ignore[call-arg]
@@ -224,7 +224,7 @@ class EventLoop:
         if self.conditions and (self.dying or not self.over) and self._test_conditions():
             in_order = False
         if not in_order and len(queue) > 1:
-            queue.sort(key=_IN_ORDER)
+            queue.sort(key=_in_order)
 
     def add(self, event: Event) -> None:
         event.time, event.priority = self.time, self.priorities[type(event)]
@@ -354,13 +354,9 @@ class EventLoop:
             self.running = outer
 
 
-def _sort_key(event: Event) -> event_order.SortKey:
-    kind = _KIND_OF_CLASS.get(type(event), -1)
-    return event.priority, kind, getattr(event, "distance", 0.0), getattr(event, "is_my_fault", False)
+def _in_order(event: Event) -> Any:
+    distance, at_fault = getattr(event, "distance", 0.0), getattr(event, "is_my_fault", False)
+    return _comparable((event.time, event.priority, _KIND_OF_CLASS.get(type(event), -1), distance, at_fault))
 
 
-def _compare(first: Event, second: Event) -> int:
-    return first.time - second.time or event_order.compare(_sort_key(first), _sort_key(second))
-
-
-_IN_ORDER = functools.cmp_to_key(_compare)
+_comparable = functools.cmp_to_key(event_order.compare)
