@@ -127,3 +127,8 @@ def test_nor_a_zip(play, data):
 def test_a_robot_that_starts_again_with_less_keeps_that(play, data):
     play(f"{HALF}\ntry: f.write(bytes(2**21))\nexcept OSError: f.seek(0); f.truncate(); f.write(b'less')\nf.close()")
     assert (data / "table").read_text() == "less"
+
+
+def test_a_file_can_be_cut_by_its_name_but_not_grown_past_the_quota(play, data):
+    assert "quota" in play("os.truncate('table', 9); os.truncate('table', 2**21)").consoles["Subject"]
+    assert (data / "table").read_text() == "the first"

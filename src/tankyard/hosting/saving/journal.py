@@ -67,7 +67,7 @@ class Journal:
 
     def earlier_size(self, key: str) -> int | None:
         """None unless this object began an entry for the file, and it is still there."""
-        if key in self._begun and not (self._folder / key).exists():
+        if key in self._begun and not os.access(f"{self._folder}/{key}", os.F_OK):  # asked at every write
             del self._begun[key]
         return self._begun[key][0] if key in self._begun else None
 

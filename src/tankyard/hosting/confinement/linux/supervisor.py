@@ -154,6 +154,19 @@ class Supervisor:
             self._change(real, facts, *sorted((length, facts.st_size)))
             self._journal.note_cut(key_of(facts), length)
 
+    def _on_truncate(self, path: int, length: int, *_: int) -> bool:
+        """We do it ourselves, since Landlock has a say in it only from Linux 6.2."""
+        with self._opened(_AT_FDCWD, self._text(path)) as link:
+            real, facts = _look_at(link)
+            quota = self._quota_of(real)
+            if length > self._largest:
+                raise _failure(errno.EDQUOT)
+            self._grow(quota, length - quota.size_of(facts))
+            if self._journal.earlier_size(key_of(facts)) is not None:
+                self._keep(real, length, facts.st_size)
+            os.truncate(link, length)
+        return True
+
     def _change(self, real: str, facts: os.stat_result, start: int, end: int) -> None:
         if not 0 <= start <= end:
             raise _failure(errno.EINVAL)
@@ -251,8 +264,11 @@ class Supervisor:
 
     def _position(self, descriptor: int) -> tuple[int, int]:
         """And its flags."""
-        with open(f"/proc/{self._thread}/fdinfo/{descriptor % 2**32}", "rb", buffering=0) as info:  # noqa: PTH123
-            words = info.read(80).split()
+        info = os.open(f"/proc/{self._thread}/fdinfo/{descriptor % 2**32}", os.O_RDONLY)
+        try:
+            words = os.read(info, 80).split()
+        finally:
+            os.close(info)
         return int(words[1]), int(words[3], 8)
 
     def _parent(self, folder: int, name: bytes) -> str:

@@ -38,7 +38,7 @@ poll ppoll select pselect6 epoll_create1 epoll_ctl epoll_wait epoll_pwait eventf
 getpid getppid gettid getuid geteuid getgid getegid uname sysinfo getrandom
 """
 _SUPERVISED = "writev pwrite64 sendfile ftruncate close mkdir mkdirat rename renameat renameat2".split()
-_ONLY_SUPERVISED = "chmod fchmod fchmodat utimensat".split()
+_ONLY_SUPERVISED = "chmod fchmod fchmodat utimensat truncate".split()
 _OPENS = {"open": 1, "openat": 2}  # and where their flags are
 _SIGNALS = "kill", "tgkill"
 _ALLOWED_FCNTLS = (
