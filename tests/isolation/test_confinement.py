@@ -44,7 +44,7 @@ DENIED = {
     "signal": "os.kill(BYSTANDER, 18)",
     "renice another process": "os.setpriority(os.PRIO_PROCESS, BYSTANDER, 19)",
     "change its limits": "import resource; resource.prlimit(0, resource.RLIMIT_CORE, (0, 0))",
-    "make memory outside its limit": "os.memfd_create('more')",
+    "make memory outside its limit": "from tankyard.system import libc; libc.call('memfd_create', b'more', 0)",
 }
 
 

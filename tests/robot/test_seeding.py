@@ -4,7 +4,7 @@ import sys
 DRAWS = """
 import random, sys
 from tankyard.hosting.runtimes.python.seeding import seed_process
-seed_process(int(sys.argv[1]))
+seed_process(random.Random(int(sys.argv[1])))
 assert "numpy" not in sys.modules and random.Random(1).random() == 0.13436424411240122
 print(random.random(), random.Random().random(), random.Random().random(), random.seed() or random.random())
 import numpy as np

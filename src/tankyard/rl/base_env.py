@@ -135,4 +135,5 @@ class BaseVectorEnv(BaseEnv, VectorEnv[Any, Any, Any]):
         return tuple(self._batch.pictures(range(self.num_envs))) if self.render_mode else None
 
     def close_extras(self, **_: Any) -> None:
-        self._batch.close()
+        if hasattr(self, "_batch"):  # Gymnasium before 1.3 also closes an environment whose options were refused
+            self._batch.close()

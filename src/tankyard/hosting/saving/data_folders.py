@@ -90,7 +90,7 @@ def follow(usual: Path, entered: Path, file: Path, class_name: str) -> Path:
     index = usual.parent.with_name("owners.sqlite")
     try:
         index.parent.mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(index, _LOCK_SECONDS, isolation_level=None)) as connection:
+        with closing(sqlite3.connect(index, timeout=_LOCK_SECONDS, isolation_level=None)) as connection:
             owners = _Owners(connection, usual.parent)
             folder = owners.folder_of(usual.name, entered, file, class_name)
         doubts = owners.doubts
