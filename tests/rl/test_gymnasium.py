@@ -184,10 +184,12 @@ def test_the_full_state_shows_everyone_and_every_bullet_nearest_first():
 
 def test_the_docs_name_every_number_and_option():
     from tankyard.rl.options import REWARD_PARTS, Options
+    from tankyard.settings import Hosting
 
     page = (Path(__file__).parents[2] / "docs" / "rl-reference.md").read_text(encoding="utf-8")
     fields = {name.rpartition(".")[2] for name in make(observation="full").observation_names}
-    assert not (fields | {*REWARD_PARTS, *Options.__dataclass_fields__}) - set(re.findall(r"`(\w+)`", page))
+    options = {*Options.__dataclass_fields__, *Hosting.__dataclass_fields__}
+    assert not (fields | options | {*REWARD_PARTS}) - set(re.findall(r"`(\w+)`", page))
 
 
 @settings(max_examples=25)

@@ -53,7 +53,7 @@ class BaseEnv:
         )
 
     def _observations(self) -> Any:
-        raise NotImplementedError
+        return self._batch.observations
 
     def get_state(self) -> bytes:
         """Everything that decides what happens next, the random numbers included."""
@@ -99,9 +99,6 @@ class BaseVectorEnv(BaseEnv, VectorEnv[Any, Any, Any]):
             self.single_action_space = batch_space(self.single_action_space, count)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-
-    def _observations(self) -> NDArray[np.float32]:
-        return self._batch.observations
 
     def reset(
         self, *, seed: int | list[int | None] | None = None, options: dict[str, Any] | None = None

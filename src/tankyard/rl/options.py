@@ -16,18 +16,7 @@ from tankyard.rl.opponents import LEVELS
 from tankyard.rl.portable.interface import Interface
 from tankyard.rl.portable.network import Network
 from tankyard.rl.portable.robot import Policy
-from tankyard.settings import (
-    MAX_ROBOTS,
-    Hosting,
-    Isolation,
-    Rules,
-    Start,
-    TimeLimit,
-    check_choice,
-    check_range,
-    check_room,
-    checked_starts,
-)
+from tankyard.settings import MAX_ROBOTS, Hosting, Rules, Start, check_choice, check_range, check_room, checked_starts
 from tankyard.text import nearest
 
 REWARD_PARTS = (*POINTS, "energy", "win")
@@ -48,7 +37,7 @@ class Frozen:
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """docs/rl-reference.md describes each."""
+    """Those besides the fields of `Hosting`. docs/rl-reference.md describes each."""
 
     players: int = 2
     observation: Literal["scans", "full"] = "scans"
@@ -62,10 +51,6 @@ class Options:
     starts: Sequence[Start] | None = None
     record: bool = False
     render_mode: str | None = None
-    isolation: Isolation = "sandbox"
-    time_limit: TimeLimit = "calibrated"
-    memory_limit: float = Hosting.memory_limit
-    data_quota: float = Hosting.data_quota
 
     def __post_init__(self) -> None:
         check_range("The number of players", self.players, 2, MAX_ROBOTS, whole=True)
@@ -97,11 +82,12 @@ class Setup:
     """Who plays, and by what settings. The tanks that the caller drives, the learners, come first."""
 
     def __init__(self, given: Mapping[str, Any]) -> None:
-        _check_names("option", given, _field_names(Options))
-        self.options = options = Options(**given)
+        own, limits = _field_names(Options), _field_names(Hosting)
+        _check_names("option", given, own + limits)
+        self.options = options = Options(**{name: given[name] for name in own if name in given})
         self.rules = _rules(options.rules)
         self.weights = _weights(options.reward_weights)
-        self.hosting = Hosting(options.isolation, options.time_limit, options.memory_limit, options.data_quota)
+        self.hosting = Hosting(**{name: given[name] for name in limits if name in given})
         self.sides: list[Side] = []
         self.kinds: list[int] = []  # of each tank's driver
         self.learners: list[str] = []
