@@ -55,8 +55,7 @@ function restarted(why) {
 }
 
 function pauseAt({ round, tick }) {
-  playback.player.pause();
-  playback.player.seekTick(tick, playback.reel.rounds[round - 1]);
+  playback.player.pauseAt(tick, playback.reel.rounds[round - 1]);
 }
 
 function notify(text) {

@@ -106,6 +106,11 @@ export class Player {
     this.seek(round.offset + clamp(tick, round.first, round.last) - round.first);
   }
 
+  pauseAt(tick, round) {
+    this.pause();
+    this.seekTick(tick, round);
+  }
+
   step(ticks) {
     const goal = Math.floor(this.position) + this.#stepsOwed + ticks;
     const asked = this.#stepsOwed;

@@ -20,6 +20,7 @@ const MOUSE_KINDS = {
 
 export default class Battle {
   lookBack = LOOK_BACK;
+  digest = digestFrames;
   keys = [
     {
       keys: [",", "."],
@@ -114,10 +115,6 @@ export default class Battle {
     return decodeFrames(bytes, meta, this.header);
   }
 
-  digest(frames) {
-    return digestFrames(frames);
-  }
-
   draw(context, view, moment) {
     this.#frame = moment.frame;
     this.scene.draw(context, view, moment);
@@ -188,8 +185,6 @@ export default class Battle {
       .flatMap(({ digest }) => digest?.hits ?? [])
       .filter(({ tank }) => (this.selected ?? tank) === tank);
     const hit = forward ? hits.find(({ tick }) => tick > player.tick) : hits.findLast(({ tick }) => tick < player.tick);
-    if (!hit) return;
-    player.pause();
-    player.seekTick(hit.tick);
+    if (hit) player.pauseAt(hit.tick);
   }
 }

@@ -88,22 +88,21 @@ export function drawGround(context, view, { width, height }, sentryBorder) {
     Object.assign(context, { strokeStyle: colour, lineWidth: thickness * pixel });
     context.strokeRect(-out * pixel, -out * pixel, width + 2 * out * pixel, height + 2 * out * pixel);
   }
+  const gap = 1.5 * pixel;
+  Object.assign(context, { strokeStyle: "#8fa9dd", lineWidth: 3 * pixel });
+  drawCorners(context, width / 2, height / 2, width / 2 + gap, height / 2 + gap, 22 * pixel);
+}
+
+/** The corners of the box that reaches so far across and up from a centre. */
+export function drawCorners(context, x, y, across, up, arm) {
   context.beginPath();
-  const [arm, out] = [22 * pixel, 1.5 * pixel];
-  for (const [x, inX] of [
-    [-out, arm],
-    [width + out, -arm],
-  ]) {
-    for (const [y, inY] of [
-      [-out, arm],
-      [height + out, -arm],
-    ]) {
-      context.moveTo(x + inX, y);
-      context.lineTo(x, y);
-      context.lineTo(x, y + inY);
+  for (const sideX of [-1, 1]) {
+    for (const sideY of [-1, 1]) {
+      context.moveTo(x + sideX * (across - arm), y + sideY * up);
+      context.lineTo(x + sideX * across, y + sideY * up);
+      context.lineTo(x + sideX * across, y + sideY * (up - arm));
     }
   }
-  Object.assign(context, { strokeStyle: "#8fa9dd", lineWidth: 3 * pixel });
   context.stroke();
 }
 

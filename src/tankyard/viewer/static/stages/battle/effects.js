@@ -6,6 +6,7 @@ export const DEATH_TICKS = 70;
 export const EVENT_TICKS = 22;
 
 const easeOut = (progress) => 1 - (1 - progress) ** 3;
+const away = (x, y, angle, far) => [x + far * Math.cos(angle), y + far * Math.sin(angle)];
 
 function fireball(context, x, y, radius, progress) {
   if (progress <= 0 || progress >= 1) return;
@@ -25,8 +26,8 @@ function sparks(context, x, y, { count, reach, progress, seed, colour = "255,214
     const angle = TAU * noise(seed, index);
     const far = reach * (0.35 + 0.65 * noise(seed + 1, index));
     const [from, to] = [Math.max(0, progress - 0.12), progress + 0.02].map((at) => far * easeOut(at));
-    context.moveTo(x + from * Math.cos(angle), y + from * Math.sin(angle));
-    context.lineTo(x + to * Math.cos(angle), y + to * Math.sin(angle));
+    context.moveTo(...away(x, y, angle, from));
+    context.lineTo(...away(x, y, angle, to));
   }
   Object.assign(context, { strokeStyle: `rgba(${colour},${1 - progress})`, lineWidth: 1.4, lineCap: "round" });
   context.stroke();
@@ -70,14 +71,7 @@ export function drawSmoke(context, { x, y, index }, age) {
     const angle = TAU * noise(index + 3, puff);
     const far = 42 * noise(index + 4, puff) * easeOut(progress);
     const smoke = `rgba(105,110,125,${0.3 * Math.sin(Math.PI * progress ** 0.7)})`;
-    glow(
-      context,
-      x + far * Math.cos(angle),
-      y + far * Math.sin(angle) + 14 * progress,
-      18 + 28 * progress,
-      smoke,
-      "rgba(70,75,90,0)",
-    );
+    glow(context, ...away(x, y + 14 * progress, angle, far), 18 + 28 * progress, smoke, "rgba(70,75,90,0)");
   }
 }
 
@@ -88,17 +82,11 @@ export function drawDeath(context, { x, y, index }, age) {
   fireball(context, x, y, 72, (age + 0.5) / 30);
   for (let burst = 0; burst < 7; burst++) {
     const [angle, far] = [TAU * noise(index, burst), 12 + 26 * noise(index + 1, burst)];
-    fireball(context, x + far * Math.cos(angle), y + far * Math.sin(angle), 38, (age - 2.5 * burst) / 22);
+    fireball(context, ...away(x, y, angle, far), 38, (age - 2.5 * burst) / 22);
   }
   sparks(context, x, y, { count: 36, reach: 150, progress: age / 36, seed: index });
   for (let ember = 0; ember < 14 && age < DEATH_TICKS; ember++) {
     const [angle, far] = [TAU * noise(index + 5, ember), 85 * noise(index + 6, ember) * easeOut(Math.min(1, age / 30))];
-    disc(
-      context,
-      x + far * Math.cos(angle),
-      y + far * Math.sin(angle),
-      1.3,
-      `rgba(255,140,50,${1 - age / DEATH_TICKS})`,
-    );
+    disc(context, ...away(x, y, angle, far), 1.3, `rgba(255,140,50,${1 - age / DEATH_TICKS})`);
   }
 }

@@ -102,7 +102,7 @@ export class Inspector {
   }
 
   #updateConsole({ round, tick }) {
-    const { selected, header } = this.stage;
+    const { selected, header, player, reel } = this.stage;
     const wanted = ({ robot }) => selected === null || robot === selected;
     const entries = [];
     for (let at = round.chunks.length - 1; at >= 0 && entries.length < CONSOLE_ENTRIES; at--) {
@@ -119,7 +119,7 @@ export class Inspector {
       .flatMap(({ round: earlier, tick: at, robot, text }) => [
         element(
           "span.when",
-          { title: "Go to this tick", onclick: () => this.#goTo(earlier ?? round.number, at) },
+          { title: "Go to this tick", onclick: () => player.pauseAt(at, earlier ? reel.rounds[earlier - 1] : round) },
           earlier ? `R${earlier} ${at}` : at,
         ),
         element(
@@ -130,12 +130,6 @@ export class Inspector {
       ]);
     this.#console.replaceChildren(...lines);
     this.#console.scrollTop = this.#console.scrollHeight;
-  }
-
-  #goTo(round, tick) {
-    const { player, reel } = this.stage;
-    player.pause();
-    player.seekTick(tick, reel.rounds[round - 1]);
   }
 
   /** The last of what was printed in earlier rounds. It loads in the background. */
@@ -173,11 +167,9 @@ function describeEvents(frame, tank, robots) {
     .filter((event) => event.tank === tank.index)
     .map((event) => {
       const other = robots[event.other]?.name;
-      const [bearing, energy, place] = [
-        `bearing ${angle(event.bearing)}`,
-        `energy ${fixed(event.energy)}`,
-        `at ${fixed(event.x, 0)}, ${fixed(event.y, 0)}`,
-      ];
+      const bearing = `bearing ${angle(event.bearing)}`;
+      const energy = `energy ${fixed(event.energy)}`;
+      const place = `at ${fixed(event.x, 0)}, ${fixed(event.y, 0)}`;
       const facts = {
         HitByBullet: [other, `power ${fixed(event.power)}`, bearing],
         HitWall: [bearing],

@@ -164,20 +164,8 @@ function ageOfShot({ index }, past) {
 
 /** Corners around the selected tank, and a ring around each tank that it scanned in this tick. */
 function drawSelection(context, view, { x, y, index }, { frame }, poses) {
-  const corner = 27;
-  context.beginPath();
-  for (const [right, up] of [
-    [1, 1],
-    [1, -1],
-    [-1, 1],
-    [-1, -1],
-  ]) {
-    context.moveTo(x + right * (corner - 9), y + up * corner);
-    context.lineTo(x + right * corner, y + up * corner);
-    context.lineTo(x + right * corner, y + up * (corner - 9));
-  }
   Object.assign(context, { strokeStyle: "#ffffffd0", lineWidth: 1.5 / view.scale });
-  context.stroke();
+  art.drawCorners(context, x, y, 27, 27, 9);
   context.setLineDash([4, 5]);
   for (const { tank, other } of frame.scans) {
     if (tank === index) art.ring(context, poses[other].x, poses[other].y, 28, "#ffffff60", 1 / view.scale);
