@@ -3,7 +3,8 @@
 import datetime
 import sys
 import time
-from typing import TYPE_CHECKING, Self
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING
 
 from tankyard.cli.output import say
 
@@ -14,7 +15,7 @@ _FIRST_SECONDS = 1.0
 _BAR_SECONDS, _LOG_SECONDS = 0.1, 15.0
 
 
-class ProgressBar:
+class ProgressBar(AbstractContextManager["ProgressBar"]):
     """It appears at a terminal once the work has proved long.
 
     Work that is done `by_workers` also writes a line to a log now and then, and its messages go above the bar.
@@ -26,9 +27,6 @@ class ProgressBar:
         self._bar: Progress | None = None
         self._due = time.monotonic() + _FIRST_SECONDS
         self._unit, self._first = "", (0.0, 0)
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         if self._bar:

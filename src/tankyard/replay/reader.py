@@ -3,7 +3,8 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Annotated, Any, Self
+from contextlib import AbstractContextManager
+from typing import Annotated, Any
 
 import msgspec
 
@@ -44,7 +45,7 @@ class _Header(msgspec.Struct):
     tables: dict[str, list[Column]]
 
 
-class Replay:
+class Replay(AbstractContextManager["Replay"]):
     """A recorded battle. Only a few thousand ticks are in memory at a time.
 
     with Replay("duel.replay") as replay:
@@ -54,18 +55,16 @@ class Replay:
 
     def __init__(self, path: StrPath) -> None:
         self._reel = reel = Reel.open(path)
+        if reel.header["stage"] != "battle":
+            reel.close()
+            raise ReplayError(f"{path} is a replay of a {reel.header['stage']}, and this works only for battles.")
         try:
-            if reel.header["stage"] != "battle":
-                raise ReplayError(f"{path} is a replay of a {reel.header['stage']}, and this works only for battles.")
             header = msgspec.convert(reel.header, _Header)
             self._tints = [header.sides[robot.side].tint for robot in header.robots]
             self.seed = int(header.seed)
         except _DAMAGE as error:
             reel.close()
             raise reel.damaged(error) from None
-        except ReplayError:
-            reel.close()
-            raise
         self._tables = header.tables
         self._chunks = [entry for entry in reel.entries if entry.meta["type"] == "chunk"]
         self.rules: Rules = header.rules
@@ -91,9 +90,6 @@ class Replay:
 
     def close(self) -> None:
         self._reel.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

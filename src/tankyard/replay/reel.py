@@ -10,15 +10,14 @@ import threading
 import time
 import zlib
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import IO, Annotated, Any, NamedTuple, Self
 
 import msgspec
 
 from tankyard.interrupts import uninterrupted
-from tankyard.replay.destination import MAGIC as MAGIC
-from tankyard.replay.destination import Destination
+from tankyard.replay.destination import MAGIC, Destination
 from tankyard.replay.destination import StrPath as StrPath
 from tankyard.replay.errors import ReplayError as ReplayError
 from tankyard.replay.errors import UnsavedError
@@ -62,7 +61,7 @@ class _Chunk(msgspec.Struct):
     count: int
 
 
-class Reel:
+class Reel(AbstractContextManager["Reel"]):
     """A replay file, made by `Reel.open` or `Reel.create`. One thread may add to it while others read."""
 
     def __init__(self, file: IO[bytes], name: str) -> None:
@@ -180,9 +179,6 @@ class Reel:
                 destination.close(keep=has_played and not self.failure)
         if self.failure:
             raise self.failure
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, error_type: object, *_: object) -> None:
         self.finish(complete=error_type is None)

@@ -15,7 +15,7 @@ import time
 import webbrowser
 from collections.abc import Callable
 from http import HTTPStatus
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 from urllib.parse import parse_qs
 
 import msgspec
@@ -71,7 +71,7 @@ class _Page:
     topics: dict[str, object] = dataclasses.field(default_factory=dict)
 
 
-class Viewer:
+class Viewer(contextlib.AbstractContextManager["Viewer"]):
     """Serves the page on a free loopback port, from background threads, until it is closed.
 
     with Viewer() as viewer:
@@ -175,9 +175,6 @@ class Viewer:
         for open_page in pages:
             open_page.socket.close()
         self._server.shutdown()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

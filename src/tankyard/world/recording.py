@@ -1,7 +1,8 @@
 """A world's frames, written into a replay. docs/world.md has the bytes."""
 
 import math
-from typing import Any, Self
+from contextlib import AbstractContextManager
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +21,7 @@ _LONGEST_TEXT = 100
 _HEADING_UNIT = 0.01  # degrees
 
 
-class Recording:
+class Recording(AbstractContextManager["Recording"]):
     """Takes one frame at each call of `capture`. With no path, the reel is a temporary one, for showing live."""
 
     def __init__(self, world: World, path: StrPath | None, title: str) -> None:
@@ -68,9 +69,6 @@ class Recording:
         elements = numbers.shape[1]
         start, self._written, self._frames = self._written, self._written + count, []
         self.reel.add_chunk(1, start, count, data, elements=elements, walls=len(self._cast) - 2 * elements)
-
-    def __enter__(self) -> Self:
-        return self
 
     @uninterrupted()
     def __exit__(self, error_type: object, *_: object) -> None:
