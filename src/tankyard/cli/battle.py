@@ -1,5 +1,6 @@
 """`tankyard battle`."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,6 +14,7 @@ from tankyard.errors import SettingError
 from tankyard.settings import Rules
 
 if TYPE_CHECKING:
+    from tankyard.battle.battle import Battle
     from tankyard.battle.battle_file import BattleFile
     from tankyard.battle.results import BattleResult
 
@@ -54,9 +56,7 @@ def battle(
     )
     with reporting(partial(print_result, as_json=as_json, whole_consoles=consoles), as_json) as report:
         if watch:
-            from tankyard.cli import watching
-
-            watching.watch(game, on_result=report)
+            play_watched(game, on_result=report)
         else:
             with ProgressBar() as bar:
                 result = game.run(on_round=lambda done: bar.show(done, game.rounds, "rounds"))
@@ -73,6 +73,25 @@ def _plan(entrants: list[str], folders: list[Path], rules: dict[str, Any]) -> "B
         raise SettingError(f"One battle is played at a time. Name only one of {', '.join(files)}.")
     plan = read_battle_file(files[0], folders, **rules) if files else BattleFile([], DEFAULT_ROUNDS, Rules(**rules))
     return plan.joined_by(expand([name for name in entrants if name not in files], folders))
+
+
+def play_watched(battle: "Battle", on_result: Callable[["BattleResult"], object]) -> None:
+    """Play a battle at the pace of the page that shows it, and return once that is closed or Ctrl-C is pressed.
+
+    `on_result` is called as soon as the battle ends. Closing the page before then finishes the battle flat out.
+    """
+    from tankyard.viewer.live import Broadcast
+    from tankyard.viewer.server import Viewer
+
+    with Viewer() as viewer:
+        # The page opens only once the robots have loaded, so that a load error comes alone.
+        broadcast = Broadcast(viewer, on_start=viewer.open_page, patient=False)
+        try:
+            on_result(battle.run(spectators=[broadcast]))
+            viewer.wait()
+        finally:
+            viewer.close()
+            broadcast.discard()
 
 
 def print_result(result: "BattleResult", *, as_json: bool = False, whole_consoles: bool = False) -> None:

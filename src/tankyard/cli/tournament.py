@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 from typer import Argument, Context, Option
 
 from tankyard.cli import options
+from tankyard.cli.battle import play_watched, print_result
 from tankyard.cli.groups import Group
 from tankyard.cli.league_options import DEFAULT_DB, LeagueGroup
 from tankyard.cli.output import reporting, say, show, show_json, show_result
@@ -200,9 +201,6 @@ def _print_battles(battles: list[dict[str, Any]], *, as_json: bool) -> None:
 
 
 def _play_again(stored: "StoredBattle", *, watch: bool, consoles: bool, as_json: bool) -> None:
-    from tankyard.cli import watching
-    from tankyard.cli.battle import print_result
-
     def print_and_check(result: "BattleResult") -> None:
         replayed = stored.checked(result)
         if as_json:
@@ -213,6 +211,6 @@ def _play_again(stored: "StoredBattle", *, watch: bool, consoles: bool, as_json:
 
     with reporting(print_and_check, as_json) as report:
         if watch:
-            watching.watch(stored.battle, on_result=report)
+            play_watched(stored.battle, on_result=report)
         else:
             report(stored.battle.run())

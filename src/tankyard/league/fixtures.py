@@ -70,19 +70,15 @@ class Terms:
         settings = sorted(self.unusual().items())
         return digest({name: value if isinstance(value, str | None) else float(value) for name, value in settings})
 
+    @functools.lru_cache(maxsize=64)  # noqa: B019 (it keeps only so many)
     def as_played(self, isolations: frozenset[Isolation]) -> "Terms":
         """For a battle whose robots from files run in these ways, without the limits that hold none of them."""
-        return _as_played(self, isolations)
-
-
-@functools.lru_cache(maxsize=64)
-def _as_played(terms: Terms, isolations: frozenset[Isolation]) -> Terms:
-    isolation = loosest(isolations)
-    hosting = dataclasses.replace(terms.hosting, isolation=isolation or "none")
-    if isolations <= {"none"}:
-        unused = {name: _USUAL[name] for name in ("memory_limit", "data_quota")}
-        hosting = dataclasses.replace(hosting, time_limit=None if isolations else _USUAL["time_limit"], **unused)
-    return dataclasses.replace(terms, hosting=hosting, isolation=isolation)
+        isolation = loosest(isolations)
+        hosting = dataclasses.replace(self.hosting, isolation=isolation or "none")
+        if isolations <= {"none"}:
+            unused = {name: _USUAL[name] for name in ("memory_limit", "data_quota")}
+            hosting = dataclasses.replace(hosting, time_limit=None if isolations else _USUAL["time_limit"], **unused)
+        return dataclasses.replace(self, hosting=hosting, isolation=isolation)
 
 
 def loosest(isolations: Collection[Isolation]) -> Isolation | None:

@@ -10,7 +10,7 @@ from tankyard.compiling.native import bind
 from tankyard.engine.battlefield import bullets_per_tank, events_per_tick
 from tankyard.engine.events import SCANNED_ROBOT
 from tankyard.engine.scoring import total_score
-from tankyard.engine.state import Field, bullets, events, field_at, tanks
+from tankyard.engine.state import Field, Number, bullets, events, field_at, number_array, tanks
 from tankyard.layout import record
 from tankyard.replay.tables import FULL_TURN, INFINITE, TABLES
 from tankyard.settings import Rules
@@ -25,11 +25,6 @@ _WAITING_CELLS = 2048  # of tanks; so few stay in the processor's nearest cache
 class _Octet(Structure):
     value: int
     _fields_ = (("value", c_uint8),)
-
-
-@record
-class _Cell(Structure):
-    value: float
 
 
 @record
@@ -67,11 +62,10 @@ class _Job(Structure):
 
 
 _JOB_SIZE = sizeof(_Job)
-_CELL_SIZE = sizeof(_Cell)
+_CELL_SIZE = sizeof(Number)
 _job_array = array_of(_Job)
 _table_array = array_of(_Table)
 _column_array = array_of(_Column)
-_cell_array = array_of(_Cell)
 _octet_array = array_of(_Octet)
 
 
@@ -202,7 +196,7 @@ def _take_tanks(frame: Field, table: _Table) -> None:
 @kernel
 def _take_bullets(frame: Field, table: _Table, offset: int, first_bullet: int) -> None:
     """A bullet flies straight, so it gets one row, where it is first seen; later frames only lengthen its life."""
-    cells = _cell_array(table.cells, table.room * table.width)
+    cells = number_array(table.cells, table.room * table.width)
     for bullet in bullets(frame):
         row = bullet.number - first_bullet
         if not 0 <= row < table.room:
@@ -244,7 +238,7 @@ def _pack_rows(table: _Table) -> None:
 
 @kernel
 def _pack_column(column: _Column, first_cell: int, stride: int, first_row: int, end_row: int) -> None:
-    cells = _cell_array(first_cell, (end_row - first_row) * stride)
+    cells = number_array(first_cell, (end_row - first_row) * stride)
     scale, order, wrap, last, last_change = column.scale, column.order, column.wrap, column.last, column.last_change
     written, end, steady = column.rows_written, column.end, math.nan
     for row in range(first_row, end_row):

@@ -19,15 +19,11 @@ class SceneError(TankyardError):
     """A scene cannot be found, or its code has failed."""
 
 
-def bundled_scenes() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(_BUNDLED.glob("[a-z]*.py"))}
-
-
 def find_scene(scene: str | Path) -> Path:
     """A scene's file, given its path or a bundled scene's name."""
-    path, bundled = Path(scene), bundled_scenes()
-    if path.is_file():
-        return path
+    if Path(scene).is_file():
+        return Path(scene)
+    bundled = {path.stem: path for path in sorted(_BUNDLED.glob("[a-z]*.py"))}
     if (name := str(scene).strip().lower()) in bundled:
         return bundled[name]
     raise SceneError(f"There is no scene {str(scene)!r}. Give a Python file, or one of: {', '.join(bundled)}.")
