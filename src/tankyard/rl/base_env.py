@@ -53,7 +53,7 @@ class BaseEnv:
         )
 
     def _observations(self) -> Any:
-        raise NotImplementedError
+        return self._batch.observations
 
     def get_state(self) -> bytes:
         """Everything that decides what happens next, the random numbers included."""
@@ -100,9 +100,6 @@ class BaseVectorEnv(BaseEnv, VectorEnv[Any, Any, Any]):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
-    def _observations(self) -> NDArray[np.float32]:
-        return self._batch.observations
-
     def reset(
         self, *, seed: int | list[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[np.float32], dict[str, Any]]:
@@ -135,4 +132,5 @@ class BaseVectorEnv(BaseEnv, VectorEnv[Any, Any, Any]):
         return tuple(self._batch.pictures(range(self.num_envs))) if self.render_mode else None
 
     def close_extras(self, **_: Any) -> None:
-        self._batch.close()
+        if hasattr(self, "_batch"):  # Gymnasium before 1.3 also closes an environment whose options were refused
+            self._batch.close()
