@@ -6,7 +6,7 @@ from typing import Any
 from tankyard.engine.events import Event
 from tankyard.hosting.runtimes.java.protocol_numbers import Progress
 from tankyard.robot.events import CustomEvent, StatusEvent
-from tankyard.robot.runtime.event_loop import _IN_ORDER, NO_HANDLER, EventLoop
+from tankyard.robot.runtime.event_loop import NO_HANDLER, EventLoop, _in_order
 
 
 class SharedLoop:
@@ -58,7 +58,7 @@ def queue_custom_event(loop: EventLoop, java_event: Any, priority: int) -> None:
     loop.add(CustomEvent(java_event, ""))
     loop.queue[-1].priority = priority
     if loop.box.in_order:  # otherwise the loop is yet to sort
-        loop.queue.sort(key=_IN_ORDER)
+        loop.queue.sort(key=_in_order)
 
 
 def finish_tick(loop: EventLoop) -> None:
