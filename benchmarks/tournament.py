@@ -1,4 +1,4 @@
-"""A 14-robot round robin beside Robocode, what scheduling and storing cost, and standings from a large database.
+"""Tournaments beside Robocode, a mixed class, and standings from a large database. Name a function to run only that.
 
 Both sides get two cores. Robocode runs as two processes, pinned one to a core, and only the time inside its rounds
 counts, once it is warm. Our time is the whole command's, from the shell to the standings.
@@ -20,28 +20,48 @@ from pathlib import Path
 import robocode_peer
 
 import tankyard.samples
-from tankyard import Battle, Entrant, Rules
-from tankyard.league import tournament
+from tankyard import Battle, Rules
 from tankyard.league.fixtures import Outcome, SideOutcome, battle_seed, fixture
 from tankyard.league.league import League
 
 CORES = sorted(os.sched_getaffinity(0))[:2]
 ROBOTS, ROUNDS = 14, 35
-# Each twin's battles for a pairing, Robocode's battles to warm up and to time, and the target
-TWINS = {"Strider": (2, 4, 4, "4×"), "Orbiter": (1, 3, 4, "toward 1× and beyond")}
+# How many of each twin, the options, one battle on Robocode and its field, and its battles to warm up and to time
+WORKLOADS = {
+    "Round robin of Orbiters": ({"Orbiter": ROBOTS}, "--battles 3", ["Orbiter"] * 2, "800x600", 5, 8),
+    "Round robin of Striders": ({"Strider": ROBOTS}, "--battles 4", ["Strider"] * 2, "800x600", 5, 8),
+    "Melees of ten": (
+        {"Orbiter": 10, "Strider": 10}, "--format melee --battles 20", ["Orbiter", "Strider"] * 5, "1000x1000", 2, 3,
+    ),
+}  # fmt: skip
 MANY_ROBOTS, MANY_BATTLES = 300, 3
 LESSONS = "duck starter spinner perimeter rammer hunter sniper brawler".split()
-MIXED = [
-    *(Path(tankyard.samples.__file__).with_name(f"{lesson}.py") for lesson in LESSONS),
-    *(robocode_peer.TWINS / f"{twin.lower()}.py" for twin in TWINS),
-]
+STUDENT = """\
+import numpy
+from tankyard import Robot
+
+class {name}(Robot):
+    def run(self):
+        while True:
+            self.ahead({stride})
+            self.turn_gun_right(360)
+            {then}
+
+    def on_scanned_robot(self, event):
+        self.fire(2)
+"""
+STUDENTS = {
+    "UsesNumpy": ("float(numpy.random.uniform(50, 200))", "self.turn_right(float(numpy.hypot(self.x, self.y)) % 90)"),
+    "Errs": (100, "self.turn_right(90 / (self.time < 200))"),
+    "Hangs": (100, "while True: pass"),
+}
 
 
 def copies(twin, count, folder):
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     source = (robocode_peer.TWINS / f"{twin.lower()}.py").read_text()
     for number in range(count):
-        (folder / f"robot{number:03}.py").write_text(f"{source}# {number}\n")
+        (folder / f"{twin}{number:03}.py").write_text(f"{source}# {number}\n")
     return folder
 
 
@@ -54,68 +74,40 @@ def command(*args):
     return json.loads(printed), seconds
 
 
-def robocode_battles_a_minute(twin, warm_up, timed):
+def robocode_battles_a_minute(robots, size, warm_up, timed):
     def on_core(core):
-        battles = robocode_peer.play([f"bench.{twin}"] * 2, rounds=ROUNDS, battles=warm_up + timed, cpu=core)
+        names = [f"bench.{robot}" for robot in robots]
+        battles = robocode_peer.play(names, size=size, rounds=ROUNDS, battles=warm_up + timed, cpu=core)
         return 60 / statistics.mean(battle["seconds"] for battle in battles[warm_up:])
 
     with ThreadPoolExecutor() as pool:
         return sum(pool.map(on_core, CORES))
 
 
-def round_robins(scratch):
-    for twin, (battles, warm_up, timed, target) in TWINS.items():
-        folder = copies(twin, ROBOTS, scratch / twin)
-        result, seconds = command(folder, "--battles", battles, "--seed", 1, "--db", scratch / f"{twin}.db")
-        ours, theirs = 60 * result["battles"] / seconds, robocode_battles_a_minute(twin, warm_up, timed)
+def beside_robocode(scratch):
+    for name, (twins, options, *on_robocode) in WORKLOADS.items():
+        for twin, count in twins.items():
+            folder = copies(twin, count, scratch / name)
+        result, seconds = command(folder, *options.split(), "--seed", 1, "--db", scratch / f"{name}.db")
+        ours, theirs = 60 * result["battles"] / seconds, robocode_battles_a_minute(*on_robocode)
         print(
-            f"{twin}s: {ours:.0f} battles a minute ({result['battles']} in {seconds:.1f} s), "
-            f"Robocode {theirs:.0f}: {ours / theirs:.2f}× (target {target})",
+            f"{name}: {ours:.0f} battles a minute ({result['battles']} in {seconds:.1f} s), "
+            f"Robocode {theirs:.0f}: {ours / theirs:.2f}×",
             flush=True,
         )
 
 
-def mixed_field(scratch):
-    """As in a class: short battles among long ones, and robots that think. They have no twins on Robocode."""
-    folder = scratch / "mixed"
-    folder.mkdir()
-    for file in MIXED:
-        shutil.copy(file, folder)
-    result, seconds = command(folder, "--battles", 1, "--rounds", ROUNDS, "--seed", 1, "--db", scratch / "mixed.db")
-    rate = 60 * result["battles"] / seconds
+def mixed_class(scratch):
+    """Short battles among long ones, and robots that think, err or hang. They have no twins on Robocode."""
+    (folder := scratch / "mixed").mkdir()
+    for lesson in LESSONS:
+        shutil.copy(Path(tankyard.samples.__file__).with_name(f"{lesson}.py"), folder)
+    for name, (stride, then) in STUDENTS.items():
+        text = STUDENT.format(name=name, stride=stride, then=then)
+        (folder / f"{name}.py").write_text(text if "numpy" in then else text.removeprefix("import numpy\n"))
+    result, seconds = command(folder, "--seed", 1, "--db", scratch / "mixed.db")
     print(
-        f"A mixed field of {len(MIXED)}: {rate:.0f} battles a minute ({result['battles']} in {seconds:.1f} s)",
-        flush=True,
-    )
-
-
-def bare_seconds(battles, data_dir):
-    """A plain loop over `Battle`, with nothing scheduled or stored."""
-    began = time.perf_counter()
-    for each, _ in battles:
-        entrants = [Entrant(player.entry, data_dir=data_dir) for player in each.players]
-        Battle(entrants, rounds=ROUNDS, seed=each.seed).run()
-    return time.perf_counter() - began
-
-
-def overhead(scratch):
-    """On Striders, whose battles are short, and on one core, so that none of the work can hide."""
-    folder = copies("Strider", ROBOTS, scratch / "overhead")
-    os.sched_setaffinity(0, CORES[:1])
-    began, times = time.perf_counter(), []
-
-    def note(progress):
-        if progress.unit == "battles":
-            times.append(time.perf_counter())
-
-    result = tournament([folder], battles=1, seed=1, db=scratch / "overhead.db", on_progress=note)
-    whole, playing = time.perf_counter() - began, times[-1] - times[0]
-    bare = bare_seconds(result.battles, scratch / "data")
-    os.sched_setaffinity(0, CORES)
-    print(
-        f"Scheduling and storing: {playing / bare - 1:+.1%} on a bare loop's {bare:.1f} s (target under 5%); "
-        f"{whole / bare - 1:+.1%} with starting the worker and trying each robot out",
-        flush=True,
+        f"A mixed class of {len(LESSONS) + len(STUDENTS)}: {result['battles']} battles in {seconds:.1f} s", flush=True
     )
 
 
@@ -149,5 +141,6 @@ if __name__ == "__main__":
     os.sched_setaffinity(0, CORES)
     Battle(["Duck", "Duck"], rounds=1).run()  # so that the engine is compiled
     with tempfile.TemporaryDirectory() as name:
-        for part in round_robins, mixed_field, overhead, large_database:
-            part(Path(name))
+        for part in beside_robocode, mixed_class, large_database:
+            if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+                part(Path(name))
