@@ -47,7 +47,7 @@ class Batch(Hosts):
         self._processes = processes
         self._battle_records = (batch_loop.BatchedBattle * MOST_SEATS)()
         self._process_records = (batch_loop.BatchProcess * MOST_PROCESSES)()
-        self._waiter = new_waiter(0.002, MOST_PROCESSES)  # it never spins: a step takes longer than waking does
+        self._waiter = new_waiter(0.002, MOST_PROCESSES)
         self._state = batch_loop.BatchState(
             *(addressof(self._waiter), addressof(self._battle_records), MOST_SEATS),
             *(addressof(self._process_records), MOST_PROCESSES),

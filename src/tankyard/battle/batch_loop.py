@@ -99,6 +99,7 @@ def _list_turns(loop_state: tick_loop.LoopState, count: int) -> None:
 def _take_turns(state: BatchState) -> bool:
     """Whether all have been taken. If not, call it again."""
     waiter = _waiter_array(state.waiter, 1)[0]
+    handover_compiled.begin_turn(waiter)
     for process in _process_array(state.processes, state.process_count):
         if process.listed and not process.is_rung:
             _worklist_array(process.memory + WORKLIST_AT, 1)[0].count = process.listed
@@ -110,7 +111,9 @@ def _take_turns(state: BatchState) -> bool:
                 waiter, _flags_array(process.memory + FLAGS_AT, 1)[0], process.sleep_handle
             )
             if not has_answered or _worklist_array(process.memory + WORKLIST_AT, 1)[0].cannot_share:
+                handover_compiled.end_turn(waiter)
                 return False
             process.listed = process.closing = 0
             process.is_rung = False
+    handover_compiled.end_turn(waiter)
     return True
