@@ -8,7 +8,7 @@ import random
 from collections import Counter
 
 import pytest
-from scripted import fight, robot
+from scripted import fight, play, robot
 
 import tankyard
 from tankyard.battle.event_sorting import MOST_SORTED, sort_events
@@ -70,3 +70,16 @@ def test_a_robot_handles_its_scans_in_that_order(count):
         fight(watcher, *[robot(name=f"T{place}") for place in range(count)], starts=starts)
         assert len(seen) == count
         assert all(near.distance - far.distance < 1 for near, far in itertools.pairwise(seen))
+
+
+@pytest.mark.parametrize(("priority", "waiting"), [(10, 0), (31, 1)])
+def test_an_event_without_a_handler_waits_behind_those_of_higher_priority(priority, waiting):
+    walls = []
+
+    def run(self):
+        self.set_event_priority(tankyard.ScannedRobotEvent, priority)
+        self.back(100)
+
+    starts = [(400, 560, 180), (400, 100, 0)]
+    play(run, starts=starts, on_scanned_robot=lambda self, event: walls.extend(self.hit_wall_events))
+    assert len(walls) == waiting

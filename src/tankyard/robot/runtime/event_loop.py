@@ -67,6 +67,14 @@ class CustomCondition(NamedTuple):
 class EventLoop:
     """One robot's loop for one round."""
 
+    # Without slots, an object with this many attributes gets a dict of its own, which slows every turn.
+    __slots__ = (
+        "_events_at", "_memory", "_names", "_sentries", "_status_leads", "awaited", "box", "bullets", "conditions",
+        "dying", "end_turn", "forbidden_in", "guarded", "handled_kinds", "handlers", "interruptible", "is_plain",
+        "last_taken", "link", "over", "priorities", "queue", "restless", "roster", "running", "show", "time",
+        "told_dead", "told_decided", "unwinder",
+    )  # fmt: skip
+
     def __init__(self, link: Link, show: Callable[[], None]) -> None:
         self.link = link
         self.box = link.box
