@@ -21,7 +21,6 @@ from tankyard.settings import MAX_SEED, Hosting, Isolation, Rules, TimeLimit, ch
 
 MAX_PLAYERS = 2000
 MAX_WORKERS = 1024
-_CAUTION = 6
 T = TypeVar("T")
 
 
@@ -132,7 +131,7 @@ class League:
         keys = {player: fixture(limits, (player,), 0).key for player in players}
         untried = [player for player in players if not self.store.has_passed(keys[player])]
         broken = {}
-        with closing(self._run([fixture(terms, (player,), 0) for player in untried])) as answers:
+        with closing(self._run(fixture(terms, (player,), 0) for player in untried)) as answers:
             for done, (tried, answer) in enumerate(answers, 1):
                 self._on_progress(Progress(done, len(untried), unit="robots tried"))
                 [player] = tried.players
@@ -168,9 +167,7 @@ class League:
         needed = f"At least {least} robot{'s' * (least > 1)} must be able to play, and {len(players)} can. Enter more."
         raise RobotLoadError("\n\n".join([needed, *(f"{each.name}: {each.error}" for each in broken)]))
 
-    def play(
-        self, fixtures: Sequence[Fixture], to_follow: int = 0, *, may_stop: bool = False
-    ) -> Generator[Outcome, None, None]:
+    def play(self, fixtures: Sequence[Fixture], to_follow: int = 0) -> Generator[Outcome, None, None]:
         """The outcomes, in order. Each battle is stored as it ends. `to_follow` is for `Progress`."""
         outcomes = self.store.outcomes(each.key for each in fixtures)
         missing = {each.key: each for each in fixtures if each.key not in outcomes}
@@ -178,7 +175,7 @@ class League:
         if missing:
             self.store.check_writable()
             self._on_progress(Progress(self.played, total, self.note))
-        with closing(self._run(list(missing.values()), may_stop)) as answers:
+        with closing(self._run(missing.values())) as answers:
             for wanted in fixtures:
                 while wanted.key not in outcomes:
                     ended, answer = next(answers)
@@ -192,28 +189,21 @@ class League:
                     self._on_progress(Progress(self.played, total, self.note))
                 yield outcomes[wanted.key]
 
-    def _run(self, fixtures: list[Fixture], may_stop: bool = False) -> Generator[tuple[Fixture, Answer], None, None]:
-        """Each with a worker's answer, as they come. Workers choose their order, but within less if we `may_stop`."""
-        under_way: dict[Pending, list[Fixture]] = {}
+    def _run(self, fixtures: Iterable[Fixture]) -> Generator[tuple[Fixture, Answer], None, None]:
+        """Each with a worker's answer, as they come."""
+        under_way: dict[Pending, Fixture] = {}
         done: queue.SimpleQueue[Pending] = queue.SimpleQueue()
-        begun = 0
         try:
-            while begun < len(fixtures) or under_way:
+            for each in fixtures:
                 workers = self._started_workers()
-                most = (
-                    max(2, workers.capacity() // _CAUTION) if may_stop and not self._scheduler else workers.capacity()
-                )
-                if begun == len(fixtures) or len(under_way) >= most or not done.empty():
-                    yield from zip(under_way.pop(pending := done.get()), workers.answers(pending), strict=True)
-                    continue
-                group = fixtures[begun : begun + workers.group_size(len(fixtures) - begun)]
-                begun += len(group)
-                blobs = {one.fingerprint: one.blob for each in group for side in each.players for one in side.members}
-                pending = workers.submit(
-                    [Job(each.terms, stored_sides(each.players), each.seed) for each in group], blobs
-                )
-                under_way[pending] = group
+                blobs = {member.fingerprint: member.blob for side in each.players for member in side.members}
+                pending = workers.submit(Job(each.terms, stored_sides(each.players), each.seed), blobs)
+                under_way[pending] = each
                 pending.add_done_callback(done.put)
+                while len(under_way) >= workers.capacity() or not done.empty():
+                    yield under_way.pop(pending := done.get()), workers.answer(pending)
+            while under_way:
+                yield under_way.pop(pending := done.get()), workers.answer(pending)
         finally:
             for pending in under_way:
                 pending.cancel()

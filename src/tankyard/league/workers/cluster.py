@@ -9,19 +9,17 @@ import threading
 import time
 import uuid
 import warnings
-from collections.abc import Sequence
 from typing import Any
 
 from tankyard import engine
 from tankyard.league.errors import WorkerError
 from tankyard.league.workers.jobs import Answer, Blobs, Job, Pending
-from tankyard.league.workers.local import LocalWorkers
+from tankyard.league.workers.local import Worker
 
 _CONNECT_SECONDS = 10
 _FIRST_WORKER_SECONDS = 60
 _RECOUNT_SECONDS = 5
-_GROUPS_PER_THREAD, _MOST_IN_GROUP = 2, 32
-_GROUP_SECONDS = 8.0  # a lost worker loses its groups, and none of their battles is stored until all have ended
+_JOBS_PER_THREAD = 4
 _INSTALL = "Install the same tankyard, with its extra `cluster`, on the same Python on every machine"
 _thread = threading.local()
 
@@ -37,16 +35,14 @@ def _check_version(address: str, theirs: str, ours: str) -> None:
         raise WorkerError(f"The worker {address} runs {theirs}, and this is {ours}. {_INSTALL}, or stop that worker.")
 
 
-def _run_on_dask(callers_version: str, jobs: Sequence[Job], blobs: Blobs) -> list[Answer]:
+def _run_on_dask(callers_version: str, job: Job, blobs: Blobs) -> Answer:
     from distributed import get_worker
 
     _check_version(get_worker().address, version(), callers_version)  # it may have joined late
     if not hasattr(_thread, "worker"):
-        _thread.worker = LocalWorkers(1, may_pin=False)
-    own = [{member: blobs[member] for side in job.sides for member in side.members} for job in jobs]
-    return [
-        each.result()[0] for each in [_thread.worker.submit([job], its) for job, its in zip(jobs, own, strict=True)]
-    ]
+        _thread.worker = Worker()
+    answer: Answer = _thread.worker.run(job, blobs)
+    return answer
 
 
 class DaskWorkers:
@@ -66,8 +62,6 @@ class DaskWorkers:
             ) from None
         self._address = address
         self._shipped: dict[str, Any] = {}
-        self._submitted: dict[Pending, tuple[float, int]] = {}
-        self._group_size = 1
         self._threads, self._counted_at = 0, -float("inf")
         try:
             self._check_workers()
@@ -89,19 +83,14 @@ class DaskWorkers:
                 self._threads, self._counted_at = sum(self._client.nthreads().values()), time.monotonic()
             except Exception as error:
                 raise self._lost(error) from None
-        return _GROUPS_PER_THREAD * max(self._threads, 2)
+        return _JOBS_PER_THREAD * max(self._threads, 2)
 
-    def group_size(self, left: int) -> int:
-        """It grows while groups come back quickly, and shrinks toward the end, so that no worker is left with much."""
-        return max(1, min(self._group_size, left // self.capacity()))
-
-    def submit(self, jobs: Sequence[Job], blobs: Blobs) -> Pending:
+    def submit(self, job: Job, blobs: Blobs) -> Pending:
         try:
             shipped = {fingerprint: self._ship(fingerprint, blob) for fingerprint, blob in blobs.items()}
-            pending: Pending = self._client.submit(_run_on_dask, version(), jobs, shipped, key=f"battle-{uuid.uuid4()}")
+            pending: Pending = self._client.submit(_run_on_dask, version(), job, shipped, key=f"battle-{uuid.uuid4()}")
         except Exception as error:
             raise self._lost(error) from None
-        self._submitted[pending] = time.monotonic(), len(jobs)
         return pending
 
     def _ship(self, fingerprint: str, blob: bytes) -> Any:
@@ -112,14 +101,11 @@ class DaskWorkers:
                 self._shipped[fingerprint] = self._client.submit(bytes, blob, key=f"robot-{uuid.uuid4()}")
         return self._shipped[fingerprint]
 
-    def answers(self, pending: Pending) -> list[Answer]:
+    def answer(self, pending: Pending) -> Answer:
         from concurrent.futures import CancelledError
 
         from distributed import KilledWorker
 
-        began, size = self._submitted.pop(pending)
-        fitting = size * _GROUPS_PER_THREAD * _GROUP_SECONDS / (time.monotonic() - began + 0.001)
-        self._group_size = int(max(1, min(fitting, 2 * size, _MOST_IN_GROUP)))
         try:
             return pending.result()
         except (CancelledError, KilledWorker, ConnectionError, ImportError) as error:

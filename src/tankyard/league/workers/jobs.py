@@ -1,6 +1,6 @@
 """What a worker is asked, and what it answers."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
@@ -44,21 +44,18 @@ class Pending(Protocol):
 
     def cancel(self) -> object: ...
 
-    def result(self) -> list[Answer]: ...
+    def result(self) -> Answer: ...
 
 
 class Workers(Protocol):
     """Workers, on this machine or a cluster."""
 
     def capacity(self) -> int:
-        """How many groups of jobs to have under way, so that no worker waits."""
+        """How many jobs to have under way, so that no worker waits."""
 
-    def group_size(self, left: int) -> int:
-        """How many to submit together, when that many are left."""
+    def submit(self, job: Job, blobs: Blobs) -> Pending: ...
 
-    def submit(self, jobs: Sequence[Job], blobs: Blobs) -> Pending: ...
-
-    def answers(self, pending: Pending) -> list[Answer]:
-        """Of a group that is done."""
+    def answer(self, pending: Pending) -> Answer:
+        """Of a job that is done."""
 
     def close(self) -> None: ...

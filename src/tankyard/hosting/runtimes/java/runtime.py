@@ -37,8 +37,7 @@ class JavaRuntime(Runtime):
     id = JAVA_LOADER
     suffixes = ".jar", ".team"
     robots_are = "from Robocode, a .jar, .class or .team"
-    needs_own_process = True
-    reuse = "in turn"
+    needs_own_process = stays_warm = True
     advice = Advice(
         loops="ahead(...), doNothing() or execute()",
         sleeps="doNothing()",
