@@ -22,6 +22,9 @@ _JVM_OPTIONS = (
     *("-XX:-UsePerfData", "-XX:+DisableAttachMechanism", "-XX:+SuppressFatalErrorMessage", "-Xrs"),
     # One compiler thread of each kind, from the start, so that the engine can leave them off the robot's clock
     *("-XX:CICompilerCount=2", "-XX:-UseDynamicNumberOfCompilerThreads"),
+    # Each battle's classes are compiled afresh, so only code that is 20 times as hot as usual gets the costly compiler
+    *("-XX:Tier4InvocationThreshold=100000", "-XX:Tier4MinInvocationThreshold=12000"),
+    *("-XX:Tier4CompileThreshold=300000", "-XX:Tier4BackEdgeThreshold=800000"),
     # The same play on every machine
     *("-Djava.awt.headless=true", "-Dfile.encoding=UTF-8", "-Duser.language=en", "-XX:-OmitStackTraceInFastThrow"),
     # For seeding, and for the pipes of the hand-over

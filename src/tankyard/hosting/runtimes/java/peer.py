@@ -98,7 +98,7 @@ class Peer:
 
     @_uses_loop
     def conditionHolds(self, event: Any, priority: int) -> None:
-        shared_loop.queue_custom_event(self.loop, event, int(priority))
+        shared_loop.queue_custom_event(self.loop, event, priority)
 
     @_uses_loop
     def finishTick(self) -> None:
@@ -192,9 +192,8 @@ class Peer:
         self.robot.set_debug_property(str(key), value)
 
     def acceptCondition(self, priority: int) -> int:
-        """Java keeps the conditions. To the loop they are one, which never holds, but queues those that do."""
         if not self.loop.conditions:
-            self.robot.add_custom_event(self.shared.turns.testConditions)
+            self.robot.add_custom_event(lambda: self.shared.test_conditions(self.loop))
         return self.robot._in_range(int(priority))
 
     @_uses_loop

@@ -23,6 +23,7 @@ class Progress(Structure):
     taken: int  # how many of the posted events
     count: int
     has_status: bool  # the status event is still waiting
+    held: int  # how many custom events are
     in_condition: bool
 
 

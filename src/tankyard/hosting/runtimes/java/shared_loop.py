@@ -37,6 +37,16 @@ class SharedLoop:
         for place in range(progress.taken, progress.count):
             if event := _posted(loop, place):
                 loop.queue.append(event)
+        for place in range(progress.held):
+            queue_custom_event(loop, self.turns.handedCustomEvent(place), self.turns.handedPriority(place))
+        if progress.held and not progress.in_condition:
+            loop.queue.sort(key=_in_order)
+
+    def test_conditions(self, loop: EventLoop) -> bool:
+        """Java keeps the conditions. To the loop they are this one, which never holds, but queues those that do."""
+        if self.turns.testConditions() and loop.box.in_order:  # otherwise the loop is yet to sort
+            loop.queue.sort(key=_in_order)
+        return False
 
 
 def _posted(loop: EventLoop, place: int) -> Any:
@@ -55,14 +65,12 @@ def take_in_call(loop: EventLoop) -> None:
 
 
 def queue_custom_event(loop: EventLoop, java_event: Any, priority: int) -> None:
-    loop.add(CustomEvent(java_event, ""))
-    loop.queue[-1].priority = priority
-    if loop.box.in_order:  # otherwise the loop is yet to sort
-        loop.queue.sort(key=_in_order)
+    loop.queue.append(CustomEvent(java_event, "", time=loop.time, priority=int(priority)))
 
 
 def finish_tick(loop: EventLoop) -> None:
     """After Java has tested the conditions, and handed the tick over meanwhile."""
     loop.forbidden_in = ""
     loop.review()
+    loop.queue.sort(key=_in_order)
     loop.run_handlers()

@@ -161,13 +161,11 @@ class LoadedClass:
 
     def release(self) -> bool:
         """Let go of the robot, and return whether nothing of it is left in the JVM."""
-        classes, has_strained_jvm = self._bridge.release(), self._peer.has_strained_jvm
+        is_sound = self._bridge.release() and not self._peer.has_strained_jvm
         vars(self._peer).clear()  # it and its Java side hold each other, which neither collector can see
         vars(self).clear()
-        if classes is None or has_strained_jvm:
-            return False
         gc.collect()
-        return bool(jvm.Bridge.isCollected(classes))
+        return bool(is_sound and jvm.Bridge.freeMemory())
 
 
 def stand_in_for(java: LoadedClass, options: Mapping[str, Any]) -> type[Robot]:

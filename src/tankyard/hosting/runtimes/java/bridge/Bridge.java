@@ -20,6 +20,8 @@ import robocode.robotinterfaces.*;
  * robot threw.
  */
 public final class Bridge extends ContainerBase implements IThreadManagerBase, IRobotStatics {
+    private static final int MOST_LOADERS_LEFT = 8;
+    private static final Set<ClassLoader> releasedLoaders = Collections.newSetFromMap(new WeakHashMap<>());
     private static Instrumentation instrumentation;
     private final Set<FileOutputStream> files = Collections.newSetFromMap(new WeakHashMap<>());
     /** The JVM clears it before it gives up for lack of memory, even if the robot hides that. */
@@ -136,23 +138,27 @@ public final class Bridge extends ContainerBase implements IThreadManagerBase, I
         return thrown;
     }
 
-    /** Lets go of the robot. Returns what will show whether its classes have gone, or null if it has left a trace. */
-    public Reference<Object> release() throws IOException {
-        Reference<Object> classes = new WeakReference<>(loader);
+    /** Lets go of the robot, and returns whether it has left the JVM sound. */
+    public boolean release() throws IOException {
+        releasedLoaders.add(loader);
         for (FileOutputStream file : files) file.close();
         loader.close();
         Thread.currentThread().setContextClassLoader(Bridge.class.getClassLoader());
-        if (peer != null) peer.turns.conditions = null;
+        if (peer != null) peer.turns.letGo();
         loader = null;
         robotClass = null;
         robot = null;
         peer = null;
-        return spareMemory.get() == null || Thread.activeCount() != threadsBefore ? null : classes;
+        return spareMemory.get() != null && Thread.activeCount() == threadsBefore;
     }
 
-    public static boolean isCollected(Reference<Object> classes) {
+    /** Whether earlier battles' classes have gone, or take next to no room. The compiler may hold some for a moment. */
+    public static boolean freeMemory() {
         System.gc();
-        return classes.get() == null;
+        Runtime heap = Runtime.getRuntime();
+        boolean isNearlyEmpty = heap.totalMemory() - heap.freeMemory() < heap.maxMemory() / 32;
+        int left = releasedLoaders.toArray().length;
+        return left == 0 || left <= MOST_LOADERS_LEFT && isNearlyEmpty;
     }
 
     /** Whether the JVM's verifier would accept this code in place of a class of that jar. None of it is run. */

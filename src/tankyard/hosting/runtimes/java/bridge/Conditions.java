@@ -15,6 +15,16 @@ final class Conditions {
         }
     }
 
+    static final class Held {
+        final CustomEvent event;
+        final int priority;
+
+        Held(Added added) {
+            event = new CustomEvent(added.condition);
+            priority = added.priority;
+        }
+    }
+
     private final Python python;
     private final List<Added> added;
     /** The priority that Python gave for each that was asked for. */
@@ -45,15 +55,19 @@ final class Conditions {
         }
     }
 
-    /** One that is added or removed meanwhile makes no difference until the next tick. */
-    void test(Turns turns) {
+    /** Returns whether any holds. One that is added or removed meanwhile makes no difference until the next tick. */
+    boolean test(Turns turns) {
+        boolean anyHolds = false;
         for (Object entry : added.toArray()) {
             Added each = (Added) entry;
             try {
-                if (each.condition.test()) turns.handedOver().conditionHolds(new CustomEvent(each.condition), each.priority);
+                if (!each.condition.test()) continue;
+                anyHolds = true;
+                turns.queue(new Held(each));
             } catch (Throwable thrown) {
                 python.report(thrown);
             }
         }
+        return anyHolds;
     }
 }

@@ -31,6 +31,7 @@ public abstract class Peer implements IBasicRobotPeer {
     private int sentryBorder;
     /** What Python was last told of each setting. Many robots repeat theirs in every tick. */
     final Map<String, Object> settings = new HashMap<>();
+    private final Map<String, Boolean> teammates = new HashMap<>();
 
     public static Peer of(
         Bridge bridge, Turns turns, Canvas canvas, double width, double height, double gunCoolingRate, int sentryBorder
@@ -87,12 +88,10 @@ public abstract class Peer implements IBasicRobotPeer {
         return !Double.isNaN(value);
     }
 
-    public void setMove(double distance) {
-        if (!(getEnergy() > 0 && order(DISTANCE_REMAINING, distance))) python.setMove(distance);
-    }
-    public void setTurnBody(double radians) {
-        if (!(getEnergy() > 0 && order(TURN_REMAINING, radians))) python.setTurnBody(radians);
-    }
+    private boolean orderUnlessDisabled(int at, double value) { return getEnergy() == 0 ? !Double.isNaN(value) : order(at, value); }
+
+    public void setMove(double distance) { if (!orderUnlessDisabled(DISTANCE_REMAINING, distance)) python.setMove(distance); }
+    public void setTurnBody(double radians) { if (!orderUnlessDisabled(TURN_REMAINING, radians)) python.setTurnBody(radians); }
     public void setTurnGun(double radians) { if (!order(GUN_TURN_REMAINING, radians)) python.setTurnGun(radians); }
     public void setTurnRadar(double radians) { if (!order(RADAR_TURN_REMAINING, radians)) python.setTurnRadar(radians); }
     public void setMaxVelocity(double velocity) { if (!order(MAX_VELOCITY, velocity)) python.setMaxVelocity(velocity); }
@@ -198,28 +197,30 @@ public abstract class Peer implements IBasicRobotPeer {
         else turns.handedOver().clearAllEvents();
     }
 
-    /** A `Vector`, which the oldest robots take it for. */
     @SuppressWarnings("unchecked")
-    private <E> List<E> waiting(String name) {
-        return turns.isIdle() && !turns.hasWaitingEvents() ? new Vector<>() : (List<E>) turns.handedOver().getEvents(name);
+    private <E extends Event> List<E> waiting(Class<E> kind) {
+        return turns.isIdle() ? turns.waitingEvents(kind) : (List<E>) turns.handedOver().getEvents(kind.getSimpleName());
     }
-    public List<Event> getAllEvents() { return waiting("Event"); }
-    public List<StatusEvent> getStatusEvents() { return waiting("StatusEvent"); }
-    public List<ScannedRobotEvent> getScannedRobotEvents() { return waiting("ScannedRobotEvent"); }
-    public List<HitByBulletEvent> getHitByBulletEvents() { return waiting("HitByBulletEvent"); }
-    public List<HitWallEvent> getHitWallEvents() { return waiting("HitWallEvent"); }
-    public List<HitRobotEvent> getHitRobotEvents() { return waiting("HitRobotEvent"); }
-    public List<BulletHitEvent> getBulletHitEvents() { return waiting("BulletHitEvent"); }
-    public List<BulletHitBulletEvent> getBulletHitBulletEvents() { return waiting("BulletHitBulletEvent"); }
-    public List<BulletMissedEvent> getBulletMissedEvents() { return waiting("BulletMissedEvent"); }
-    public List<RobotDeathEvent> getRobotDeathEvents() { return waiting("RobotDeathEvent"); }
-    public List<MessageEvent> getMessageEvents() { return waiting("MessageEvent"); }
+    public List<Event> getAllEvents() { return waiting(Event.class); }
+    public List<StatusEvent> getStatusEvents() { return waiting(StatusEvent.class); }
+    public List<ScannedRobotEvent> getScannedRobotEvents() { return waiting(ScannedRobotEvent.class); }
+    public List<HitByBulletEvent> getHitByBulletEvents() { return waiting(HitByBulletEvent.class); }
+    public List<HitWallEvent> getHitWallEvents() { return waiting(HitWallEvent.class); }
+    public List<HitRobotEvent> getHitRobotEvents() { return waiting(HitRobotEvent.class); }
+    public List<BulletHitEvent> getBulletHitEvents() { return waiting(BulletHitEvent.class); }
+    public List<BulletHitBulletEvent> getBulletHitBulletEvents() { return waiting(BulletHitBulletEvent.class); }
+    public List<BulletMissedEvent> getBulletMissedEvents() { return waiting(BulletMissedEvent.class); }
+    public List<RobotDeathEvent> getRobotDeathEvents() { return waiting(RobotDeathEvent.class); }
+    public List<MessageEvent> getMessageEvents() { return waiting(MessageEvent.class); }
 
     public File getDataDirectory() { return python.getDataDirectory(); }
     public File getDataFile(String name) { return python.getDataFile(name); }
     public long getDataQuotaAvailable() { return python.getDataQuotaAvailable(); }
     public String[] getTeammates() { return python.getTeammates(); }
-    public boolean isTeammate(String name) { return python.isTeammate(name); }
+    public boolean isTeammate(String name) {
+        if (!teammates.containsKey(name)) teammates.put(name, python.isTeammate(name));
+        return teammates.get(name);
+    }
     public void broadcastMessage(Serializable message) throws IOException { python.sendMessage(null, message); }
     public void sendMessage(String name, Serializable message) throws IOException { python.sendMessage(name, message); }
 }

@@ -54,7 +54,8 @@ final class Protocol {
         static final int IS_IDLE = of("Progress.is_idle"), HANDLED_KINDS = of("Progress.handled_kinds"),
             RUNNING = of("Progress.running"), INTERRUPTIBLE = of("Progress.interruptible"),
             HAS_TICK = of("Progress.has_tick"), TAKEN = of("Progress.taken"), COUNT = of("Progress.count"),
-            HAS_STATUS = of("Progress.has_status"), IN_CONDITION = of("Progress.in_condition");
+            HAS_STATUS = of("Progress.has_status"), HELD = of("Progress.held"),
+            IN_CONDITION = of("Progress.in_condition");
     }
 
     private static int of(String name) { return Integer.getInteger("tankyard.".concat(name)); }

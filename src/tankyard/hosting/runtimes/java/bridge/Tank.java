@@ -16,6 +16,7 @@ public final class Tank {
     private final boolean[] sentries;
     private final LiveBullet[] inSlot;
     private final List<LiveBullet> fired = new ArrayList<>(), flying = new ArrayList<>();
+    private final List<Event> events = new ArrayList<>();
     private int lastBulletId;
 
     public Tank(ByteBuffer mailbox, int eventsAt, int shotCount, String[] names, boolean[] sentries, int own, int rounds) {
@@ -48,13 +49,23 @@ public final class Tank {
         );
     }
 
-    int kindOf(int place) { return whole(eventsAt + place * Posted.SIZE + Posted.KIND); }
+    int kindAt(int place) { return whole(eventsAt + place * Posted.SIZE + Posted.KIND); }
+    int priorityAt(int place) { return priorityOf(kindAt(place)); }
 
     int priorityOf(int kind) {
         return (int) (mailbox.getLong(PRIORITIES) >>> PRIORITY_BITS * kind) & (1 << PRIORITY_BITS) - 1;
     }
 
+    void startTick() { events.clear(); }
+
+    /** The same object throughout the tick. */
     Event event(int place) {
+        while (events.size() <= place) events.add(null);
+        if (events.get(place) == null) events.set(place, newEvent(place));
+        return events.get(place);
+    }
+
+    private Event newEvent(int place) {
         int at = eventsAt + place * Posted.SIZE, kind = whole(at + Posted.KIND);
         String other = nameAt(at + Posted.OTHER);
         double bearing = real(at + Posted.BEARING), energy = real(at + Posted.ENERGY), heading = real(at + Posted.HEADING);

@@ -3,6 +3,7 @@ package tankyard;
 import static tankyard.Protocol.*;
 
 import java.nio.ByteBuffer;
+import java.util.*;
 import robocode.*;
 import robocode.exception.*;
 
@@ -25,10 +26,11 @@ public final class Turns {
 
     /** The priority of the running handler, and of the one that a scan has made interruptible. */
     private int running, interruptible;
-    /** What is left of a tick that Python has not seen. The events from `taken` to `count` are waiting. */
     private boolean hasTick, inCondition;
-    private int taken, count;
+    /** What is waiting of a tick that Python has not seen: the status, custom events, and those posted from `taken` on. */
     private RobotStatus status, handedStatus;
+    private final List<Conditions.Held> held = new ArrayList<>(), handedHeld = new ArrayList<>();
+    private int taken, count;
 
     public Turns(Bridge bridge, Tank tank, HandOver handOver, Python python, ByteBuffer progress, boolean handlesStatus) {
         this.bridge = bridge;
@@ -45,12 +47,42 @@ public final class Turns {
         tank.startRound();
     }
 
+    /** Of all that is the robot's own. */
+    void letGo() {
+        conditions = null;
+        held.clear();
+        handedHeld.clear();
+    }
+
     boolean isIdle() { return progress.get(Progress.IS_IDLE) != 0; }
-    boolean hasWaitingEvents() { return status != null || taken < count; }
+    private boolean hasWaitingEvents() { return status != null || !held.isEmpty() || taken < count; }
 
     void dropWaitingEvents() {
         count = taken;
         status = null;
+        held.clear();
+    }
+
+    /** A `Vector`, which the oldest robots take it for. */
+    <E extends Event> List<E> waitingEvents(Class<E> kind) {
+        List<Event> events = new ArrayList<>();
+        if (status != null) events.add(Bridge.stamp(new StatusEvent(status), tank.time(), STATUS_PRIORITY));
+        for (int place = taken; place < count; place++) {
+            events.add(Bridge.stamp(tank.event(place), tank.time(), tank.priorityAt(place)));
+        }
+        int at = inCondition ? events.size() : 0;  // nothing is sorted until all conditions have been tested
+        for (Conditions.Held each : held) events.add(at++, Bridge.stamp(each.event, tank.time(), each.priority));
+        List<E> found = new Vector<>();
+        for (Event event : events) if (kind.isInstance(event)) found.add(kind.cast(event));
+        return found;
+    }
+
+    /** It can wait here only if it needs no sorting in, as with the default priorities. */
+    void queue(Conditions.Held custom) {
+        boolean followsTheHeld = held.isEmpty() || custom.priority <= held.get(held.size() - 1).priority;
+        boolean leadsThePosted = taken == count || custom.priority > tank.priorityAt(taken);
+        if (isIdle() && followsTheHeld && leadsThePosted) held.add(custom);
+        else handedOver().conditionHolds(custom.event, custom.priority);
     }
 
     /** Python, which will first take up what is noted here. */
@@ -60,18 +92,23 @@ public final class Turns {
         progress.put(Progress.HAS_TICK, (byte) (hasTick ? 1 : 0)).put(Progress.IN_CONDITION, (byte) (inCondition ? 1 : 0));
         progress.putLong(Progress.TAKEN, taken).putLong(Progress.COUNT, count);
         progress.put(Progress.HAS_STATUS, (byte) (status != null ? 1 : 0));
+        progress.putLong(Progress.HELD, held.size());
         handedStatus = status;
+        handedHeld.clear();
+        handedHeld.addAll(held);
         interruptible = NO_HANDLER;
         forgetTick();
         return python;
     }
 
     public RobotStatus handedStatus() { return handedStatus; }
+    public CustomEvent handedCustomEvent(int place) { return handedHeld.get(place).event; }
+    public int handedPriority(int place) { return handedHeld.get(place).priority; }
 
     private void forgetTick() {
         hasTick = false;
-        status = null;
-        taken = count = 0;
+        taken = 0;
+        dropWaitingEvents();
     }
 
     void checkThread() {
@@ -134,6 +171,7 @@ public final class Turns {
         }
         hasTick = true;
         count = tank.whole(EVENT_COUNT);
+        tank.startTick();
         if (handlesStatus || !conditions.isEmpty()) status = tank.status();
         if (!conditions.isEmpty()) {
             inCondition = true;
@@ -152,22 +190,13 @@ public final class Turns {
 
     private void deliverWaiting() {
         while (hasWaitingEvents()) {
-            Event event = null;
-            int priority = STATUS_PRIORITY;
-            if (status != null) {
-                if (handlesStatus) event = new StatusEvent(status);
-                status = null;
-            } else {
-                int kind = tank.kindOf(taken);
-                priority = tank.priorityOf(kind);
-                if (priority == running && priority == interruptible) {
-                    interruptible = NO_HANDLER;
-                    throw interruption;
-                }
-                if (priority <= running) return;
-                if ((progress.getLong(Progress.HANDLED_KINDS) >> kind & 1) != 0) event = tank.event(taken);
-                taken++;
+            int priority = status != null ? STATUS_PRIORITY : held.isEmpty() ? tank.priorityAt(taken) : held.get(0).priority;
+            if (priority == running && priority == interruptible) {
+                interruptible = NO_HANDLER;
+                throw interruption;
             }
+            if (priority <= running) return;
+            Event event = takeEvent();
             if (event == null) continue;
             Throwable thrown = callHandler(event, tank.time(), priority);
             if (!canGoOnAfter(thrown)) {
@@ -175,6 +204,18 @@ public final class Turns {
                 return;
             }
         }
+    }
+
+    /** Null for one that has no handler. */
+    private Event takeEvent() {
+        if (status != null) {
+            Event event = handlesStatus ? new StatusEvent(status) : null;
+            status = null;
+            return event;
+        }
+        if (!held.isEmpty()) return held.remove(0).event;
+        int place = taken++;
+        return (progress.getLong(Progress.HANDLED_KINDS) >> tank.kindAt(place) & 1) != 0 ? tank.event(place) : null;
     }
 
     private boolean canGoOnAfter(Throwable thrown) { return isIdle() && (thrown == null || thrown == interruption); }
@@ -212,6 +253,6 @@ public final class Turns {
         return deliver(new ScannedRobotEvent(name, energy, bearing, distance, heading, velocity, isSentry), time, priority);
     }
 
-    /** For Python's loop. */
-    public void testConditions() { conditions.test(this); }
+    /** For Python's loop. Returns whether any holds. */
+    public boolean testConditions() { return conditions.test(this); }
 }
