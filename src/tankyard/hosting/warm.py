@@ -1,6 +1,7 @@
 """A robot that is slow to start, as a JVM is, keeps its process for one battle after another."""
 
 import dataclasses
+import secrets
 from collections.abc import Callable, Hashable
 from contextlib import ExitStack
 from pathlib import Path
@@ -18,7 +19,7 @@ from tankyard.protocol.setup import Setup
 from tankyard.settings import Isolation
 from tankyard.system.base import ProcessWatch
 
-MOST_IDLE = 32  # each holds three of our descriptors
+MOST_IDLE = 60  # each holds three of our descriptors
 _LEAST_FREE_SHARE, _ENOUGH_FREE_BYTES = 0.25, 4 * 2**30
 
 
@@ -71,7 +72,7 @@ class WarmHosts(Hosts):
     """
 
     def __init__(self) -> None:
-        self._idle: dict[Hashable, _WarmProcess] = {}  # the one used longest ago is first
+        self._idle: dict[Hashable, _WarmProcess] = {}
         self._launches: dict[Hashable, Launch] = {}
         self._cleanup = ExitStack()
 
@@ -95,8 +96,9 @@ class WarmHosts(Hosts):
         return Host(process.hand_over, process, layout, clock, launch.warm_up_seconds)
 
     def _make_room(self) -> None:
+        """By lot, as a round robin comes back first to the robot that it used longest ago."""
         while self._idle and (len(self._idle) >= MOST_IDLE or _is_short_of_memory()):
-            self._idle.pop(next(iter(self._idle))).stop(has_ended=False)
+            self._idle.pop(secrets.choice(list(self._idle))).stop(has_ended=False)
 
     def close(self) -> None:
         with self._cleanup:
