@@ -1,5 +1,6 @@
 """In the robot's own process: start the JVM, and only then import what needs one."""
 
+import gc
 import sys
 import zipfile
 from collections.abc import Mapping
@@ -64,7 +65,10 @@ def _start_jvm(java: Mapping[str, Any]) -> None:
 
     if not jpype.isJVMStarted():
         options = f"-Xmx{java['heap'] >> 20}m", f"-Djava.io.tmpdir={gettempdir()}", *protocol_numbers.as_options()
+        gc.disable()  # all that JPype makes now lasts, and would slow the collections after each battle
         jpype.startJVM(*_JVM_OPTIONS, *options, jvmpath=java["jvm"], classpath=java["class_path"], interrupt=False)
+        gc.freeze()
+        gc.enable()
 
 
 def _unpack_data(jar_path: Path, class_name: str, data_dir: Path) -> None:

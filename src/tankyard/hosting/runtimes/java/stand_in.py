@@ -30,6 +30,8 @@ _KINDS: dict[str, type[Robot]] = {
     "robotinterfaces.IAdvancedRobot": AdvancedRobot,
 }
 _the_dice = functools.cache(Dice)
+# Once, as a robot that can see them is given a new JVM for each battle
+_align_identity_hashes = functools.cache(lambda: jvm.Bridge.alignIdentityHashes())
 
 
 class Easel:
@@ -105,7 +107,7 @@ class LoadedClass:
         self._dice.seed(robot.random)
         if self._java_peer is None:
             self._java_peer = self._make_java_peer(robot)
-            jvm.Bridge.alignIdentityHashes()
+            _align_identity_hashes()
         self._check(self._bridge.make(self._java_peer))
 
     def _make_java_peer(self, robot: Robot) -> Any:
