@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import subprocess
 import sys
 import time
@@ -10,6 +11,7 @@ import types
 import psutil
 import pytest
 
+from tankyard import Battle
 from tankyard.system.base import ProcessWatch
 
 # The portable clock and memory of macOS, and an interpreter that is started by a launcher, as on Windows.
@@ -20,6 +22,7 @@ sys.platform, sys.executable = "darwin", sys.argv.pop()
 from tankyard.system import system
 sys.platform = "linux"
 assert type(system).__name__ == "Posix"
+system.can_fork = os.environ["FORKS"] == "True"
 from tankyard.cli.main import main
 main()
 """
@@ -30,12 +33,14 @@ sys.exit(status % 256)
 """
 
 
-@pytest.fixture
-def elsewhere(write, tmp_path):
+@pytest.fixture(params=[True, False], ids=["forked, as on macOS", "started afresh, as on Windows"])
+def elsewhere(write, tmp_path, request):
     def elsewhere(*args, launcher=LAUNCHER):
         (script := write("launcher", launcher.format(python=sys.executable))).chmod(0o755)
         line = [sys.executable, "-c", ELSEWHERE, *map(str, args), "--isolation", "process", "--json", script]
-        return subprocess.run(line, cwd=tmp_path, capture_output=True, text=True)
+        return subprocess.run(
+            line, cwd=tmp_path, env=os.environ | {"FORKS": str(request.param)}, capture_output=True, text=True
+        )
 
     return elsewhere
 
@@ -76,3 +81,11 @@ def test_so_does_one_whose_library_ends_it_as_it_loads(write, command, isolation
     robot = write("a.py", "import os; os.write(2, b'no such processor'); os.abort()")
     done = command("battle", robot, "Duck", "--isolation", isolation)
     assert done.returncode == 1 and "crashed (Aborted). It said:\nno such processor" in done.stderr
+
+
+def test_an_unconfined_robot_has_the_environment_and_working_folder_of_the_moment(subject, monkeypatch, tmp_path):
+    battle = Battle([subject("print(os.environ['MOOD'], os.getcwd())"), "Duck"], rounds=1, isolation="process")
+    for mood, folder in ("calm", tmp_path), ("cross", tmp_path), ("cross", tmp_path.parent):
+        monkeypatch.setenv("MOOD", mood)
+        monkeypatch.chdir(folder)
+        assert battle.run().consoles["Subject"] == f"{mood} {folder.resolve()}\n"

@@ -78,6 +78,7 @@ class ProcessWatch:
 
 class System(ABC):
     watch = ProcessWatch
+    can_fork = False
     give_way: Callable[[], object]
     """Lets another process have this processor."""
 

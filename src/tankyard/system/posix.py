@@ -41,6 +41,7 @@ class _Pipes(Channel):
 
 
 class Posix(System):
+    can_fork = True
     give_way = staticmethod(os.sched_yield)
 
     def make_channel(self, size: int) -> Channel:

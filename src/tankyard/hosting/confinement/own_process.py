@@ -1,19 +1,24 @@
 """A robot in a process of its own, with all the user's rights: the engine's side."""
 
+import atexit
 import json
 import os
 import subprocess
 import sys
+import threading
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import tankyard
 from tankyard.errors import HostingError
 from tankyard.hosting.confinement.base import Ending, ProcessConfinement
+from tankyard.hosting.confinement.template import Forked, Template
 from tankyard.hosting.saving.workspace import open_for_writing
 from tankyard.protocol.mailbox import Layout
 from tankyard.system import system
-from tankyard.system.base import ProcessWatch
+from tankyard.system.base import ProcessWatch, Token
 
 ROBOT_ENVIRONMENT = {
     "PYTHONHASHSEED": "0",
@@ -50,22 +55,56 @@ def kill(process: "subprocess.Popen[bytes]") -> None:
     psutil.wait_procs(behind, _PATIENCE_SECONDS)
 
 
+def _start_python(tokens: Sequence[Token] = (), start: str = "", **streams: Any) -> "subprocess.Popen[bytes]":
+    environment = os.environ | ROBOT_ENVIRONMENT | {"TANKYARD_START": start}
+    command = python_command("tankyard.hosting.confinement.unconfined")
+    return system.start_process(command, tokens, env=environment, **streams)
+
+
+_templates: dict[tuple[object, ...], Template] = {}
+_templates_lock = threading.Lock()
+
+
+def _template() -> Template:
+    """A robot has the user's environment and working folder as they are now, so a change of either needs a new one."""
+    with _templates_lock:
+        if (key := (os.getcwd(), *os.environ.items())) not in _templates:  # noqa: PTH109
+            _close_templates()
+            _templates[key] = Template(_start_python)
+        return _templates[key]
+
+
+def _close_templates(close: Callable[[Template], None] = Template.close) -> None:
+    while _templates:
+        close(_templates.popitem()[1])
+
+
+if system.can_fork:
+    os.register_at_fork(after_in_child=lambda: _close_templates(Template.disown))
+    atexit.register(_close_templates)
+
+
 class OwnProcess(ProcessConfinement):
-    _process: "subprocess.Popen[bytes] | None" = None
+    _process: "subprocess.Popen[bytes] | Forked | None" = None
+
+    @classmethod
+    def warm_up(cls) -> None:
+        if system.can_fork:
+            with suppress(OSError):
+                _template()
 
     def _start(self, layout: Layout) -> ProcessWatch:
         tokens = self._hand_over.tokens
-        start = json.dumps([layout, tokens, os.getpid(), str(self._workspace.folder), self._setup.data_dir])
+        start = [layout, os.getpid(), str(self._workspace.folder), self._setup.data_dir]
         try:
             with self._workspace.start_up_output.open("wb") as output:
-                self._process = system.start_process(
-                    python_command("tankyard.hosting.confinement.unconfined"),
-                    tokens,
-                    stdin=subprocess.PIPE,
-                    stdout=output,
-                    stderr=output,
-                    env=os.environ | ROBOT_ENVIRONMENT | {"TANKYARD_START": start},
-                )
+                if system.can_fork:
+                    with suppress(OSError):
+                        self._process = _template().fork(start, tokens, output)
+                if not self._process:  # if a template could not start, this shows why
+                    _close_templates()
+                    streams = {"stdin": subprocess.PIPE, "stdout": output, "stderr": output}
+                    self._process = _start_python(tokens, json.dumps([start, tokens]), **streams)
         except OSError as error:
             raise HostingError(f"A robot's process could not be started: {error}.") from None
         return system.watch(self._process.pid, self._launch.unclocked_threads)
@@ -79,11 +118,14 @@ class OwnProcess(ProcessConfinement):
     def _stop(self, has_ended: bool) -> Ending:
         unfinished = {}
         if process := self._process:
-            with process:
-                try:
-                    if not has_ended and self._workspace.journal.entries():
-                        unfinished = open_for_writing(self.watch.pid, pausing_it=True)
-                finally:
-                    process.kill() if self._hand_over.flags.pid == process.pid else kill(process)
+            try:
+                if not has_ended and self._workspace.journal.entries():
+                    unfinished = open_for_writing(self.watch.pid, pausing_it=True)
+            finally:
+                if isinstance(process, Forked):
+                    process.kill()
+                else:
+                    with process:
+                        process.kill() if self._hand_over.flags.pid == process.pid else kill(process)
         put_back, output = self._workspace.close(False, unfinished)
         return Ending(process.returncode if process else 0, put_back=put_back, start_up_output=output)

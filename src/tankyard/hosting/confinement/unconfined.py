@@ -1,6 +1,7 @@
 """An unconfined robot's process. It has no supervisor, so it keeps its own journal."""
 
 import _thread
+import gc
 import json
 import os
 import signal
@@ -18,7 +19,18 @@ from tankyard.system import system
 
 
 def main() -> None:
-    sizes, tokens, engine, folder, data_dir = json.loads(os.environ.pop("TANKYARD_START"))
+    """It is one robot's process if it is told how to start, and otherwise a template for them."""
+    if start := os.environ.pop("TANKYARD_START", ""):
+        _run(*json.loads(start))
+    from tankyard.hosting.confinement.template import serve_forks
+    from tankyard.hosting.runtimes.python import loading  # noqa: F401 (so that each fork has it)
+
+    gc.freeze()  # so that a robot's collector does not copy the pages that it shares with us
+    serve_forks(_run)
+
+
+def _run(start: list[Any], tokens: list[Any]) -> NoReturn:
+    sizes, engine, folder, data_dir = start
     layout, workspace = Layout(*sizes), Workspace(Path(folder))
     channel = system.open_channel(layout.size, tokens)
     Flags.from_buffer(channel.memory, FLAGS_AT).pid = os.getpid()
