@@ -69,8 +69,9 @@ class Contestant:
             data_quota=int(hosting.data_quota * _MB),
         )
         setup_bytes = len(json.dumps(self._setup.params))  # the same in all its battles, as a warm process needs
+        robots = max(conditions.robots, 4)  # likewise: the process of its trial can then serve its duels
         self._layout = mailbox.plan_layout(
-            bullets_per_tank(rules), events_per_tank(rules, conditions.robots), team_size, setup_bytes
+            bullets_per_tank(rules), events_per_tank(rules, robots), team_size, setup_bytes
         )
         self.name = member.name or ""
         self.description = Loaded("", "Robot")
@@ -180,14 +181,14 @@ def load(contestants: Sequence[Contestant], allowances: Allowances) -> list[str 
     return [contestant.finish_loading(outcome) for contestant, outcome in zip(contestants, outcomes, strict=True)]
 
 
-def inspect_robot(member: Member, hosting: Hosting = Hosting()) -> Loaded:  # noqa: B008 (it is frozen)
+def inspect_robot(member: Member, hosting: Hosting = Hosting(), hosts: Hosts = Hosts()) -> Loaded:  # noqa: B008
     """Load a robot as a battle would, and say what it is. Raises `RobotLoadError`."""
     allowances = Allowances.of(hosting)
 
     def attempt(killed_before: Container[int]) -> Loaded:
         with ExitStack() as cleanup:
             contestant = Contestant(
-                member, 0, 0, 0, Conditions(Rules(), hosting, allowances, 2, Hosts(), killed_before), cleanup
+                member, 0, 0, 1, Conditions(Rules(), hosting, allowances, 2, hosts, killed_before), cleanup
             )
             if fault := load([contestant], allowances)[0]:
                 raise RobotLoadError(fault)

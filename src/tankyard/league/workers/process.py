@@ -139,12 +139,14 @@ def _work(job: Job, sides: list[Side], killed_before: Container[int], hosts: War
     def play(sides: Sequence[Side], rounds: int, seed: int) -> BattleResult:
         random.seed(seed)  # for robots that run in this process
         battle = Battle.hosted(hosting, sides, rounds=rounds, seed=seed, rules=terms.rules)
-        return battle.run() if len(job.sides) == 1 else battle.run_once(killed_before, hosts=hosts)
+        if len(job.sides) == 1:
+            return again_if_killed(lambda killed: battle.run_once(killed, hosts=hosts))
+        return battle.run_once(killed_before, hosts=hosts)
 
     try:
         if len(sides) == 1:
             random.seed(job.seed)
-            return try_loading(sides[0], hosting) or (try_playing(sides[0], play) if allowance else None)
+            return try_loading(sides[0], hosting, hosts) or (try_playing(sides[0], play) if allowance else None)
         return msgspec.structs.replace(outcome_of(play(sides, terms.rounds, job.seed), sides), allowance=allowance)
     except RobotLoadError as error:
         return _unfit(error, job, sides)

@@ -7,6 +7,7 @@ from tankyard.battle.results import BattleResult, RemovalKind
 from tankyard.entrants.finding import bundled_side
 from tankyard.entrants.sides import Side
 from tankyard.errors import RobotLoadError
+from tankyard.hosting.host import Hosts
 from tankyard.hosting.machine import raise_if_machines_fault
 from tankyard.league.staging import storable
 from tankyard.league.workers.jobs import Unfit
@@ -16,10 +17,10 @@ Play = Callable[[Sequence[Side], int, int], BattleResult]
 """Plays sides for some rounds, with a seed."""
 
 
-def try_loading(side: Side, hosting: Hosting) -> Unfit | None:
+def try_loading(side: Side, hosting: Hosting, hosts: Hosts) -> Unfit | None:
     for number, member in enumerate(side.members):
         try:
-            kind = inspect_robot(member, hosting).robot_kind
+            kind = inspect_robot(member, hosting, hosts).robot_kind
         except RobotLoadError as error:
             raise_if_machines_fault(error)
             return Unfit(0, number, storable(str(error), member))
