@@ -79,6 +79,12 @@ def test_its_data_outlasts_the_battle(enter, battle, tmp_path):
     assert (tmp_path / "A" / "log").read_text() == "xxxx"
 
 
+@pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
+def test_a_file_that_it_writes_byte_by_byte_and_never_closes_is_whole(enter, battle, tmp_path):
+    battle(enter("scribble"), "Duck", rounds=1).run()
+    assert (tmp_path / "A" / "bytes").read_bytes() == b"x" * 20_001
+
+
 def test_a_message_arrives_in_the_next_tick(enter, battle):
     consoles = battle(Team("Us", [enter("talk"), enter("talk", "B")]), "Duck", rounds=1).run().consoles
     assert (consoles["A"], consoles["B"]) == ("1 from B\n", "1 from A\n")

@@ -40,6 +40,9 @@ public class Probe extends TeamRobot {
             setDebugProperty("mood", "calm");
         } else if (task.equals("err")) {
             throw new IllegalStateException("on purpose");
+        } else if (task.equals("scribble")) {
+            OutputStream file = new RobocodeFileOutputStream(getDataFile("bytes"));
+            for (int count = 0; count < 20_001; count++) file.write('x');
         } else if (task.equals("flood") && getRoundNum() == 0) {
             while (true) out.println("x".repeat(9999));
         } else if (task.equals("hang") && getRoundNum() == 0) {

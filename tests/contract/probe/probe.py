@@ -30,6 +30,10 @@ class Probe(TeamRobot):
             self.set_debug_property("mood", "calm")
         elif task == "err":
             raise ValueError("on purpose")
+        elif task == "scribble":
+            self.memory["file"] = file = (self.data_dir / "bytes").open("wb")
+            for _ in range(20_001):
+                file.write(b"x")
         elif task == "flood" and self.round_num == 0:
             while True:
                 print("x" * 9999)

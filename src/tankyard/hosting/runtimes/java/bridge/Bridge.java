@@ -125,6 +125,8 @@ public final class Bridge extends ContainerBase implements IThreadManagerBase, I
             return null;
         } catch (Throwable thrown) {
             return thrown;
+        } finally {
+            GatheringFile.writeOut();
         }
     }
 
@@ -197,7 +199,8 @@ public final class Bridge extends ContainerBase implements IThreadManagerBase, I
     public boolean isSafeThread() { return true; }
 
     public synchronized FileOutputStream createRobotFileStream(String name, boolean append) throws IOException {
-        FileOutputStream file = new FileOutputStream(name, append);
+        GatheringFile.writeOut();
+        FileOutputStream file = new GatheringFile(name, append);
         files.add(file);
         return file;
     }

@@ -213,9 +213,13 @@ public abstract class Peer implements IBasicRobotPeer {
     public List<RobotDeathEvent> getRobotDeathEvents() { return waiting(RobotDeathEvent.class); }
     public List<MessageEvent> getMessageEvents() { return waiting(MessageEvent.class); }
 
-    public File getDataDirectory() { return python.getDataDirectory(); }
-    public File getDataFile(String name) { return python.getDataFile(name); }
-    public long getDataQuotaAvailable() { return python.getDataQuotaAvailable(); }
+    public File getDataDirectory() { return files().getDataDirectory(); }
+    public File getDataFile(String name) { return files().getDataFile(name); }
+    public long getDataQuotaAvailable() { return files().getDataQuotaAvailable(); }
+    private Python files() {
+        GatheringFile.writeOut();
+        return python;
+    }
     public String[] getTeammates() { return python.getTeammates(); }
     public boolean isTeammate(String name) {
         if (!teammates.containsKey(name)) teammates.put(name, python.isTeammate(name));

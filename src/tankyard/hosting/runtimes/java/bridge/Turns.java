@@ -87,6 +87,7 @@ public final class Turns {
 
     /** Python, which will first take up what is noted here. */
     Python handedOver() {
+        GatheringFile.writeOut();
         progress.put(Progress.IS_IDLE, (byte) 0);
         progress.putLong(Progress.RUNNING, running).putLong(Progress.INTERRUPTIBLE, interruptible);
         progress.put(Progress.HAS_TICK, (byte) (hasTick ? 1 : 0)).put(Progress.IN_CONDITION, (byte) (inCondition ? 1 : 0));
@@ -163,6 +164,7 @@ public final class Turns {
     }
 
     private void playTick() {
+        GatheringFile.writeOut();
         forgetTick();
         if (!handOver.endTurn()) python.endTurn();  // which finds the same, and ends the process
         if (tank.whole(CALL) != TICK || !tank.flag(IN_ORDER)) {
