@@ -110,7 +110,7 @@ class Contestant:
     def tidy(self, text: str) -> str:
         """With the robot's paths as they were entered, in place of absolute or unpacked ones."""
         inside = self._launch.program.folder or self._launch.program.file
-        return text.replace(inside, str(self._source.path)) if inside else text
+        return text.replace(inside, self._source.label) if inside else text
 
     def note_error(self, text: str) -> bool:
         """Keep an error, and return whether it is a new one."""

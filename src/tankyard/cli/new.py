@@ -10,38 +10,11 @@ from typer import Argument, Option
 import tankyard
 from tankyard.cli import options
 from tankyard.cli.output import show, show_json
+from tankyard.entrants.new_robot import TEMPLATE
 from tankyard.errors import SettingError, WriteError
 from tankyard.interrupts import uninterrupted
 from tankyard.system import system
 from tankyard.text import snake_case
-
-_TEMPLATE = '''\
-from tankyard import HitByBulletEvent, HitWallEvent, Robot, ScannedRobotEvent
-
-
-class {name}(Robot):
-    """Drives in a square and shoots at whatever it sees."""
-
-    def run(self):
-        # This is called at the start of each round.
-        self.set_colors(body="seagreen", gun="white", radar="gold")
-        while True:
-            # Each of these returns when it is done. Meanwhile, the handlers below are called as things happen.
-            self.ahead(150)
-            self.turn_gun_right(360)  # the radar sits on the gun, so this looks all around
-            self.turn_right(90)
-
-    def on_scanned_robot(self, event: ScannedRobotEvent):
-        # The radar has found someone. Power goes from 0.1 to 3: a stronger bullet is slower, and costs more energy.
-        self.fire(3 if event.distance < 200 else 1)
-
-    def on_hit_by_bullet(self, event: HitByBulletEvent):
-        # Turn side-on to the shooter, so that the next move is a dodge.
-        self.turn_right(event.bearing + 90)
-
-    def on_hit_wall(self, event: HitWallEvent):
-        self.back(50)
-'''
 
 
 def new(
@@ -62,7 +35,7 @@ def new(
     if class_name in tankyard.__all__:
         class_name = f"My{class_name}"
     path = given if given.suffix.lower() == ".py" else given.with_name(f"{snake_case(class_name)}.py")
-    code = _TEMPLATE.format(name=class_name) if original is None else _copy_of(original, class_name)
+    code = TEMPLATE.format(name=class_name) if original is None else _copy_of(original, class_name)
     path.parent.mkdir(parents=True, exist_ok=True)
     with uninterrupted():
         try:

@@ -20,8 +20,7 @@ from tankyard.entrants.saved_data import default_data_dir
 from tankyard.entrants.sides import Member
 from tankyard.errors import RobotLoadError
 from tankyard.files import temporary_folder
-from tankyard.hosting.archives import check_total, files_in
-from tankyard.hosting.machine import raise_if_machines_fault
+from tankyard.hosting.archives import check_total, files_in, write_files
 from tankyard.hosting.runtimes.registry import runtime_of
 from tankyard.hosting.source import MAX_UNPACKED_FILES, PYTHON_LOADER, RobotSource
 from tankyard.protocol import plain_data
@@ -143,19 +142,6 @@ def _files_under(top: Path, leave_out: Collection[Path]) -> list[Path]:
     return found
 
 
-def _write_files(files: Files, top: Path) -> None:
-    for name, content in files.items():
-        path = top / os.fsdecode(name)
-        try:
-            if not path.resolve().is_relative_to(top):
-                raise RobotLoadError(f"A robot's file, {os.fsdecode(name)!r}, lies outside its folder.")
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content)
-        except OSError as error:
-            raise_if_machines_fault(error)
-            raise RobotLoadError(f"Its file {os.fsdecode(name)[:200]!r} cannot be copied: {error.strerror}.") from None
-
-
 class Unpacked:
     """A package's code, written out once under `folder`, for any number of battles."""
 
@@ -166,7 +152,7 @@ class Unpacked:
         self.path: Path | None = None
         if contents.files:
             self.path = Path(tempfile.mkdtemp(dir=self._folder), Path(os.fsdecode(contents.file_name)).name)
-            _write_files(contents.files, self.path)
+            write_files(contents.files, self.path)
         self.contents = msgspec.structs.replace(contents, files={})
 
     def entrant(self, cleanup: ExitStack, copy: int) -> Member:
@@ -176,7 +162,7 @@ class Unpacked:
             self._data_roots[copy] = Path(tempfile.mkdtemp(dir=self._folder))
         data_dir = cleanup.enter_context(temporary_folder(self._data_roots[copy])) / "data"  # it may lock or replace it
         data_dir.mkdir()
-        _write_files(contents.data, data_dir)
+        write_files(contents.data, data_dir)
         return Member(self.source(), contents.name, plain_data.decode(contents.params), data_dir)
 
     def source(self) -> RobotSource:

@@ -22,8 +22,10 @@ class RobotSource:
     """The id of its runtime."""
     options: Mapping[str, Any] = field(default_factory=dict)
     """JSON for the loader."""
+    shown_as: str = ""
+    """What messages call its path, where that is a temporary copy."""
 
     @property
     def label(self) -> str:
         """What to call it before it has loaded."""
-        return str(self.path) if self.path else getattr(self.maker, "__name__", "robot")
+        return self.shown_as or (str(self.path) if self.path else getattr(self.maker, "__name__", "robot"))

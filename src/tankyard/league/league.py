@@ -30,7 +30,7 @@ class Progress(NamedTuple):
     total: int
     """Those that it expects in all."""
     note: str = ""
-    unit: Literal["battles", "robots tried"] = "battles"
+    unit: Literal["battles", "robots tried", "pages"] = "battles"
 
 
 class Options(TypedDict, total=False):

@@ -55,7 +55,8 @@ class RobotModules:
 
     def __init__(self, program: Program, shared_random: random.Random) -> None:
         self._file, self._folder, self._shared_random = program.file, program.folder, shared_random
-        self._main = "robot" if self._folder else "robot_" + re.sub(r"\W", "_", Path(self._file).stem)
+        is_usual = self._folder and Path(self._file).name.lower() == "robot.py"
+        self._main = "robot" if is_usual else "robot_" + re.sub(r"\W", "_", Path(self._file).stem)
         entries = Path(self._folder).iterdir() if self._folder else ()
         beside = {path.stem for path in entries if path.suffix == ".py" or any(path.glob("*.py"))}
         self._names = beside - sys.stdlib_module_names - {"tankyard"} | {self._main}

@@ -49,7 +49,8 @@ class PythonRuntime(Runtime):
         if source.path.suffix.lower() == ".zip" and inside.is_file():
             inside = unpack(source.path, cleanup.enter_context(temporary_folder()))
         if folder := str(inside) * inside.is_dir():
-            file = main_file(inside) or inside / MAIN_FILE
+            named = Path(source.options.get("main", "")).name  # a student's robot keeps the name that she gave it
+            file = inside / named if named else main_file(inside) or inside / MAIN_FILE
             check_size(file)
         return Launch(Program(f"{__package__}.loading", str(file), folder), memory_limit, [inside])
 
