@@ -2,6 +2,9 @@
 
 import errno
 
+WARNING = "Warning: "
+"""Starts those of a robot's errors that stopped nothing: they tell of code that has no effect."""
+
 
 class TankyardError(Exception):
     """Bad input. The message names the cause and the cure."""

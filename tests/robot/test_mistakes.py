@@ -53,7 +53,7 @@ def test_a_robot_that_cannot_work_is_refused(write, text, line, fix):
         ("self.getGunHeading()", "Write .gun_heading, without brackets"),
         ("self.energy()", "without brackets"),
         ("self.fire = True; self.fire(1)", "hides the robot's method"),
-        ("ahead(5)", "Write self.ahead."),
+        ("ahead(5)", "Write self.ahead(distance)."),
         ("self.set_colors('blurple')", "not a colour"),
     ],
 )

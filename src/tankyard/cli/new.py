@@ -2,6 +2,8 @@
 
 import keyword
 import re
+import sys
+from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +11,7 @@ from typer import Argument, Option
 
 import tankyard
 from tankyard.cli import options
-from tankyard.cli.output import show, show_json
+from tankyard.cli.output import say, show, show_json
 from tankyard.entrants.new_robot import TEMPLATE
 from tankyard.errors import SettingError, WriteError
 from tankyard.interrupts import uninterrupted
@@ -35,6 +37,13 @@ def new(
     if class_name in tankyard.__all__:
         class_name = f"My{class_name}"
     path = given if given.suffix.lower() == ".py" else given.with_name(f"{snake_case(class_name)}.py")
+    if _is_a_module(path.stem, path.parent):
+        own = path.with_name(f"my_{path.name}")
+        clash = f"A file called {path.name} would hide Python's module {path.stem.lower()} from every program beside it"
+        if path == given:
+            raise SettingError(f"{clash}. Choose another name, such as {own}.")
+        say(f"{clash}, so yours is {own.name}.")
+        path = own
     code = TEMPLATE.format(name=class_name) if original is None else _copy_of(original, class_name)
     path.parent.mkdir(parents=True, exist_ok=True)
     with uninterrupted():
@@ -51,6 +60,13 @@ def new(
         show_json({"name": class_name, "path": str(path)})
     else:
         show(f"Wrote {path}. See it fight:\n\n    tankyard battle {system.quote(path)} Spinner --watch")
+
+
+def _is_a_module(name: str, folder: Path) -> bool:
+    """Of the standard library or of an installed package, in any letter case, which some disks ignore."""
+    libraries = [place for place in sys.path if Path(place).resolve() not in (Path.cwd(), folder.resolve())]
+    known = {module.lower() for module in sys.stdlib_module_names} | {"tankyard"}
+    return name.lower() in known or ("." not in name and bool(PathFinder.find_spec(name.lower(), libraries)))
 
 
 def _copy_of(bundled: str, class_name: str) -> str:

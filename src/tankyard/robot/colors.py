@@ -32,15 +32,15 @@ slategray#708090 slategrey#708090 snow#fffafa springgreen#00ff7f steelblue#4682b
 thistle#d8bfd8 tomato#ff6347 turquoise#40e0d0 violet#ee82ee wheat#f5deb3 white#ffffff whitesmoke#f5f5f5
 yellow#ffff00 yellowgreen#9acd32
 """
-_BY_NAME = {word[:-7]: word[-7:] for word in _CSS_COLORS.split()}
+NAMED_COLORS = {word[:-7]: word[-7:] for word in _CSS_COLORS.split()}
 
 
 def to_hex(color: Color) -> str:
     """`#rrggbb` or `#rrggbbaa`."""
     if isinstance(color, str):
         text = color.lower().replace(" ", "").replace("_", "")
-        if text in _BY_NAME:
-            return _BY_NAME[text]
+        if text in NAMED_COLORS:
+            return NAMED_COLORS[text]
         if re.fullmatch("#([0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8})", text):
             return text if len(text) > 5 else "#" + "".join(digit * 2 for digit in text[1:])
     elif hasattr(color, "__len__") and len(color) in (3, 4) and all(0 <= part <= 255 for part in color):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar
 
 from tankyard.robot.bullet import Bullet
@@ -14,7 +14,13 @@ Condition = Callable[[], object]
 PI = math.pi
 
 
-@dataclass(slots=True, eq=False, kw_only=True)
+def _in_degrees(self: Any) -> str:
+    """As a dataclass shows itself, but with each angle under its plain name."""
+    names = (each.name.removesuffix("_radians") for each in fields(self) if each.repr)
+    return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
+
+
+@dataclass(slots=True, eq=False, repr=False, kw_only=True)
 class Event:
     """Something that has happened to a robot."""
 
@@ -27,6 +33,8 @@ class Event:
     """The tick in which it was delivered."""
     priority: int = field(default=0, repr=False)
     """Of the events of one tick, those of higher priority are handled first."""
+
+    __repr__ = _in_degrees
 
 
 class _HasBearing:
@@ -49,7 +57,7 @@ class _HasHeading:
         return self.heading_radians * 180.0 / PI
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class RobotStatus(_HasHeading):
     """Your own tank in one tick. Each name means what it does on the robot."""
 
@@ -70,6 +78,8 @@ class RobotStatus(_HasHeading):
     time: int
     round_num: int
     num_rounds: int
+
+    __repr__ = _in_degrees
 
     @property
     def gun_heading(self) -> float:
@@ -97,7 +107,7 @@ class RobotStatus(_HasHeading):
         return math.degrees(self.radar_turn_remaining_radians)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class StatusEvent(Event):
     """A new tick has begun."""
 
@@ -105,7 +115,7 @@ class StatusEvent(Event):
     status: RobotStatus
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class ScannedRobotEvent(Event, _HasBearing, _HasHeading):
     """Your radar has swept over another robot."""
 
@@ -123,7 +133,7 @@ class ScannedRobotEvent(Event, _HasBearing, _HasHeading):
     is_sentry_robot: bool = False
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class HitByBulletEvent(Event, _HasBearing, _HasHeading):
     """A bullet has hit you. `bearing` is where it came from, and `heading` where it was going."""
 
@@ -137,7 +147,7 @@ class HitByBulletEvent(Event, _HasBearing, _HasHeading):
     bullet: Bullet
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class HitWallEvent(Event, _HasBearing):
     """You have driven into a wall."""
 
@@ -145,7 +155,7 @@ class HitWallEvent(Event, _HasBearing):
     bearing_radians: float
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class HitRobotEvent(Event, _HasBearing):
     """You and another robot have collided."""
 
@@ -158,7 +168,7 @@ class HitRobotEvent(Event, _HasBearing):
     """Whether you drove into it."""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class BulletHitEvent(Event):
     """One of your bullets has hit a robot."""
 
@@ -169,7 +179,7 @@ class BulletHitEvent(Event):
     bullet: Bullet
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class BulletHitBulletEvent(Event):
     """One of your bullets has hit another robot's."""
 
@@ -178,7 +188,7 @@ class BulletHitBulletEvent(Event):
     hit_bullet: Bullet
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class BulletMissedEvent(Event):
     """One of your bullets has hit a wall."""
 
@@ -186,7 +196,7 @@ class BulletMissedEvent(Event):
     bullet: Bullet
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class RobotDeathEvent(Event):
     """Another robot has died."""
 
@@ -194,7 +204,7 @@ class RobotDeathEvent(Event):
     name: str
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class MessageEvent(Event):
     """A teammate has sent you a message."""
 
@@ -203,7 +213,7 @@ class MessageEvent(Event):
     message: Any
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class CustomEvent(Event):
     """A condition given to `add_custom_event` holds."""
 
@@ -212,21 +222,21 @@ class CustomEvent(Event):
     name: str
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class DeathEvent(Event):
     """You have died."""
 
     handler, default_priority, is_critical = "on_death", -1, True
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class WinEvent(Event):
     """You have won the round."""
 
     handler, default_priority, is_critical = "on_win", 100, True
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class SkippedTurnEvent(Event):
     """You took too long, and a tick went by without you."""
 
@@ -234,7 +244,7 @@ class SkippedTurnEvent(Event):
     skipped_turn: int
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class RoundEndedEvent(Event):
     """The round is decided."""
 
@@ -247,7 +257,7 @@ class RoundEndedEvent(Event):
     """The ticks of all rounds so far."""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class BattleEndedEvent(Event):
     """The last round is over."""
 
@@ -259,7 +269,7 @@ class BattleEndedEvent(Event):
     is_aborted: bool = False
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class KeyEvent(Event):
     """Someone who is watching live has used a key."""
 
@@ -268,7 +278,7 @@ class KeyEvent(Event):
     """As a browser names it: `"w"`, `" "`, `"ArrowUp"`."""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class MouseEvent(Event):
     """Someone who is watching live has used the mouse, at `(x, y)` on the field."""
 

@@ -3,14 +3,15 @@
 import dis
 import inspect
 import re
-from collections.abc import Iterable, Iterator
-from types import CodeType, FunctionType
+from types import FunctionType
 from typing import Any
 
 from tankyard.errors import RobotLoadError
 from tankyard.robot.advanced import AdvancedRobot, Sentry
+from tankyard.robot.authors_code import AuthorsCode, authors_members, code_in, source_of
 from tankyard.robot.basic import Robot
 from tankyard.robot.events import EVENT_CLASSES, KeyEvent, MouseEvent, RobotStatus
+from tankyard.robot.other_games import TANK_ROYALE, porting_advice
 from tankyard.robot.rate_control import RateControlRobot
 from tankyard.robot.team import Droid, TeamRobot
 from tankyard.text import nearest, snake_case
@@ -40,32 +41,45 @@ def describe(robot_class: type[Robot]) -> dict[str, Any]:
     }
 
 
-def _authors_members(robot_class: type[Robot]) -> dict[str, Any]:
-    authors_classes = [cls for cls in robot_class.__mro__ if cls not in RateControlRobot.__mro__]
-    return {name: value for cls in reversed(authors_classes) for name, value in vars(cls).items()}
-
-
 def swapped_handlers(robot_class: type[Robot]) -> set[str]:
     """The handlers that the robot's code may assign to as it runs."""
-    codes = (code for code in _code_in(_authors_members(robot_class).values()) if EVENT_CLASSES.keys() & code.co_names)
+    codes = (code for code in code_in(authors_members(robot_class).values()) if EVENT_CLASSES.keys() & code.co_names)
     stored = {step.argval for code in codes for step in dis.get_instructions(code) if step.opname == "STORE_ATTR"}
     return stored & EVENT_CLASSES.keys()
 
 
 def check_members(robot_class: type[Robot]) -> None:
     """Refuse a handler that is misspelt or could not be called, and a field that hides one of the game's values."""
-    members = _authors_members(robot_class)
-    for name, member in members.items():
+    code = AuthorsCode(robot_class)
+    for name, member in code.members.items():
         if isinstance(member, FunctionType):
-            fault = _signature_fault(name, member) if name in _ARGUMENTS else _spelling_fault(name, member, members)
+            fault = _signature_fault(name, member) if name in _ARGUMENTS else _spelling_fault(name, code)
             if fault:
-                code = inspect.unwrap(member).__code__
-                raise RobotLoadError(f"{code.co_filename}, line {code.co_firstlineno}: {fault}")
+                place = inspect.unwrap(member).__code__
+                porting = porting_advice(source_of(place.co_filename))
+                raise RobotLoadError(f"{place.co_filename}, line {place.co_firstlineno}: {fault}\n{porting}".rstrip())
         elif name in _GAMES_VALUES and not isinstance(member, property):
             raise RobotLoadError(
                 f"{_place_of_field(robot_class, name)}: this hides self.{name}, which belongs to the game. "
                 f"Pick another name, such as my_{name}."
             )
+
+
+def init_fault(robot_class: type[Robot]) -> str:
+    """Empty if the game can make one, which it does without arguments."""
+    method = authors_members(robot_class).get("__init__")
+    if not isinstance(method, FunctionType) or _takes(method, "self"):
+        return ""
+    place = f"{method.__code__.co_filename}, line {method.__code__.co_firstlineno}"
+    return f"{place}: the game makes your robot, and gives it no arguments. Write: def __init__(self):"
+
+
+def _takes(method: FunctionType, *arguments: str) -> bool:
+    try:
+        inspect.signature(method, follow_wrapped=False).bind(*arguments)
+    except TypeError:
+        return False
+    return True
 
 
 def _place_of_field(robot_class: type[Robot], name: str) -> str:
@@ -82,33 +96,19 @@ def _signature_fault(name: str, method: FunctionType) -> str | None:
     right = f"def {name}({', '.join(_ARGUMENTS[name])}):"
     if inspect.iscoroutinefunction(method) or inspect.isgeneratorfunction(method):
         return f"{name} must be an ordinary method, without async or yield. Write: {right}"
-    try:
-        inspect.signature(method, follow_wrapped=False).bind(*_ARGUMENTS[name])
-    except TypeError:
-        return f"{name} has the wrong arguments. Write: {right}"
-    return None
+    return None if _takes(method, *_ARGUMENTS[name]) else f"{name} has the wrong arguments. Write: {right}"
 
 
-def _spelling_fault(name: str, method: FunctionType, methods: dict[str, Any]) -> str | None:
+def _spelling_fault(name: str, code: AuthorsCode) -> str | None:
     spelling = snake_case(name)
-    if not (spelling.startswith("on") or spelling == "run"):
+    if spelling.startswith("on") or spelling == "run":
+        same_words = (known for known in _ARGUMENTS if sorted(known.split("_")) == sorted(spelling.split("_")))
+        starts_one = (known for known in _ARGUMENTS if len(spelling) > 5 and known.startswith(spelling))
+        meant = next(same_words, None) or nearest(spelling, _ARGUMENTS, cutoff=0.8) or next(starts_one, None)
+        meant = meant and TANK_ROYALE.methods.get(name, meant)
+    else:
+        is_like_run = re.fullmatch(r"r+u+n+|rnu|urn|ru|rn|rum|rub|ryn|rin", spelling.strip("_"))
+        meant = "run" if is_like_run and not overrides(code.robot_class, "run") else None
+    if meant not in _ARGUMENTS or code.may_call(name):
         return None
-    same_words = (known for known in _ARGUMENTS if sorted(known.split("_")) == sorted(spelling.split("_")))
-    starts_one = (known for known in _ARGUMENTS if len(spelling) > 5 and known.startswith(spelling))
-    meant = next(same_words, None) or nearest(spelling, _ARGUMENTS, cutoff=0.8) or next(starts_one, None)
-    if not meant:
-        return None
-    if any(name in code.co_names for code in _code_in([*methods.values(), *method.__globals__.values()])):
-        return None  # a helper of the author's own
     return f"{name} is never called, as no handler has that name. Rename it to {meant}."
-
-
-def _code_in(values: Iterable[Any]) -> Iterator[CodeType]:
-    for value in values:
-        function = value.fget if isinstance(value, property) else value
-        code = function.__code__ if isinstance(function, FunctionType) else function
-        if isinstance(code, CodeType):
-            yield code
-            yield from _code_in(code.co_consts)
-        elif isinstance(value, type) and not value.__module__.startswith("tankyard."):
-            yield from _code_in(member for member in vars(value).values() if not isinstance(member, type))

@@ -1,20 +1,23 @@
 """Errors in a robot's code, told from the author's side: their file, their line, and the likely fix."""
 
 import errno
-import functools
 import re
-import sysconfig
+import sys
 from pathlib import Path
+from types import FrameType, FunctionType, ModuleType
 
-from tankyard.text import nearest, snake_case
+from tankyard.robot.authors_code import authors_members, is_authors, is_in_robots_file, source_of
+from tankyard.robot.other_games import porting_advice
+from tankyard.robot.wrong_names import advice_on_attribute, advice_on_variable, how_to_call
+from tankyard.text import nearest
 
-_PACKAGE = Path(__file__).parents[1]
-_LIBRARIES = sysconfig.get_path("stdlib"), sysconfig.get_path("purelib")
 _CONFINED = (
     "A confined robot can read its own file or folder and installed packages, and write in self.data_dir. "
     "It cannot use other files, the network or other processes."
 )
 OTHER_THREAD = "Only the thread that is in run can make a call that takes time."
+_NO_SUPER = "Leave that line out: a robot is named after its class, and needs no super().__init__."
+_OF_NAMES = ImportError, NameError, AttributeError
 _SETTERS = {
     "x": "To move, use self.ahead(...)",
     "y": "To move, use self.ahead(...)",
@@ -22,20 +25,9 @@ _SETTERS = {
     "gun_heading": "To turn the gun, use self.turn_gun_to(...)",
     "radar_heading": "To turn the radar, use self.turn_radar_to(...)",
     "velocity": "To move, use self.ahead(...)",
+    "name": "A robot is named after its class",
     "memory": 'Store things in it, as in self.memory["wins"] = 0',
 }
-
-
-@functools.cache
-def is_authors(filename: str) -> bool:
-    """Whether code in this file is a robot's, or a library's that it uses, and not tankyard's own."""
-    path = Path(filename)
-    return path.is_relative_to(_PACKAGE / "samples") or not (path.is_relative_to(_PACKAGE) or "<frozen" in filename)
-
-
-def is_in_robots_file(filename: str) -> bool:
-    """Like `is_authors`, but leaving out the standard library and installed packages."""
-    return is_authors(filename) and not filename.startswith(_LIBRARIES)
 
 
 def origin(error: BaseException) -> tuple[object, ...]:
@@ -55,18 +47,39 @@ def describe_error(error: BaseException) -> str:
     if isinstance(error, SyntaxError) and error.filename:
         lines = traceback.format_exception_only(error)[1:]
         place = f"{error.filename}, line {error.lineno}" if error.lineno else error.filename
-        return f"{place}:\n{''.join(lines)}Correct that line, or the one before it."
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if is_authors(frame.filename)]
-    frames = [frame for frame in frames if is_in_robots_file(frame.filename)] or frames
+        advice = porting_advice(source_of(error.filename)) or "Correct that line, or the one before it."
+        return f"{place}:\n{''.join(lines)}{advice}"
+    both = zip(traceback.extract_tb(error.__traceback__), traceback.walk_tb(error.__traceback__), strict=False)
+    steps = [(step, frame) for step, (frame, _) in both if is_authors(step.filename)]
+    steps = [(step, frame) for step, frame in steps if is_in_robots_file(step.filename)] or steps
     lines = [
-        f"{frame.filename}, line {frame.lineno}, in {frame.name}:\n" + (f"    {frame.line}\n" if frame.line else "")
-        for frame in frames[-10:]
+        f"{step.filename}, line {step.lineno}, in {step.name}:\n" + (f"    {step.line}\n" if step.line else "")
+        for step, _ in steps[-10:]
     ]
-    lines += traceback.format_exception_only(error)
-    return "".join(lines) + _advice(error, Path(frames[-1].filename) if frames else None)
+    text = "".join([*dict.fromkeys(lines), *traceback.format_exception_only(error)])
+    if not steps:
+        return text + _advice_on_surroundings(error)
+    step, frame = steps[-1]
+    porting = porting_advice(source_of(step.filename)) if isinstance(error, _OF_NAMES) else ""
+    if f"  line {step.lineno}:" in porting and not isinstance(error, AttributeError):
+        return text + porting
+    advice = _advice(error, frame, step.line or "") or _advice_on_surroundings(error)
+    return text + "\n".join(filter(None, [advice, porting]))
 
 
-def _advice(error: BaseException, file: Path | None) -> str:
+def describe_lack_of_robot(file: str, plain_class: str | None) -> str:
+    """For a file that defines none. `plain_class` is one that has a run."""
+    source = source_of(file)
+    meant = rf"class ({plain_class})\b" if plain_class else r"(?:class|def) (\w+)\(\w*Robot\b"
+    found = re.search(rf"(?m)^[ \t]*{meant}", source)
+    line, name = (source.count("\n", 0, found.start()) + 1, found[1]) if found else (1, plain_class or "Robot")
+    start = f"Start it with `from tankyard import Robot`, and write `class {'My' * (name == 'Robot')}{name}(Robot):`"
+    cure = porting_advice(source) or f"{start}{', with no indent' * bool(found and found[0][0].isspace())}."
+    return f"{file}, line {line}: this file has no robot. {cure}"
+
+
+def _advice(error: BaseException, frame: FrameType, line: str) -> str:
+    """`frame` and `line` are the author's last."""
     import tankyard
 
     if isinstance(error, AttributeError):
@@ -79,26 +92,119 @@ def _advice(error: BaseException, file: Path | None) -> str:
                     f"For a value of your own, pick another name, such as self.my_{name}."
                 )
         elif error.name and isinstance(error.obj, tankyard.Robot | tankyard.Event | tankyard.Bullet):
-            return _advice_on_name(error.obj, error.name)
-    elif isinstance(error, TypeError) and re.match(r"'\w+' object is not callable", str(error)):
-        if hidden := _hidden_method(error):
-            return f"Your own self.{hidden} hides the robot's method of that name. Call it self.my_{hidden}."
-        return "Values such as self.energy and event.distance are read without brackets."
-    elif isinstance(error, NameError) and error.name:
-        if hasattr(tankyard, error.name):
-            return f"Add this at the top of the file: from tankyard import {error.name}"
-        if hasattr(tankyard.TeamRobot, error.name):
-            return f"Write self.{error.name}."
-    elif isinstance(error, ModuleNotFoundError) and error.name and file:
-        neighbour = file.with_name(error.name.partition(".")[0])
-        if neighbour.with_suffix(".py").exists() or neighbour.is_dir():
+            return advice_on_attribute(error.obj, error.name)
+        elif found := re.search(r"self\.(memory|params)\.(\w+)\b(?!\()", line):
+            return f'That is a dict. Write self.{found[1]}["{found[2]}"].'
+        elif error.name and error.obj is tankyard:
+            return _advice_on_export(error.name)
+        elif error.name and isinstance(error.obj, ModuleType):
+            return _advice_on_namesake(error.obj.__name__, frame)
+    elif isinstance(error, TypeError):
+        return _advice_on_call(str(error), frame, line)
+    elif isinstance(error, UnboundLocalError):
+        if (found := re.search(r"'(\w+)'", str(error))) and "self" in frame.f_locals:
             return (
-                f"A robot in a single file cannot import its neighbours. Put {file.name} and {neighbour.name} "
-                f"in a folder of their own, rename {file.name} to robot.py, and enter the folder."
+                f"{found[1]} has no value yet in this call. For a value that lasts from call to call, "
+                f"write self.{found[1]} everywhere, and set it in __init__."
             )
-    elif isinstance(error, ImportError) and "relative import" in str(error):
+    elif isinstance(error, NameError) and error.name:
+        return advice_on_variable(error.name, frame)
+    elif isinstance(error, ImportError):
+        return _advice_on_import(error, frame, line)
+    elif isinstance(error, RecursionError) and f"self.{(name := frame.f_code.co_name)}(" in line:
+        if hasattr(tankyard.TeamRobot, name) and name != "run":
+            return f"Your own {name} replaces the robot's, and so calls itself. Give yours another name."
+        return f"{name} calls itself without end. To repeat something, put it in `while True:`."
+    elif isinstance(error, KeyError) and "self.memory[" in line:
+        return "self.memory is empty when a battle starts. Read it with a default: self.memory.get(key, 0)."
+    return ""
+
+
+def _advice_on_call(message: str, frame: FrameType, line: str) -> str:
+    import tankyard
+
+    robot = frame.f_locals.get("self")
+    if re.match(r"'\w+' object is not callable", message):
+        for name in re.findall(r"\.(\w+) *\(", line):
+            if isinstance(robot, tankyard.Robot) and name in vars(robot) and not callable(vars(robot)[name]):
+                if callable(getattr(type(robot), name, None)):
+                    return f"Your own self.{name} hides the robot's method of that name. Call it self.my_{name}."
+                return f"self.{name} is a value, and is read without brackets."
+        if message.startswith(("'Random'", "'module'")) and "random(" in line:
+            return "For a random number, write self.random.random() or self.random.randint(1, 6)."
+        if re.search(r"\.\w+ *\(\)", line):
+            return "Values such as self.energy and event.distance are read without brackets."
+    elif message.startswith("module() takes") and line.startswith("class "):
+        return "Write Robot with a capital, both in `from tankyard import Robot` and here."
+    elif found := re.match(r"(?:[\w<>]+\.)+(\w+)\(\) (takes|missing|got) ", message):
+        name, method = found[1], authors_members(type(robot)).get(found[1])
+        if re.search(rf"self\.{name}\( *self\b", line):
+            return f"Leave self out of the brackets: self.{name} is handed it already."
+        if re.search(rf"\b[A-Z]\w*\.{name}\((?! *self\b)", line) and hasattr(robot, name):
+            return f"Write {how_to_call(type(robot), name)}."
+        if isinstance(method, FunctionType) and method.__code__.co_varnames[:1] != ("self",):
+            return (
+                f"A method's first argument is self. Add it to `def {name}`, on line {method.__code__.co_firstlineno}."
+            )
+        if name.endswith("_color") and found[2] == "takes":
+            return f"A colour is one value, so its numbers need brackets of their own: self.{name}((255, 136, 0))."
+        if name == "__init__" and "super()" in line and isinstance(robot, tankyard.Robot):
+            return _NO_SUPER
+        if hasattr(tankyard.TeamRobot, name) and not method:
+            return f"Write {how_to_call(tankyard.TeamRobot, name)}."
+    elif message.startswith("object.__init__() takes") and isinstance(robot, tankyard.Robot):
+        return _NO_SUPER
+    elif re.search(r"'method'|not method$", message):
+        return "A method is called with brackets after its name."
+    elif message.endswith("not str"):
+        return "That takes a number. Write it without quotes."
+    elif (found := re.search(r"\b[A-Z]\w+Event\b", message)) and hasattr(tankyard, found[0]):
+        return "An event holds several values. Pick one with a dot, as in event.bearing or event.distance."
+    return ""
+
+
+def _advice_on_import(error: ImportError, frame: FrameType, line: str) -> str:
+    file, module = Path(frame.f_code.co_filename), (error.name or "").partition(".")[0]
+    neighbour = file.with_name(module or file.name)
+    if "relative import" in str(error):
         return "Import a file of your folder by its plain name, without the dot."
-    elif isinstance(error, EOFError) and "reading a line" in str(error):
+    if re.match(r"from (\w+\.)*robot import Robot\b", line) and module != "tankyard":
+        return "That is how a robot for Python-Robocode starts. Here, write: from tankyard import Robot"
+    if module == "tankyard" and (found := re.match(r"cannot import name '(\w+)'", str(error))):
+        return _advice_on_export(found[1])
+    if not isinstance(error, ModuleNotFoundError):
+        return _advice_on_namesake(module, frame)
+    if module and (neighbour.with_suffix(".py").exists() or neighbour.is_dir()):
+        return (
+            f"A robot in a single file cannot import its neighbours. Put {file.name} and {neighbour.name} "
+            f"in a folder of their own, rename {file.name} to robot.py, and enter the folder."
+        )
+    if nearest(module, ["tankyard", "robocode", "robot"], cutoff=0.8):
+        return "All that a robot needs comes from tankyard, as in: from tankyard import Robot"
+    if match := nearest(module, sys.stdlib_module_names, cutoff=0.85):
+        return f"Did you mean {match}?"
+    return (
+        f"If {module} is a file of yours, put it in a folder with your robot, which must then be called robot.py, "
+        "and enter the folder. If it is a package, it must be installed where the battle is played."
+    )
+
+
+def _advice_on_export(name: str) -> str:
+    import tankyard
+
+    if match := nearest(name, tankyard.__all__, cutoff=0.7):
+        return f"Did you mean {match}?"
+    return "A robot's class extends Robot, and its actions are methods, as in self.ahead(100)."
+
+
+def _advice_on_namesake(module: str, frame: FrameType) -> str:
+    if module in sys.stdlib_module_names and source_of(Path(frame.f_code.co_filename).with_name(f"{module}.py")):
+        return f"Python has a {module} of its own, and imports that in place of your {module}.py. Rename your file."
+    return ""
+
+
+def _advice_on_surroundings(error: BaseException) -> str:
+    if isinstance(error, EOFError) and "reading a line" in str(error):
         return "A robot cannot ask for input. Give it params, or handle on_key_pressed."
     elif "cannot release un-acquired lock" in str(error) or "switch to a different thread" in str(error):
         return OTHER_THREAD
@@ -111,35 +217,3 @@ def _advice(error: BaseException, file: Path | None) -> str:
     elif isinstance(error, MemoryError):
         return "That would pass the robot's memory limit. Keep less, or raise --memory-limit."
     return ""
-
-
-def _advice_on_name(owner: object, name: str) -> str:
-    import tankyard
-
-    meant = snake_case(name)
-    if isinstance(owner, tankyard.Robot):
-        for kind in tankyard.AdvancedRobot, tankyard.TeamRobot, tankyard.RateControlRobot:
-            if not hasattr(owner, meant) and hasattr(kind, meant):
-                blocking = meant.removeprefix("set_")
-                other_way = f"Use self.{blocking}(...), or write" if hasattr(owner, blocking) else "Write"
-                return (
-                    f"Only {'an' if kind is tankyard.AdvancedRobot else 'a'} {kind.__name__} has {meant}. {other_way} "
-                    f"class {type(owner).__name__}({kind.__name__}) and import {kind.__name__} from tankyard."
-                )
-    if meant.startswith("get_") and hasattr(owner, meant[4:]):
-        return f"Write .{meant[4:]}, without brackets."
-    match = nearest(meant, (known for known in dir(owner) if not known.startswith("_")), cutoff=0.75)
-    if match:
-        return f"Did you mean {match}?"
-    early = "If it is your own, set it in __init__: a handler can be called before run has set it."
-    return early if isinstance(owner, tankyard.Robot) else ""
-
-
-def _hidden_method(error: BaseException) -> str | None:
-    import traceback
-
-    import tankyard
-
-    robots = (frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__))
-    names = (name for robot in robots if isinstance(robot, tankyard.Robot) for name in vars(robot))
-    return next((name for name in names if callable(getattr(tankyard.TeamRobot, name, None))), None)

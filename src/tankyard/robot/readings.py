@@ -1,6 +1,7 @@
 """What every robot can read."""
 
 import math
+import sys
 from operator import attrgetter
 from pathlib import Path
 from random import Random
@@ -25,6 +26,13 @@ else:
 class Readings:
     _mailbox: Mailbox
     _robot_context: RobotContext
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.__module__ == "__main__" and (file := getattr(sys.modules["__main__"], "__file__", None)):
+            from tankyard.robot.run_directly import explain
+
+            explain(file)
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         robot = super().__new__(cls)  # not in `__init__`, which authors override without calling ours

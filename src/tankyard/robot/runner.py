@@ -7,17 +7,19 @@ from random import Random
 from typing import cast
 from weakref import WeakValueDictionary
 
-from tankyard.errors import RobotLoadError
+from tankyard.errors import WARNING, RobotLoadError
 from tankyard.protocol import limits, mailbox, plain_data
 from tankyard.protocol.setup import Roster, Setup
 from tankyard.robot.advanced import AdvancedRobot
 from tankyard.robot.basic import Robot
 from tankyard.robot.events import EVENT_CLASSES
-from tankyard.robot.inspection import check_members, describe, overrides, swapped_handlers
+from tankyard.robot.inspection import check_members, describe, init_fault, overrides, swapped_handlers
 from tankyard.robot.mistakes import describe_error
+from tankyard.robot.params import WatchedParams, watched
 from tankyard.robot.runtime.contexts import BattleContext, RobotContext, current_context
 from tankyard.robot.runtime.garbage import collect_garbage
 from tankyard.robot.runtime.link import Link, RoundOver
+from tankyard.robot.silent_mistakes import silent_mistakes
 
 RobotMaker = Callable[[], Robot]
 
@@ -27,6 +29,7 @@ class RobotRunner:
         self._link = link
         self._context = RobotContext(link, BattleContext(setup, plain_data.decode(setup.params), shared_random))
         self._swapped: set[str] = set()
+        self._warnings = ""
         self._robots: WeakValueDictionary[int, Robot] = WeakValueDictionary()  # by id, as a robot need not hash
 
     def play(self, load: Callable[[], RobotMaker]) -> None:
@@ -48,6 +51,10 @@ class RobotRunner:
             make = load()
             robot_class = self._class_made_by(make)
             check_members(robot_class)
+            if make is robot_class and (fault := init_fault(robot_class)):
+                raise RobotLoadError(fault)
+            self._warnings = "\n".join(silent_mistakes(robot_class))
+            self._context.battle.params = watched(self._context.battle.params, robot_class)
             self._swapped = swapped_handlers(robot_class)
             self._link.send("loaded", **describe(robot_class))
         except (Exception, SystemExit) as error:
@@ -79,6 +86,7 @@ class RobotRunner:
         if roster := link.read_inbox().get("roster"):
             context.battle.roster = Roster(**roster)
         context.start_round()
+        link.report_text(self._warnings and WARNING + self._warnings)
         loop = context.loop
         try:
             loop.unwinder.play_out(lambda: self._live(make))
@@ -88,6 +96,7 @@ class RobotRunner:
                 else:
                     loop.handle_last_events()
                 if box.call == mailbox.END_ROUND:
+                    self._report_unread_params()
                     break
                 link.end_turn()
         except SystemExit as error:
@@ -95,6 +104,11 @@ class RobotRunner:
             link.resign(mailbox.EXITED)
         finally:
             context.end_round()
+
+    def _report_unread_params(self) -> None:
+        battle = self._context.battle
+        if isinstance(battle.params, WatchedParams) and self._link.box.round_num == battle.roster.rounds - 1:
+            self._link.report_text(battle.params.complaint(in_team=bool(battle.roster.teammates)))
 
     def _live(self, make: RobotMaker) -> None:
         context, loop = self._context, self._context.loop

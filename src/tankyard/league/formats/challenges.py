@@ -20,7 +20,7 @@ from tankyard.league.fixtures import MAX_BATTLES, Outcome, Terms, battle_seed, f
 from tankyard.league.formats.rrc import Challenge, read_challenge
 from tankyard.league.league import League, Options
 from tankyard.league.players import Player
-from tankyard.league.report.faults import Faults, refuse_errors, warn_of_errors
+from tankyard.league.report.faults import Faults, errors_in, refuse_errors, warn_of_errors
 from tankyard.league.report.figures import DIGITS, extent, interval, span
 from tankyard.league.statistics import Floats, half_width, share, spread_of_mean
 from tankyard.settings import Rules, check_range, check_room
@@ -100,7 +100,7 @@ def figure(scoring: str, outcome: Outcome, rounds: int) -> float:
         return own.bullet_damage / rounds
     unhurt = 100 - sum(other.bullet_damage for other in others) / (len(others) * rounds)
     # A crash leaves no energy to shoot away, and any round that it lost may have been lost so.
-    return min(unhurt, 100 * own.firsts / rounds) if own.errors or own.forfeits else unhurt
+    return min(unhurt, 100 * own.firsts / rounds) if errors_in(own) or own.forfeits else unhurt
 
 
 def challenge(
@@ -140,7 +140,7 @@ def challenge(
                     (others[player.name] if side else conduct).add(player, outcome.sides[side])
     for name, other in others.items():
         warn_of_errors(name, other)
-    if wanted.scoring not in _BOUNDS and not conduct.errors:
+    if wanted.scoring not in _BOUNDS and not conduct.error_count:
         _warn_of_self_harm(challenger, outcomes, terms.rounds)
     figures = np.array([figure(wanted.scoring, outcome, terms.rounds) for outcome in outcomes]).reshape(battles, -1).T
     bounds = _BOUNDS.get(wanted.scoring, (-math.inf, 100.0))

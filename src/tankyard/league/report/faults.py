@@ -3,7 +3,7 @@
 import warnings
 from dataclasses import dataclass, field
 
-from tankyard.errors import RobotError, TankyardWarning
+from tankyard.errors import WARNING, RobotError, TankyardWarning
 from tankyard.league.fixtures import Fixture, Outcome, SideOutcome
 from tankyard.league.players import Player
 from tankyard.text import counted, indented
@@ -25,10 +25,22 @@ class Faults:
         for error in side.errors:
             if len(self.errors) < _MOST_ERRORS and (text := player.as_entered(*error)) not in self.errors:
                 self.errors.append(text)
+        self.errors.sort(key=lambda text: text.startswith(WARNING))
+
+    @property
+    def error_count(self) -> int:
+        """Without the warnings."""
+        return sum(not text.startswith(WARNING) for text in self.errors)
 
     def summary(self) -> str:
         """Empty if nothing did."""
-        counts = (len(self.errors), "error"), (self.forfeits, "forfeited round"), (self.missed_ticks, "missed tick")
+        errors = self.error_count
+        counts = (
+            (errors, "error"),
+            (len(self.errors) - errors, "warning"),
+            (self.forfeits, "forfeited round"),
+            (self.missed_ticks, "missed tick"),
+        )
         return ", ".join(counted(count, noun) for count, noun in counts if count)
 
     def notes(self, name: str) -> list[str]:
@@ -36,10 +48,19 @@ class Faults:
         return [indented(f"{name} had {summary}{':' if self.errors else '.'}", self.errors[:1])] if summary else []
 
 
+def errors_in(side: SideOutcome) -> list[tuple[int, str]]:
+    """Without the warnings, which change no battle."""
+    return [(member, text) for member, text in side.errors if not text.startswith(WARNING)]
+
+
 def refuse_errors(battle: Fixture, outcome: Outcome, side: int) -> None:
     """An optimiser reads only the score, and would take that of a broken robot for a real one."""
-    if errors := outcome.sides[side].errors:
-        player = battle.players[side]
+    player = battle.players[side]
+    for member, text in outcome.sides[side].errors:
+        if text.startswith(WARNING):
+            told = player.as_entered(member, text.removeprefix(WARNING))
+            warnings.warn(f"{player.name}: {told}", TankyardWarning, stacklevel=1)
+    if errors := errors_in(outcome.sides[side]):
         heading = f"{player.name} went wrong in battle {battle.id}, so the result would mislead:"
         cure = "Mend it or its params. To score it all the same, add --allow-errors (in Python, allow_errors=True)."
         raise RobotError(f"{indented(heading, [player.as_entered(*errors[0])])}\n{cure}")
@@ -47,6 +68,6 @@ def refuse_errors(battle: Fixture, outcome: Outcome, side: int) -> None:
 
 def warn_of_errors(name: str, conduct: Faults) -> None:
     """For a robot that another is measured by."""
-    if conduct.errors:
+    if conduct.error_count:
         heading = f"{name} had {conduct.summary()}, and the result counts those battles. Mend it, or use another:"
         warnings.warn(indented(heading, conduct.errors[:1]), TankyardWarning, stacklevel=3)

@@ -13,7 +13,8 @@ from typing import Any, NoReturn
 from tankyard import protocol
 from tankyard.protocol import limits, mailbox
 from tankyard.protocol.mailbox import WHEREABOUTS_BYTES, Layout, Mailbox
-from tankyard.robot.mistakes import describe_error, is_in_robots_file, origin
+from tankyard.robot.authors_code import is_in_robots_file
+from tankyard.robot.mistakes import describe_error, origin
 
 MAX_ERRORS = 20  # different ones; each is reported once
 
@@ -96,6 +97,11 @@ class Link(io.TextIOBase):
         """Tell the author of an error in their code, once for each place."""
         if self._is_new(origin(error)):
             self.send("error", text=describe_error(error)[-limits.ERROR_LENGTH :])
+
+    def report_text(self, text: str) -> None:
+        """Likewise for a mistake that raised nothing, if there is any text."""
+        if text and self._is_new(text):
+            self.send("error", text=text[: limits.ERROR_LENGTH])
 
     def note_whereabouts(self, frame: FrameType | None) -> None:
         while frame and not is_in_robots_file(frame.f_code.co_filename):

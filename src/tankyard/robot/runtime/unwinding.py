@@ -6,7 +6,7 @@ from types import FrameType
 from typing import Any, NoReturn
 
 from tankyard.protocol.mailbox import KEPT_RUNNING
-from tankyard.robot.mistakes import is_authors
+from tankyard.robot.authors_code import is_authors
 from tankyard.robot.runtime.link import Link, RoundOver
 
 _MAX_ATTEMPTS = 100

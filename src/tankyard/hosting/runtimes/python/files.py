@@ -55,6 +55,11 @@ def unpack(archive: Path, into: Path) -> Path:
     files = [path for path in into.rglob("*.py") if path.is_file() and not path.name.startswith(".")]
     if not folders and len(files) == 1:
         return files[0].rename(files[0].with_name(MAIN_FILE)).parent
+    if not files and any(path.suffix in (".class", ".java", ".jar") for path in into.rglob("*")):
+        raise RobotLoadError(
+            f"{archive} holds Java, and a zip is for a Python robot. Unzip it and enter the robot's .jar or .class "
+            "file, or make a jar with Robocode's menu item Robot > Package. A .java file must be compiled first."
+        )
     if len(folders) != 1:
         raise RobotLoadError(f"{archive} must hold one {MAIN_FILE}. Give the robot's file that name, and zip it again.")
     return folders[0]

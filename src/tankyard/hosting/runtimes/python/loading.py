@@ -24,6 +24,7 @@ from tankyard.lazy import without_lazy_names
 from tankyard.protocol.setup import Program
 from tankyard.robot.basic import Robot
 from tankyard.robot.inspection import CALLED_METHODS, overrides
+from tankyard.robot.mistakes import describe_lack_of_robot
 from tankyard.robot.runtime.garbage import collect_garbage
 from tankyard.robot.runtime.link import Link
 from tankyard.system import system
@@ -174,16 +175,13 @@ def _robot_class(module: ModuleType, file: str) -> type[Robot]:
             f"({', '.join(cls.__name__ for cls in final)}). Keep one here, and give each other its own file."
         )
     plain = next((cls for cls in classes if cls.__module__ == module.__name__ and hasattr(cls, "run")), None)
-    raise RobotLoadError(
-        f"{file}, line {_line_of(plain, file)}: this file has no robot. Start it with `from tankyard import Robot`, "
-        f"and write `class {plain.__name__ if plain else 'MyRobot'}(Robot):`."
-    )
+    raise RobotLoadError(describe_lack_of_robot(file, plain.__name__ if plain else None))
 
 
 def _check_indentation(robot_class: type[Robot], file: str) -> None:
     """Refuse a handler that stands outside the class or inside a method, where nothing would call it."""
     source = Path(file).read_bytes()
-    written = {name.decode() for name in re.findall(rb"def (\w+)\(self", source)}
+    written = {name.decode() for name in re.findall(rb"def (\w+)\(", source)}
     if missing := {name for name in written & CALLED_METHODS if not overrides(robot_class, name)}:
         nodes = list(ast.walk(ast.parse(source)))
         methods = [method for node in nodes if isinstance(node, ast.ClassDef) for method in node.body]
@@ -192,12 +190,10 @@ def _check_indentation(robot_class: type[Robot], file: str) -> None:
             if isinstance(node, ast.FunctionDef) and node.name in missing and node not in methods:
                 raise RobotLoadError(
                     f"{file}, line {node.lineno}: {node.name} is never called, as it is not a method of "
-                    f"{robot_class.__name__}. Indent its def by one step from `class`."
+                    f"{robot_class.__name__}. Indent its def by one step from `class`, and give it self."
                 )
 
 
-def _line_of(cls: type | None, file: str) -> int:
+def _line_of(cls: type, file: str) -> int:
     nodes = ast.walk(ast.parse(Path(file).read_bytes()))
-    return next(
-        (node.lineno for node in nodes if isinstance(node, ast.ClassDef) and cls and node.name == cls.__name__), 1
-    )
+    return next((node.lineno for node in nodes if isinstance(node, ast.ClassDef) and node.name == cls.__name__), 1)
