@@ -3,6 +3,9 @@
 from tankyard import _starting  # noqa: F401 (first, as Ctrl-C could come during any of the rest)
 
 # isort: split
+from tankyard import _hidden_modules  # noqa: F401
+
+# isort: split
 from typing import TYPE_CHECKING
 
 from tankyard.errors import ConfinementError, RobotError, RobotLoadError, SettingError, TankyardError, TankyardWarning

@@ -176,6 +176,13 @@ def test_a_robots_file_that_is_run_with_python(write, foot, is_told):
     assert ("mine.py Spinner --watch" in done.stderr) if is_told else not done.stderr
 
 
+@pytest.mark.parametrize("program", ["mine.py", "random.py"])
+def test_a_file_that_hides_a_module_from_python(write, program):
+    write("random.py", RUN + "pass")
+    done = python(write(program, RUN + "pass"))
+    assert done.returncode and "random.py hides Python's own" in done.stderr and "Traceback" not in done.stderr
+
+
 def test_importing_a_robot_says_nothing(write):
     write("mine.py", RUN + "pass")
     assert python(write("other.py", "import mine")).stderr == ""
@@ -194,6 +201,7 @@ def test_a_new_robot_never_hides_a_module(tmp_path, name):
     [
         ("self.params.get('power', 2)", {"powr": 3}, "line 4: this asks for the parameter 'power', but"),
         ("self.params.get('power', 2)", {"strength": 3}, "never read 'strength'"),
+        ("self.params['power']", {"powr": 3}, "it was given: 'powr'"),
         ("pass", {"power": 3}, "never read 'power'"),
         ("self.params.get('power', 2)", {"power": 3}, ""),
         ("pass\n  def on_hit_robot(self, event): self.params.get('power')", {"power": 3}, ""),

@@ -57,8 +57,8 @@ def code_in(values: Iterable[Any]) -> Iterator[CodeType]:
 class AuthorsCode:
     """A robot's class and its helpers. Each part is looked at only when it is needed."""
 
-    def __init__(self, robot_class: type) -> None:
-        self.robot_class = robot_class
+    def __init__(self, robot_class: type, folder: str = "") -> None:
+        self.robot_class, self._folder = robot_class, folder
         self.members = authors_members(robot_class)
         self.methods = {
             name: member
@@ -88,8 +88,7 @@ class AuthorsCode:
     def all_text(self) -> str:
         """With the rest of a robot's folder, which it may import later."""
         files = {Path(code.co_filename) for code in self._codes if is_in_robots_file(code.co_filename)}
-        folders = {file.parent for file in map(Path, self.sources) if file.name.lower() == "robot.py"}
-        return "\n".join(map(source_of, files.union(*(folder.rglob("*.py") for folder in folders))))
+        return "\n".join(map(source_of, files.union(Path(self._folder).rglob("*.py") if self._folder else ())))
 
     def may_call(self, name: str) -> bool:
         """Whether anything could reach this method."""

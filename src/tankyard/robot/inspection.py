@@ -48,9 +48,9 @@ def swapped_handlers(robot_class: type[Robot]) -> set[str]:
     return stored & EVENT_CLASSES.keys()
 
 
-def check_members(robot_class: type[Robot]) -> None:
+def check_members(robot_class: type[Robot], folder: str = "") -> None:
     """Refuse a handler that is misspelt or could not be called, and a field that hides one of the game's values."""
-    code = AuthorsCode(robot_class)
+    code = AuthorsCode(robot_class, folder)
     for name, member in code.members.items():
         if isinstance(member, FunctionType):
             fault = _signature_fault(name, member) if name in _ARGUMENTS else _spelling_fault(name, code)

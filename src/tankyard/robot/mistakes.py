@@ -115,6 +115,11 @@ def _advice(error: BaseException, frame: FrameType, line: str) -> str:
         if hasattr(tankyard.TeamRobot, name) and name != "run":
             return f"Your own {name} replaces the robot's, and so calls itself. Give yours another name."
         return f"{name} calls itself without end. To repeat something, put it in `while True:`."
+    elif isinstance(error, KeyError) and "self.params[" in line:
+        given = getattr(frame.f_locals.get("self"), "params", None)
+        if isinstance(given, dict) and error.args and not dict.__contains__(given, error.args[0]):
+            names = ", ".join(map(repr, dict.keys(given))) or "none"
+            return f"The parameters that it was given: {names:.300}. For a default, use self.params.get(name, default)."
     elif isinstance(error, KeyError) and "self.memory[" in line:
         return "self.memory is empty when a battle starts. Read it with a default: self.memory.get(key, 0)."
     return ""

@@ -50,10 +50,11 @@ class RobotRunner:
         try:
             make = load()
             robot_class = self._class_made_by(make)
-            check_members(robot_class)
+            folder = self._context.battle.setup.program.folder
+            check_members(robot_class, folder)
             if make is robot_class and (fault := init_fault(robot_class)):
                 raise RobotLoadError(fault)
-            self._warnings = "\n".join(silent_mistakes(robot_class))
+            self._warnings = "\n".join(silent_mistakes(robot_class, folder))
             self._context.battle.params = watched(self._context.battle.params, robot_class)
             self._swapped = swapped_handlers(robot_class)
             self._link.send("loaded", **describe(robot_class))
@@ -106,9 +107,11 @@ class RobotRunner:
             context.end_round()
 
     def _report_unread_params(self) -> None:
-        battle = self._context.battle
-        if isinstance(battle.params, WatchedParams) and self._link.box.round_num == battle.roster.rounds - 1:
-            self._link.report_text(battle.params.complaint(in_team=bool(battle.roster.teammates)))
+        """After the last round, unless an error may have kept the robot from reading them."""
+        battle, link = self._context.battle, self._link
+        is_last = link.box.round_num == battle.roster.rounds - 1
+        if isinstance(battle.params, WatchedParams) and is_last and not link.has_raised:
+            link.report_text(battle.params.complaint(in_team=bool(battle.roster.teammates)))
 
     def _live(self, make: RobotMaker) -> None:
         context, loop = self._context, self._context.loop

@@ -32,9 +32,9 @@ _EVENTS = {name.removeprefix("on_") for name in CALLED_METHODS} - {"run", "paint
 _LIKE_RUN = {"main", "start", "go", "loop", "play", "update", "tick", "step", "act", "move", "main_loop"}
 
 
-def silent_mistakes(robot_class: type[Robot]) -> list[str]:
+def silent_mistakes(robot_class: type[Robot], folder: str = "") -> list[str]:
     """Each with its file and line."""
-    code, texts = AuthorsCode(robot_class), []
+    code, texts = AuthorsCode(robot_class, folder), []
     for file, source in code.sources.items():
         methods = {name: each for name, each in code.methods.items() if each.__code__.co_filename == file}
         uncalled = list(_uncalled_methods(code, methods, source))

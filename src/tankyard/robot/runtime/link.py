@@ -41,6 +41,7 @@ class Link(io.TextIOBase):
         self._thread = threading.get_ident()
         self._console_lock = threading.RLock()
         self._reported: set[object] = set()
+        self.has_raised = False
 
     def read_inbox(self) -> dict[str, Any]:
         size, self.box.inbox_size = self.box.inbox_size, 0
@@ -95,6 +96,7 @@ class Link(io.TextIOBase):
 
     def report(self, error: BaseException) -> None:
         """Tell the author of an error in their code, once for each place."""
+        self.has_raised = True
         if self._is_new(origin(error)):
             self.send("error", text=describe_error(error)[-limits.ERROR_LENGTH :])
 
