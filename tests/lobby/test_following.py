@@ -75,3 +75,18 @@ def test_a_robots_virtual_environment_and_hidden_folders_are_not_watched(tmp_pat
     for name in ("robot.py", "parts/gun.py", "env/pyvenv.cfg", "env/lib/big.py", ".git/hook.py"):
         save(tmp_path / name, "Any")
     assert set(stamp_of(tmp_path)) == {tmp_path / "robot.py", tmp_path / "parts" / "gun.py"}
+
+
+@pytest.mark.parametrize("is_zipped", [False, True])
+def test_a_download_is_listed_by_student_and_followed(is_zipped, tmp_path):
+    def hand_in(student):
+        save(tmp_path / "class" / f"{student}_{len(student)}_assignsubmission_file" / "robot.py", "MyRobot")
+        shutil.make_archive(tmp_path / "draft", "zip", tmp_path / "class")
+        (tmp_path / "draft.zip").replace(tmp_path / "class.zip")
+
+    hand_in("Ada Lovelace")
+    with lobby_of(tmp_path / ("class.zip" if is_zipped else "class")) as wait_for:
+        wait_for("Ada Lovelace")
+        if not (is_zipped and os.name == "nt"):  # there, a file that is open cannot be replaced
+            hand_in("Bo Li")
+            wait_for("Ada Lovelace", "Bo Li")

@@ -7,13 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tankyard.battle.contestant import inspect_robot
-from tankyard.entrants.collection import robots_at
+from tankyard.entrants.collection import is_collection, robots_at
+from tankyard.entrants.downloads.students import students_among
 from tankyard.entrants.finding import bundled_side, survey
+from tankyard.entrants.leftovers import fault_of, passed_over, warn_of_leftovers
 from tankyard.entrants.sides import Side
 from tankyard.errors import RobotLoadError
 from tankyard.hosting.confinement.isolations import isolation_of
 from tankyard.samples import BUNDLED
 from tankyard.settings import Hosting
+
+_Found = list[tuple[Path, Side | RobotLoadError]]
 
 
 @dataclass(frozen=True)
@@ -33,10 +37,19 @@ def bundled_listings() -> list[Listing]:
 
 def listings(places: Sequence[Path] | None, hosting: Hosting) -> list[Listing]:
     """The robots in these files and folders, or in the working folder itself."""
-    for place in places or ():
-        if not place.exists():
-            raise RobotLoadError(f"There is no {place}. Name a robot's file, or a folder of robots.")
-    found = survey(robots_at(None) if places is None else [path for place in places for path in robots_at(place)])
+    return _listings(survey(robots_at(None)) if places is None else _found_at(places), hosting)
+
+
+def entry_listings(entries: Sequence[Path], hosting: Hosting) -> list[Listing]:
+    """For some of what `entries_at` gave. A folder among them that is not one robot's was passed over."""
+    students = students_among(entries)
+    faults = {
+        path: fault for path in entries if path not in students and is_collection(path) and (fault := fault_of(path))
+    }
+    return _listings([*survey(path for path in entries if path not in faults), *faults.items()], hosting)
+
+
+def _listings(found: _Found, hosting: Hosting) -> list[Listing]:
     for _, side in found:  # any question for the user is asked now, one at a time
         for member in [] if isinstance(side, RobotLoadError) else side.members:
             isolation_of(member.source, hosting)
@@ -44,6 +57,20 @@ def listings(places: Sequence[Path] | None, hosting: Hosting) -> list[Listing]:
         return [_listing(path, side, hosting) for path, side in found]
     with ThreadPoolExecutor(2 * (os.cpu_count() or 1)) as pool:
         return list(pool.map(lambda each: _listing(each[0], each[1], hosting), found))
+
+
+def _found_at(places: Sequence[Path]) -> _Found:
+    students, paths, faults = students_among(places), [], _Found()
+    for place in places:
+        if place in students:
+            paths.append(place)
+        elif not place.exists():
+            raise RobotLoadError(f"There is no {place}. Name a robot's file, or a folder of robots.")
+        else:
+            paths += (robots := robots_at(place))
+            faults += passed_over(place, robots)
+            warn_of_leftovers(place, robots)
+    return [*survey(paths), *faults]
 
 
 def _listing(place: Path | str, side: Side | RobotLoadError, hosting: Hosting) -> Listing:

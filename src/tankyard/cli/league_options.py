@@ -1,4 +1,4 @@
-"""What `tournament`, `compare` and `challenge` share: options, progress, and the note of what was stored."""
+"""What `tournament`, `compare`, `challenge` and `mark` share: options, progress, and the note of what was stored."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,16 +18,17 @@ if TYPE_CHECKING:
     from tankyard.league.league import Options, Progress
 
 DEFAULT_DB = Path("tankyard.db")
-_Seed = Annotated[int | None, Option(help="Decides every battle's seed.  [default: the database's own]")]
+Seed = Annotated[int | None, Option(help="Decides every battle's seed.  [default: the database's own]")]
 _Db = Annotated[Path, Option(metavar="FILE", help="Where battles are kept, so that none is played twice.")]
-_Workers = Annotated[int | None, Option(help="How many battles to play at once.  [default: one for each core]")]
+Workers = Annotated[int | None, Option(help="How many battles to play at once.  [default: one for each core]")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Play on this Dask cluster.")]
 
 
 class LeagueOptions(NamedTuple):
-    seed: _Seed = None
+    seed: Seed = None
     db: _Db = DEFAULT_DB
-    workers: _Workers = None
-    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Play on this Dask cluster.")] = None
+    workers: Workers = None
+    scheduler: Scheduler = None
     folders: options.RobotFolders = None
 
     @contextmanager

@@ -15,7 +15,8 @@ from tankyard.text import indented
 
 def robots(
     places: Annotated[
-        list[Path] | None, Argument(metavar="PATH", help="Files or folders.  [default: the working folder]")
+        list[Path] | None,
+        Argument(metavar="PATH", help="Files, folders or a class's download.  [default: the working folder]"),
     ] = None,
     isolation: options.Isolation = Hosting.isolation,
     as_json: options.Json = False,

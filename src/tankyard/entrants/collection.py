@@ -1,9 +1,10 @@
 """The one walk of a folder of robots."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
+from tankyard.entrants.downloads.students import students_in
 from tankyard.errors import RobotLoadError
 from tankyard.files import can_be_searched
 from tankyard.hosting.runtimes.registry import RUNTIMES
@@ -13,8 +14,8 @@ _DEPTH = 2  # as in `class/Student Name/my_robot.py`
 
 
 def is_collection(path: Path) -> bool:
-    """Whether it is a folder, and not one robot's."""
-    return path.is_dir() and not _is_robot(path)
+    """Whether it is a folder, and not one robot's, or a class's download."""
+    return (path.is_dir() and not _is_robot(path)) or bool(students_in(path))
 
 
 def robots_at(place: Path | None) -> list[Path]:
@@ -32,12 +33,16 @@ def unreadable(what: object, error: Exception) -> RobotLoadError:
 
 
 def robots_in(collection: Path, depth: int = _DEPTH) -> list[Path]:
-    """The files and folders that are meant as robots or teams, in order of name."""
+    """The files and folders that are meant as robots or teams, in order of name, or a download's students."""
+    if students := students_in(collection):
+        return list(students)
     found: list[Path] = []
-    for path in _contents(collection):
+    for path in contents_of(collection):
         if not (path.is_file() or can_be_searched(path)):
             continue
-        if _is_robot(path):
+        if (depth > 1 or path.is_file()) and (students := students_in(path)):
+            found += students
+        elif _is_robot(path):
             found.append(path)
         elif depth > 1 and path.is_dir():
             found += robots_in(path, depth - 1)
@@ -47,24 +52,11 @@ def robots_in(collection: Path, depth: int = _DEPTH) -> list[Path]:
     return found
 
 
-def passed_over(collection: Path, robots: Sequence[Path]) -> Iterator[tuple[Path, RobotLoadError]]:
-    """What looks handed in but gave none of these robots, so that nobody drops out of a class unnoticed."""
-    used = {path.relative_to(collection).parts[0] for path in robots}
-    for path in _contents(collection):
-        if path.name in used:
-            continue
-        if path.is_dir():
-            fault = "has no robot at its top level. Put the robot's .py file or zip there, not in a folder below."
-            yield path, RobotLoadError(f"{path} {fault}")
-        elif cure := next(filter(None, (runtime.mistake_in(path) for runtime in RUNTIMES)), None):
-            yield path, RobotLoadError(f"{path} cannot be entered. {cure}")
-
-
 def _is_robot(path: Path) -> bool:
     return any(runtime.recognises(path) for runtime in RUNTIMES)
 
 
-def _contents(folder: Path) -> Iterator[Path]:
+def contents_of(folder: Path) -> Iterator[Path]:
     """All but what is hidden, and virtual environments."""
     for path in sorted(folder.iterdir(), key=lambda path: (path.name.casefold(), path.name)):
         if not (path.name.startswith((".", "__")) or os.path.exists(path / "pyvenv.cfg")):  # noqa: PTH110 (never raises)

@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from tankyard.entrants.collection import is_collection, robots_in, unreadable
+from tankyard.entrants.downloads.students import side_of, students_among
 from tankyard.entrants.entrants import Enterable, Entrant, Team
+from tankyard.entrants.leftovers import fault_of
 from tankyard.entrants.names import MAX_NAME_LENGTH
 from tankyard.entrants.sides import Member, Side
 from tankyard.entrants.suggestions import not_found, what_a_robot_is
@@ -51,7 +53,16 @@ def expand(entrants: Iterable[Enterable], folders: Sequence[Path] = (), *, named
 
 def survey(paths: Iterable[Path], folders: Sequence[Path] = ()) -> list[tuple[Path, Side | RobotLoadError]]:
     """What each of a collection's files gives. One that is broken gives its error, and does not stop the rest."""
-    return [(path, side) for path in paths for side in _attempt(_from_path, path, _Search(folders))]
+    return _survey(list(paths), _Search(folders))
+
+
+def _survey(paths: Sequence[Path], search: _Search) -> list[tuple[Path, Side | RobotLoadError]]:
+    students = students_among(paths)
+
+    def find(path: Path, search: _Search) -> list[Side]:
+        return [side_of(path, students[path])] if path in students else _from_path(path, search)
+
+    return [(path, side) for path in paths for side in _attempt(find, path, search)]
 
 
 def _expand_all(entrants: Iterable[Enterable], search: _Search) -> list[Side]:
@@ -112,6 +123,8 @@ def _find(name: str, search: _Search) -> list[Side]:
             return _from_path(path, search)
         if bundled:
             return [bundled_side(bundled)]
+        for entry, student in students_among([Path(name)]).items():
+            return [side_of(entry, student)]
         for runtime in RUNTIMES:
             if found := runtime.look_up(name, search.places):
                 return [_side(found, search)]
@@ -138,11 +151,11 @@ def _from_path(path: Path, search: _Search) -> list[Side]:
     if is_collection(path):
         if not (paths := robots_in(path)):
             raise RobotLoadError(f"{path} has no robots. {what_a_robot_is()}")
-        return _sound_sides([side for robot in paths for side in _attempt(_from_path, robot, search)])
+        return _sound_sides([side for _, side in _survey(paths, search)])
     for runtime in RUNTIMES:
         if found := runtime.read(path):
             return [_side(each, search) for each in found]
-    raise RobotLoadError(f"{path} is not a robot. {what_a_robot_is()}")
+    raise fault_of(path) or RobotLoadError(f"{path} is not a robot. {what_a_robot_is()}")
 
 
 def _side(found: RobotSource | ListedTeam, search: _Search) -> Side:

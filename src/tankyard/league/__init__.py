@@ -1,4 +1,4 @@
-"""Tournaments, comparisons and challenges, their statistics, and the store of their battles."""
+"""Tournaments, comparisons, challenges and marking, their statistics, and the store of their battles."""
 
 from typing import TYPE_CHECKING
 
@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from tankyard.league.formats.comparison import compare
     from tankyard.league.formats.rrc import Challenge, read_challenge
     from tankyard.league.formats.tournaments import tournament
+    from tankyard.league.marking.marking import mark
+    from tankyard.league.marking.previewing import Submission, preview, read_download
     from tankyard.league.store.repairing import repair
     from tankyard.league.store.replaying import replay_battle
     from tankyard.league.store.results import stored_results
@@ -16,9 +18,13 @@ else:
     # A worker imports this package too, and should not wait for NumPy.
     _HOMES = {
         "Challenge": "formats.rrc",
+        "Submission": "marking.previewing",
         "challenge": "formats.challenges",
         "compare": "formats.comparison",
+        "mark": "marking.marking",
+        "preview": "marking.previewing",
         "read_challenge": "formats.rrc",
+        "read_download": "marking.previewing",
         "repair": "store.repairing",
         "replay_battle": "store.replaying",
         "stored_results": "store.results",
@@ -28,9 +34,13 @@ else:
 
 __all__ = [
     "Challenge",
+    "Submission",
     "challenge",
     "compare",
+    "mark",
+    "preview",
     "read_challenge",
+    "read_download",
     "repair",
     "replay_battle",
     "stored_results",

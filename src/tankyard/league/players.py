@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tankyard.entrants.collection import passed_over, robots_at
+from tankyard.entrants.collection import is_collection, robots_at
 from tankyard.entrants.entrants import Enterable
 from tankyard.entrants.finding import expand, survey
+from tankyard.entrants.leftovers import passed_over, warn_of_leftovers
 from tankyard.entrants.names import MAX_NAME_LENGTH, unique_names
 from tankyard.entrants.sides import Member, Side
 from tankyard.entrants.snapshot import OWN_PATH, Package, digest, pack
@@ -82,7 +83,7 @@ class _Found:
             name = given or (robot.source.label if robot else "robot")
             return name, name
         inside = path.relative_to(self.collection) if self.collection else Path(Path(os.path.abspath(path)).name)  # noqa: PTH100
-        short = given or (inside if path.is_dir() else inside.with_suffix("")).as_posix()
+        short = given or (inside.with_suffix("") if os.path.isfile(path) else inside).as_posix()  # noqa: PTH113
         return short, f"{given} ({path.as_posix()})" if given else path.as_posix()
 
     def place(self) -> tuple[Path | None, str]:
@@ -133,14 +134,18 @@ def _find(
         path = Path(entrant) if isinstance(entrant, str | os.PathLike) and os.path.exists(entrant) else None  # noqa: PTH110
         try:
             if path and not named_in and (paths := robots_at(path)) not in ([], [path]):
+                warn_of_leftovers(path, paths)
                 findings = [*survey(paths, folders), *passed_over(path, paths)]
                 found = [_Found(side, file, path) for file, side in findings]
                 has_teams = teams_only and any(each.team_name for each in found)
                 collected += [each for each in found if not (has_teams and each.lone_robot)]
                 continue
+            if path and not is_collection(path):
+                warn_of_leftovers(path, [path])
             team_file = path if path and path.is_file() else None
             for side in expand([entrant], folders, named_in=named_in):
-                named.append(_Found(side, team_file if side.is_team else side.members[0].source.path))
+                source = side.members[0].source
+                named.append(_Found(side, team_file if side.is_team else source.path and Path(source.label)))
         except RobotLoadError as error:
             faults.append(str(error))
     if faults:

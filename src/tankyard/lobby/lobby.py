@@ -10,10 +10,12 @@ from typing import Annotated, Any
 import msgspec
 
 from tankyard.battle.battle import Battle, draw_seed
-from tankyard.battle.catalogue import Listing, bundled_listings, listings
-from tankyard.entrants.collection import robots_at
+from tankyard.battle.catalogue import Listing, bundled_listings, entry_listings
+from tankyard.entrants.collection import is_collection
+from tankyard.entrants.downloads.students import origins_of
 from tankyard.entrants.entrants import Enterable
 from tankyard.entrants.finding import bundled_side
+from tankyard.entrants.leftovers import entries_at
 from tankyard.errors import ConfinementError, RobotLoadError, SettingError, TankyardError
 from tankyard.lobby.watching import Stamp, stamp_of, times_to_look
 from tankyard.settings import MAX_ROBOTS, MAX_SEED, Hosting, Rules
@@ -37,7 +39,7 @@ class Lobby:
     """Battles are played on the thread that calls `run`. Another thread watches the folder."""
 
     def __init__(self, viewer: Viewer, folder: Path | None, hosting: Hosting) -> None:
-        if folder and not folder.is_dir():
+        if folder and not (folder.is_dir() or is_collection(folder)):
             raise RobotLoadError(f"{folder} is not a folder. Name the folder that your robots are in.")
         self._viewer, self._given_folder, self._hosting = viewer, folder, hosting
         self._folder = folder or Path()
@@ -139,7 +141,7 @@ class Lobby:
 
         for _ in times_to_look(folders, self._closed):
             try:
-                seen = {path: stamp_of(path) for path in robots_at(self._given_folder)}
+                seen = {path: stamp_of(*files) for path, files in origins_of(entries_at(self._given_folder)).items()}
                 if seen != listed:
                     self._relist(list(seen), [path for path in seen if not listed or seen[path] != listed.get(path)])
                     listed = seen
@@ -151,7 +153,7 @@ class Lobby:
         # A robot loaded in this process could disturb the battle on the other thread.
         isolation = "process" if self._hosting.isolation == "none" else self._hosting.isolation
         try:
-            fresh = listings(changed, dataclasses.replace(self._hosting, isolation=isolation))
+            fresh = entry_listings(changed, dataclasses.replace(self._hosting, isolation=isolation))
         except ConfinementError as refusal:
             fresh = [Listing(str(path), error=str(refusal)) for path in changed]
         by_entry = {listing.entry: listing for listing in (*self._own.values(), *fresh)}

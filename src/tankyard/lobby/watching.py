@@ -15,10 +15,10 @@ _QUIET_MS = 150  # lets an editor finish writing
 Stamp = dict[Path, tuple[int, int]]
 
 
-def stamp_of(robot: Path) -> Stamp:
-    """What changes when the robot's code is saved: the time and size of each of its files."""
+def stamp_of(*places: Path) -> Stamp:
+    """What changes when a robot's code is saved: the time and size of each of its files."""
     stamp = {}
-    for file in _python_files(robot) if robot.is_dir() else [robot]:
+    for file in (file for place in places for file in (_python_files(place) if place.is_dir() else [place])):
         with suppress(OSError):  # a dangling link, such as an editor's lock
             status = file.stat()
             stamp[file] = status.st_mtime_ns, status.st_size

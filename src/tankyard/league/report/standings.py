@@ -1,8 +1,6 @@
 """What a tournament comes to."""
 
-import csv
 import dataclasses
-import io
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -17,10 +15,11 @@ from tankyard.league.fixtures import Played
 from tankyard.league.players import Broken, Player
 from tankyard.league.report.faults import Faults
 from tankyard.league.report.figures import DIGITS, broken_notes, extent, interval, span, stage_name
+from tankyard.league.report.spreadsheet import write_rows
 from tankyard.league.statistics import Floats, measure
 from tankyard.settings import Rules
 from tankyard.tables import table
-from tankyard.text import nearest, printable
+from tankyard.text import nearest
 
 
 @dataclass(frozen=True)
@@ -154,11 +153,7 @@ class TournamentResult:
         """The standings, and then the robots that did not play."""
         rows = [vars(each) | {"errors": "\n\n".join(each.errors)} for each in self.standings]
         rows += [{"name": each.name, "entry": each.entry, "errors": each.error} for each in self.broken]
-        text = io.StringIO()
-        writer = csv.DictWriter(text, list(rows[0]), quoting=csv.QUOTE_NONNUMERIC)
-        writer.writeheader()
-        writer.writerows({column: _inert(value) for column, value in row.items()} for row in rows)
-        write_whole(path, text.getvalue().encode("utf-8-sig"))  # Excel needs the mark to read UTF-8
+        write_rows(path, rows)
 
     def write_html(self, path: str | os.PathLike[str], title: str = "Tournament") -> None:
         """A report in one file, which needs no network."""
@@ -203,11 +198,3 @@ class TournamentResult:
                     ["", winner, "beat", loser, f"{100 - score:.1f} : {score:.1f}", " ".join(match.battles[:3])]
                 )
         return f"{stage_name(len(self.bracket) - number)}\n{table(rows, [1, 3, 5])}"
-
-
-def _inert(value: object) -> object:
-    """Text that a spreadsheet will not take for a formula."""
-    if not isinstance(value, str):
-        return value
-    text = printable(value, keep="\n")
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
