@@ -9,6 +9,7 @@ from greenlet import getcurrent, greenlet
 from tankyard.battle.arena import Arena
 from tankyard.compiling import native
 from tankyard.compiling.jit import array_of
+from tankyard.errors import WARNING
 from tankyard.layout import record
 from tankyard.replay.spectator import BattleInfo
 from tankyard.rl import stepping
@@ -94,7 +95,8 @@ class Arenas:
         for contestant in arena.contestants.values():
             for error in set(contestant.errors) - self._warned:
                 self._warned.add(error)
-                warnings.warn(f"The opponent {contestant.name} failed.\n{error}", RuntimeWarning, stacklevel=1)
+                what = "has code that does nothing" if error.startswith(WARNING) else "failed"
+                warnings.warn(f"The opponent {contestant.name} {what}.\n{error}", RuntimeWarning, stacklevel=1)
 
     def close(self) -> None:
         _close(self._arenas)
