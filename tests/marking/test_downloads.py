@@ -107,6 +107,20 @@ def test_canvas_gives_ids_lateness_and_the_latest_upload(tmp_path):
     assert "typed" in typed.reason
 
 
+@pytest.mark.parametrize("form", ["class", "class.zip"])
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_class_of_one(layout, form, tmp_path):
+    [ada] = preview(save(tmp_path / form, laid_out(layout, {"Ada Lee": CLASS["Zoë Müller"][0]}))).marks
+    assert ("ada" in ada.student.lower(), ada.file) == (True, "my_robot.py")
+
+
+def test_a_folder_of_several_downloads_is_one_class(tmp_path):
+    groups = {
+        f"{kind}.zip": zipped(laid_out(kind, {f"Ada {kind}": {"a.py": gunner()}})) for kind in ("moodle", "canvas")
+    }
+    assert [each.student for each in preview(save(tmp_path, groups)).marks] == ["Ada moodle", "canvasada"]
+
+
 def test_what_is_nobodys_is_listed(tmp_path):
     files = laid_out("google", {"Ada L": {"a.py": gunner(1)}}) | {"my_robot(1).py": gunner(2), "grades.csv": ""}
     found = preview(save(tmp_path / "class", files))

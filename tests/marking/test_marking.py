@@ -11,6 +11,7 @@ from marking.downloads import STARTER, WITH_HELPER, laid_out, save, zipped
 from playwright.sync_api import expect
 
 from tankyard import Battle, RobotLoadError, SettingError, TankyardWarning
+from tankyard.hosting.runtimes.java.installation import robot_folders
 from tankyard.league import Submission, mark, tournament
 from tankyard.replay import Replay
 
@@ -147,3 +148,16 @@ def test_other_folders_keep_their_names_and_drop_nothing_silently(command, tmp_p
     assert listed["class/bot_100_2000_a.py"] is listed["class/ada/my_robot.py"] is listed["class/bo.zip"] is None
     assert "must end in .py" in listed["class/di.txt"]
     assert "not entered: ada/src/real.py, bo.zip/cy.py, ed.docx." in done.stderr
+
+
+def test_java_robots_are_marked_as_classes_or_a_jar(java, tmp_path):
+    walls = next(path for folder in robot_folders() for path in folder.rglob("Walls.class")).read_bytes()
+    students = [
+        Submission("Ada", {"bin/sample/Walls.class": walls, "src/sample/Walls.java": b""}),
+        Submission("Bo", {"Walls.class": walls}),
+        Submission("Cy", {"walls.jar": b"oops"}),
+    ]
+    ada, bo, cy = mark(students, against=["Duck"], out=tmp_path, **QUICK).marks
+    assert ada.score > 50
+    assert bo.reason.startswith("Walls.class is not in its package's folder")
+    assert cy.reason.startswith("walls.jar")

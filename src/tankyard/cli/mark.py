@@ -48,8 +48,9 @@ def mark(
     from tankyard.league.marking import previewing
 
     example = "as in: tankyard mark class.zip --against Spinner Rammer Sniper --out marks"
-    if more_opponents and not against:
-        raise SettingError(f"Name one download, and the opponents after --against, {example}")
+    is_named_last = more_opponents and not submissions.exists() and Path(more_opponents[-1]).exists()
+    if is_named_last or (more_opponents and not against):
+        raise SettingError(f"Name the download first, and then the opponents after --against, {example}")
     opponents = [*(against or ()), *(more_opponents or ())]  # an option takes one value, so the rest come as arguments
     if preview:
         own = [*opponents, *filter(None, [out])]

@@ -72,7 +72,8 @@ class _Found:
 
     @property
     def entry(self) -> str:
-        is_shared = self.path and self.own_name and self.path.is_dir()
+        robot = self.lone_robot
+        is_shared = robot and self.path and self.own_name and not robot.source.shown_as and self.path.is_dir()
         return printable(str(self.names()[0] if is_shared or not self.path else self.path))
 
     def names(self) -> tuple[str, str]:

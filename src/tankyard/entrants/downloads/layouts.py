@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from tankyard.entrants.downloads.tree import Node
+from tankyard.hosting.runtimes.python.files import MAIN_FILE
 
 _MOODLE = re.compile(r"(?!\._)(.+?)_(\d+)_assignsubmission(?:_(?:file|onlinetext|comments))?(?:_(.*))?")
 _CANVAS = re.compile(r"(?!\._)(.*?)(_LATE|_late)?_(\d{2,})_(?:(\d{4,18})_(.+)|((?:text|link)\.html))")
@@ -40,6 +41,8 @@ def recognise(top: Node, nodes: Sequence[Node], *, is_a_class: bool) -> Layout |
     signs = 2 * len(claims) >= len(visible), _are_uploads(claims)
     if claims and (any if is_a_class else all)(signs):
         return Layout("Canvas", claims)
+    if not is_a_class and any(node.name.lower() == MAIN_FILE for node in visible) and not _google(visible):
+        return None  # one robot, whose folders may be libraries' repositories
     if len(claims := _github(top, visible, is_a_class)) >= max(2, sum(not node.file for node in visible) / 2):
         return Layout("GitHub Classroom", claims)
     claims = _google(visible)
@@ -83,7 +86,7 @@ def _github(top: Node, nodes: Sequence[Node], is_a_class: bool) -> dict[Node, Cl
         return {}
     [(first_word, _)] = Counter(node.name.partition("-")[0] for node in folders).most_common(1)
     folders = [node for node in folders if node.name.startswith(f"{first_word}-")]
-    marks = [".git", ".github", *["README.md"] * is_a_class]
+    marks = [".git", ".github", *["README.md"] * (is_a_class or not top.path)]  # a zip of folders is no collection
     if 2 * sum(any(map(node.has, marks)) for node in folders) <= len(folders):
         return {}
     names = sorted(node.name for node in folders)
@@ -105,5 +108,7 @@ def _google(nodes: Sequence[Node]) -> dict[Node, Claim]:
     if sum(" " in each for each in after) > len(before) and not any(" " in each for each in before):
         # As a form saves them: `my_robot - Full Name.py`
         split = {node: (first, *os.path.splitext(second)) for node, (first, second) in parts.items()}  # noqa: PTH122
-        return {node: Claim(student, file + suffix) for node, (file, student, suffix) in split.items()}
+        return {
+            node: Claim(student, file + suffix) for node, (file, student, suffix) in split.items() if student.strip()
+        }
     return {node: Claim(student.strip(), file) for node, (student, file) in parts.items() if student.strip()}

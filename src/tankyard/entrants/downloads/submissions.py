@@ -9,10 +9,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
+from tankyard.entrants.downloads.code import Code
 from tankyard.entrants.downloads.layouts import Claim, Layout, recognise
 from tankyard.entrants.downloads.tree import File, Node, files_under, is_zip, tree_at
 from tankyard.entrants.names import unique_names
 from tankyard.errors import RobotLoadError, SettingError
+from tankyard.hosting.source import MAX_FILE_BYTES
 from tankyard.text import printable
 
 MAX_STUDENTS = 2000
@@ -40,6 +42,16 @@ class Submission:
     """False where a platform should have told whose the files are, and `student` is only a file's name."""
     loose_name: str = ""
     """The file or folder that `student` was taken from, if no platform named her."""
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.student, str) and self.student.strip() and isinstance(self.id, str)):
+            raise SettingError(f"A submission needs a name, and its id must be text: {self.student!r}, {self.id!r}.")
+        if isinstance(self.files, dict) and not all(
+            isinstance(name, str) and isinstance(content, bytes) for name, content in self.files.items()
+        ):
+            raise SettingError(
+                f"The files of {self.student} must be bytes by name, as in {{'robot.py': code.encode()}}."
+            )
 
 
 class LazyFiles(Mapping[str, bytes]):
@@ -87,8 +99,8 @@ def read_download(path: str | os.PathLike[str], leave_out: Collection[Path] = ()
     if not (download := _recognised(top, own, is_a_class=True)):
         nodes = _contents(top, own)
         visible = [node for node in nodes if not node.is_litter]
-        if not top.path and len(visible) == 1 and not visible[0].file:  # a folder that was zipped whole
-            nodes = visible[0].children()
+        if len(visible) == 1 and sum(map(_may_be_a_robot, visible[0].children())) >= (3 if top.path else 2):
+            nodes = visible[0].children()  # the class's folder, which was zipped whole, and not one student's
         download = _gather(Layout("", {}), nodes)
     if not download.submissions:
         raise RobotLoadError(f"{path} has no students' files. Name the class's download, zipped or unzipped.")
@@ -136,6 +148,12 @@ def _recognised(top: Node, leave_out: Collection[Path], *, is_a_class: bool) -> 
             break
         top = visible[0]
     return None
+
+
+def _may_be_a_robot(node: Node) -> bool:
+    if node.file and node.name.lower().endswith(".py"):
+        return node.file.size <= MAX_FILE_BYTES and Code(node.file.read()).has_robot
+    return not node.is_litter and (not node.file or node.name.lower().endswith((".zip", ".jar")))
 
 
 def _contents(folder: Node, leave_out: Collection[Path]) -> list[Node]:

@@ -137,7 +137,7 @@ def _spellings(pupil: Pupil) -> Iterator[str]:
 
 def read_roster(path: Path) -> list[Pupil]:
     """A CSV file with headings, or a name on each line."""
-    text = _text_of(path)
+    text = re.sub(r"(?m)^```.*", "", _text_of(path))  # as when it was pasted from a chat
     try:
         tables = [_rows(text, delimiter) for delimiter in _DELIMITERS]
     except csv.Error as error:
