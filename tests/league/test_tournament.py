@@ -5,7 +5,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import psutil
 import pytest
 from league.support import gunner, write_class
 from old_kernel import WITHOUT_LANDLOCK
@@ -13,7 +12,6 @@ from old_kernel import WITHOUT_LANDLOCK
 from tankyard import Battle, Entrant, Robot, RobotLoadError, Rules, SettingError, Team
 from tankyard.league import replay_battle, tournament
 from tankyard.league.errors import StoreError
-from tankyard.league.workers import local
 
 QUICK = {"rounds": 2, "battles": 1, "seed": 1, "workers": 1}
 
@@ -89,28 +87,6 @@ def test_order_and_workers_do_not_matter(undisturbed, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     files = sorted(write_class(Path("class")).iterdir(), reverse=True)
     assert tournament(files, battles=5, rounds=2, seed=5, workers=3).to_dict() == undisturbed
-
-
-@pytest.mark.parametrize(("light_tick_seconds", "cores_of_a_battle"), [(float("inf"), 2), (-float("inf"), 1)])
-def test_workers_pair_up_for_light_duels_only(
-    light_tick_seconds, cores_of_a_battle, undisturbed, tmp_path, monkeypatch
-):
-    if sys.platform != "linux" or len(cores := local.system.usable_cores()[:2]) < 2:
-        pytest.skip("it takes two cores, on Linux")
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(local.system, "usable_cores", lambda: cores)
-    monkeypatch.setattr(local, "_LEAST_TICKS", 0)
-    monkeypatch.setattr(local, "_LIGHT_TICK_SECONDS", light_tick_seconds)  # so that the machine's load cannot matter
-    held = []
-
-    def look(progress):
-        if (progress.done, progress.unit) == (progress.total, "battles"):
-            workers = [each for each in psutil.Process().children() if "league.workers" in " ".join(each.cmdline())]
-            held.extend(len(each.cpu_affinity()) for each in workers)
-
-    result = tournament([write_class(Path("class"))], battles=5, rounds=2, seed=5, on_progress=look)
-    assert max(held) == cores_of_a_battle
-    assert result.to_dict() == undisturbed
 
 
 def test_only_what_is_missing_is_played(tmp_path):

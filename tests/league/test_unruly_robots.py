@@ -9,6 +9,9 @@ from tankyard import Entrant, Robot
 from tankyard.files import remove_tree
 from tankyard.league import tournament
 
+KILL_WORKER = (
+    "import psutil; next(each for each in psutil.Process().parents() if 'league.workers' in str(each.cmdline())).kill()"
+)
 QUICK = {"rounds": 2, "battles": 1, "seed": 1, "workers": 1}
 
 
@@ -43,9 +46,9 @@ def test_a_class_that_ends_its_worker_is_set_aside_and_the_other_is_not():
     [
         ("none", "import os; os._exit(0)"),
         ("none", gunner(first="raise KeyboardInterrupt")),
-        ("process", gunner(first="import os; os.kill(os.getppid(), 9)")),
+        ("process", gunner(first=KILL_WORKER)),
     ],
-    ids=["exits as it loads", "interrupts", "kills its parent"],
+    ids=["exits as it loads", "interrupts", "kills it"],
 )
 def test_a_file_that_ends_its_worker_does_not_end_the_run(isolation, code, write):
     result = tournament([write("fatal.py", code), write("a.py", gunner()), "Duck"], isolation=isolation, **QUICK)

@@ -2,7 +2,7 @@
 
 import ctypes
 import math
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Self
 
@@ -53,6 +53,7 @@ class Arena:
         members = [(side, member) for side in sides for member in side.members]
         processes = warm_up([member.source for _, member in members], hosting)
         self._make_loop_state(len(members), may_wait=processes > 0)
+        self._advance: Callable[[], int] = hosts.drive(ctypes.addressof(self._loop_state), self._advance)
         self._allowances = Allowances.of(hosting) if processes else Allowances(math.inf)
         conditions = Conditions(rules, hosting, self._allowances, len(members), hosts, killed_before)
         with ExitStack() as cleanup:

@@ -112,6 +112,7 @@ def call_roused(address: int) -> int:
     return _post(state, field_at(state.field), state.call)
 
 
+@kernel
 def advance(address: int) -> int:
     """Play on until Python is needed, and return why."""
     state = _state_array(address, 1)[0]
@@ -138,7 +139,7 @@ def advance(address: int) -> int:
 @kernel
 def _call_those_beside(state: LoopState, field: Field, count: int) -> int:
     """Call the listed robots that run beside the engine, and leave the others listed."""
-    waiter, order, listed = _waiter_array(state.waiter, 1)[0], _list(state, field), 0
+    waiter, order, listed = _waiter_array(state.waiter, 1)[0], listed_tanks(state, field), 0
     for place in range(count):
         seat = seats(state, field)[order[place].index]
         if not seat.runs_beside:
@@ -161,7 +162,7 @@ def _await_answers(state: LoopState, field: Field) -> int:
             if listed == 0 and handover_compiled.wait(waiter, _flags(seat), seat.sleep_handle):
                 seat.state = ANSWERED
             else:
-                _list(state, field)[listed].index = index
+                listed_tanks(state, field)[listed].index = index
                 listed += 1
     handover_compiled.end_turn(waiter)
     return listed
@@ -173,7 +174,7 @@ def seats(state: LoopState, field: Field) -> Sequence[Seat]:
 
 
 @kernel
-def _list(state: LoopState, field: Field) -> Sequence[Index]:
+def listed_tanks(state: LoopState, field: Field) -> Sequence[Index]:
     return _index_array(addressof(state) + STATE_SIZE + field.tank_count * SEAT_SIZE, field.tank_count)
 
 
@@ -225,7 +226,7 @@ def _collect(state: LoopState, field: Field) -> int:
                 _take_shot(field, seat, box, tank)
             for_spectators = state.frame_buffer != 0 and (box.has_show or box.console_size != seat.console_read)
             if box.outbox_size != 0 or box.resigned != 0 or for_spectators:
-                _list(state, field)[listed].index = tank.index
+                listed_tanks(state, field)[listed].index = tank.index
                 listed += 1
     return listed
 
@@ -359,7 +360,7 @@ def _post(state: LoopState, field: Field, call: int) -> int:
         if seat.roused:
             _box(seat).in_order = seat.event_count < 2 or _post_in_order(state, field, seat, tank)
             _post_status(state, field, seat, tank, call)
-            _list(state, field)[listed].index = tank.index
+            listed_tanks(state, field)[listed].index = tank.index
             listed += 1
     return listed
 

@@ -3,7 +3,6 @@
 import ctypes
 import dataclasses
 import json
-import mmap
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import NamedTuple
@@ -16,7 +15,7 @@ from tankyard.hosting.runtimes.registry import runtime_of
 from tankyard.hosting.source import RobotSource
 from tankyard.hosting.timekeeping import Clock, Stopwatch
 from tankyard.protocol.handover import HandOver
-from tankyard.protocol.mailbox import EXITED, QUIT, Layout, Mailbox
+from tankyard.protocol.mailbox import EXITED, QUIT, Layout, Mailbox, Memory
 from tankyard.protocol.outbox import Item, read_outbox
 from tankyard.protocol.setup import News, Roster, Setup
 from tankyard.settings import Isolation
@@ -33,13 +32,19 @@ class Connection(NamedTuple):
     wake_handle: int
 
 
-def write_setup(memory: mmap.mmap, layout: Layout, setup: Setup) -> None:
+class NoRoomError(Exception):
+    """In a mailbox that is smaller than it would be in a battle that is played alone."""
+
+
+def write_setup(memory: Memory, layout: Layout, setup: Setup) -> None:
     Mailbox.from_buffer(memory).version = protocol.VERSION
     _write_inbox(memory, layout, Mailbox.from_buffer(memory), dataclasses.asdict(setup))
 
 
-def _write_inbox(memory: mmap.mmap, layout: Layout, box: Mailbox, content: object) -> None:
+def _write_inbox(memory: Memory, layout: Layout, box: Mailbox, content: object) -> None:
     data = json.dumps(content).encode() if content else b""
+    if layout.inbox_at + len(data) > layout.size:
+        raise NoRoomError
     memory[layout.inbox_at : layout.inbox_at + len(data)] = data
     box.inbox_size = len(data)
 
@@ -58,6 +63,10 @@ class Hosts:
             write_setup(hand_over.memory, layout, setup)
             confinement = PARTS[isolation].confinement(launch, setup, layout, hand_over)
             return Host(hand_over, confinement, layout, clock, launch.warm_up_seconds, undo.pop_all().close)
+
+    def drive(self, loop_state: int, advance: Callable[[], int]) -> Callable[[], int]:
+        """What plays the battle on, in place of its own compiled loop."""
+        return advance
 
 
 class Host:
@@ -78,9 +87,9 @@ class Host:
         self.call = hand_over.ring
         """Gives the robot its turn. `stopwatch` tells when that has ended."""
         self.stopwatch = Stopwatch(hand_over, confinement, self._box, clock, warm_up_seconds)
-        address, handles = ctypes.addressof(self._box), hand_over.handles
+        address = ctypes.addressof(self._box)
         self.connection = Connection(
-            address, address + layout.events_at, layout.shot_count, bool(handles), *handles or (0, 0)
+            address, address + layout.events_at, layout.shot_count, hand_over.runs_beside, *hand_over.handles
         )
         self.console_read = 0
 
@@ -114,17 +123,17 @@ class Host:
         size, self._box.outbox_size = self._box.outbox_size, 0
         if not 0 <= size <= self._layout.inbox_at - self._layout.outbox_at:
             return None
-        return read_outbox(self._memory[self._layout.outbox_at : self._layout.outbox_at + size])
+        return read_outbox(bytes(self._memory[self._layout.outbox_at : self._layout.outbox_at + size]))
 
     def take_console(self) -> str:
         """What the robot has printed since the last call."""
         start, at = self.console_read, self._layout.console_at
         self.console_read = max(start, min(self._box.console_size, self._layout.outbox_at - at))
-        return self._memory[at + start : at + self.console_read].decode(errors="replace")
+        return bytes(self._memory[at + start : at + self.console_read]).decode(errors="replace")
 
     def whereabouts(self) -> str:
         """Where the robot's code was last seen at work in this turn, or an empty string."""
-        place = self._memory[self._layout.whereabouts_at : self._layout.console_at].partition(b"\0")[0]
+        place = bytes(self._memory[self._layout.whereabouts_at : self._layout.console_at]).partition(b"\0")[0]
         return place.decode(errors="replace") if self._box.whereabouts_tick == self._box.time else ""
 
     def let_end(self) -> None:

@@ -1,13 +1,12 @@
 """All that a robot has in one battle, where it runs. None of it belongs to the process, which may hold many seats."""
 
 import importlib
-import mmap
 import random
 from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
-from tankyard.protocol.mailbox import Layout
+from tankyard.protocol.mailbox import Layout, Memory
 from tankyard.protocol.setup import Setup, setup_from
 from tankyard.robot.runner import RobotMaker, RobotRunner
 from tankyard.robot.runtime.link import Link
@@ -43,6 +42,11 @@ class BaseLoader:
     def load(self) -> RobotMaker:
         raise NotImplementedError
 
+    def share_process(
+        self, before_each_turn: Callable[[Callable[[], object]], None], cannot: Callable[[], None]
+    ) -> None:
+        """Before loading, if the process has other seats. Call `cannot` as soon as they could affect each other."""
+
     def release(self) -> bool:
         """After the battle, in a process that goes on. Return whether another battle would find it as good as new."""
         return False
@@ -54,7 +58,7 @@ class BaseLoader:
 
 class RobotSeat:
     def __init__(
-        self, memory: mmap.mmap, layout: Layout, end_turn: Callable[[], object], channel: Channel | None = None
+        self, memory: Memory, layout: Layout, end_turn: Callable[[], object], channel: Channel | None = None
     ) -> None:
         self.link = Link(memory, layout, end_turn)
         self.setup = setup = setup_from(self.link.read_inbox())

@@ -13,6 +13,7 @@ from tankyard.entrants.entrants import Enterable
 from tankyard.errors import RobotLoadError, SettingError
 from tankyard.hosting.confinement.isolations import isolation_of
 from tankyard.league.fixtures import Fixture, Outcome, Terms, fixture, stored_sides
+from tankyard.league.groups import Groups
 from tankyard.league.players import Broken, Player, gather
 from tankyard.league.store.database import Store
 from tankyard.league.workers.jobs import Answer, Job, Pending, Unfit, Workers
@@ -131,7 +132,7 @@ class League:
         keys = {player: fixture(limits, (player,), 0).key for player in players}
         untried = [player for player in players if not self.store.has_passed(keys[player])]
         broken = {}
-        with closing(self._run(fixture(terms, (player,), 0) for player in untried)) as answers:
+        with closing(self._run([fixture(terms, (player,), 0) for player in untried])) as answers:
             for done, (tried, answer) in enumerate(answers, 1):
                 self._on_progress(Progress(done, len(untried), unit="robots tried"))
                 [player] = tried.players
@@ -167,15 +168,20 @@ class League:
         needed = f"At least {least} robot{'s' * (least > 1)} must be able to play, and {len(players)} can. Enter more."
         raise RobotLoadError("\n\n".join([needed, *(f"{each.name}: {each.error}" for each in broken)]))
 
-    def play(self, fixtures: Sequence[Fixture], to_follow: int = 0) -> Generator[Outcome, None, None]:
-        """The outcomes, in order. Each battle is stored as it ends. `to_follow` is for `Progress`."""
+    def play(
+        self, fixtures: Sequence[Fixture], to_follow: int = 0, *, may_stop: bool = False
+    ) -> Generator[Outcome, None, None]:
+        """The outcomes, in order. Each battle is stored as it ends. `to_follow` is for `Progress`.
+
+        Say if you `may_stop` before the last, so that few are played in vain.
+        """
         outcomes = self.store.outcomes(each.key for each in fixtures)
         missing = {each.key: each for each in fixtures if each.key not in outcomes}
         total = self.played + len(missing) + to_follow
         if missing:
             self.store.check_writable()
             self._on_progress(Progress(self.played, total, self.note))
-        with closing(self._run(missing.values())) as answers:
+        with closing(self._run(list(missing.values()), may_stop)) as answers:
             for wanted in fixtures:
                 while wanted.key not in outcomes:
                     ended, answer = next(answers)
@@ -189,21 +195,24 @@ class League:
                     self._on_progress(Progress(self.played, total, self.note))
                 yield outcomes[wanted.key]
 
-    def _run(self, fixtures: Iterable[Fixture]) -> Generator[tuple[Fixture, Answer], None, None]:
+    def _run(self, fixtures: list[Fixture], may_stop: bool = False) -> Generator[tuple[Fixture, Answer], None, None]:
         """Each with a worker's answer, as they come."""
-        under_way: dict[Pending, Fixture] = {}
+        groups = Groups(fixtures, may_stop=may_stop)
+        under_way: dict[Pending, list[Fixture]] = {}
         done: queue.SimpleQueue[Pending] = queue.SimpleQueue()
         try:
-            for each in fixtures:
+            while groups or under_way:
                 workers = self._started_workers()
-                blobs = {member.fingerprint: member.blob for side in each.players for member in side.members}
-                pending = workers.submit(Job(each.terms, stored_sides(each.players), each.seed), blobs)
-                under_way[pending] = each
-                pending.add_done_callback(done.put)
-                while len(under_way) >= workers.capacity() or not done.empty():
-                    yield under_way.pop(pending := done.get()), workers.answer(pending)
-            while under_way:
-                yield under_way.pop(pending := done.get()), workers.answer(pending)
+                if groups and done.empty() and len(under_way) < 2 * workers.count():  # so that no worker waits
+                    group = groups.take(workers.count())
+                    members = (one for each in group for side in each.players for one in side.members)
+                    jobs = [Job(each.terms, stored_sides(each.players), each.seed) for each in group]
+                    under_way[pending := workers.submit(jobs, {one.fingerprint: one.blob for one in members})] = group
+                    pending.add_done_callback(done.put)
+                else:
+                    group, answers = under_way.pop(pending := done.get()), workers.answers(pending)
+                    groups.put_back(group[len(answers) :])
+                    yield from zip(group, answers, strict=False)
         finally:
             for pending in under_way:
                 pending.cancel()

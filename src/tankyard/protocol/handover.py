@@ -1,13 +1,12 @@
 """How the engine and a robot take turns with their mailbox."""
 
-import mmap
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from tankyard.protocol.mailbox import FLAGS_AT, Flags, Mailbox
+from tankyard.protocol.mailbox import FLAGS_AT, Flags, Mailbox, Memory
 from tankyard.system import system
 from tankyard.system.base import Channel, Token
 
@@ -15,11 +14,13 @@ from tankyard.system.base import Channel, Token
 class HandOver(ABC):
     """The engine's end. It is the robot's turn first, in which it loads."""
 
-    memory: mmap.mmap
+    memory: Memory
     ring: Callable[[], object]
     """Gives the robot its turn."""
-    handles: tuple[int, int] | None = None
-    """With which compiled code sleeps and wakes the robot, if the robot runs beside the engine."""
+    runs_beside = False
+    """Whether the robot works while the engine does."""
+    handles = 0, 0
+    """With which compiled code sleeps and wakes it, or lists its turn in a batch."""
 
     @abstractmethod
     def __init__(self, size: int) -> None: ...
@@ -38,6 +39,8 @@ class FlagHandOver(HandOver):
     Waking takes longer than most turns do, so a waiter first watches the flag for a moment. This end serves the calls
     that `handover_compiled` does not make. Semaphores would be simpler, but a robot could corrupt them.
     """
+
+    runs_beside = True
 
     def __init__(self, size: int) -> None:
         self._channel = channel = system.make_channel(size)

@@ -4,12 +4,15 @@ The block is a `Mailbox`, its `Flags`, the robot's shots, this tick's events, it
 holds only what that robot may know, and the engine trusts nothing that it reads there.
 """
 
+import mmap
 from ctypes import Structure, sizeof
 from typing import NamedTuple
 
 from tankyard.engine.events import Event
 from tankyard.layout import record
 from tankyard.protocol import limits
+
+Memory = mmap.mmap | memoryview
 
 # Why the engine has called the robot.
 TICK = 0

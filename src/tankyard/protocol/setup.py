@@ -33,6 +33,8 @@ class Setup:
     """In bytes."""
     data_root: str = ""
     """If its process is to outlast the battle, the folder that all its battles' data folders are in."""
+    seat_layout: Sequence[int] = ()
+    """If this is the setup of a process that plays many battles at once, the `Layout` of each one's mailbox."""
 
 
 @dataclass(frozen=True)

@@ -96,8 +96,9 @@ class ProcessConfinement(Confinement):
     def is_saving(self) -> bool:
         return is_writing_in(self._setup.data_dir, self.watch.pid)
 
-    def end_round(self) -> None:
-        self._workspace.journal.forget_written()
+    def end_round(self, data_dir: str = "") -> None:
+        """Of the battle with that data folder, if the process has several."""
+        self._workspace.journal.forget_written(data_dir)
 
     def is_left_clean(self) -> bool:
         """Whether its scratch folder has nothing that another battle could find."""

@@ -29,11 +29,15 @@ def serve(channel: Channel, layout: Layout, on_engine_gone: Callable[[], object]
 
     def load() -> RobotMaker:
         make = seat.loader.load()
-        for descriptor in 1, 2:
-            os.dup2(0, descriptor)  # which leads nowhere
+        _stop_start_up_output()
         return make
 
     try:
+        if seat.setup.seat_layout:
+            from tankyard.hosting.confinement.many_seats import serve_many
+
+            _stop_start_up_output()
+            serve_many(memoryview(channel.memory), Layout(*seat.setup.seat_layout), link.end_turn)
         while True:
             try:
                 seat.play(load)
@@ -47,3 +51,8 @@ def serve(channel: Channel, layout: Layout, on_engine_gone: Callable[[], object]
             link = stream.stream = seat.link
     finally:
         os._exit(1)
+
+
+def _stop_start_up_output() -> None:
+    for descriptor in 1, 2:
+        os.dup2(0, descriptor)  # which leads nowhere

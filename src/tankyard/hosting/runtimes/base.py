@@ -5,10 +5,13 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from tankyard.hosting.source import RobotSource
 from tankyard.protocol.setup import Program
+
+Reuse = Literal["never", "in turn", "at once"]
+"""How one process can serve many of a robot's battles."""
 
 
 @dataclass(frozen=True)
@@ -72,8 +75,7 @@ class Runtime(ABC):
     """Its part of the sentence "A robot is ..."."""
     advice: Advice
     needs_own_process = False
-    stays_warm = False
-    """Whether a worker keeps a robot's process for one battle after another, if its `Loader.release` agrees."""
+    reuse: Reuse = "never"
 
     @abstractmethod
     def prepare(self, source: RobotSource, memory_limit: int, cleanup: ExitStack) -> Launch:

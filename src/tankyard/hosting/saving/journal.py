@@ -77,7 +77,7 @@ class Journal:
         for path in self._folder / key, *(self._mark(key, kind) for kind in _MARKS):
             path.unlink(missing_ok=True)
 
-    def forget_written(self) -> None:
+    def forget_written(self, inside: str) -> None:
         """At the end of a round, a file that is kept open is whole as far as it goes, unless it is still empty.
 
         A round's end says nothing of how far another thread has got.
@@ -86,7 +86,11 @@ class Journal:
             with suppress(OSError, struct.error):
                 with (self._folder / key).open("rb") as entry:
                     path = read_header(entry)[0]
-                if path.stat().st_size and not self._is_marked(key, "failed", "threaded"):
+                if (
+                    str(path).startswith(inside)
+                    and path.stat().st_size
+                    and not self._is_marked(key, "failed", "threaded")
+                ):
                     self.forget(key)
 
     def mark_failed(self, key: str, at: int) -> None:

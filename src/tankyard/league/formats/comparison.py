@@ -181,7 +181,7 @@ class _Trial:
                 for version in self._versions
             ]
             to_follow = max(0, round(min(test.passes_needed(), most_passes)) - end) * pass_size
-            with closing(league.play(fixtures, to_follow)) as outcomes:
+            with closing(league.play(fixtures, to_follow, may_stop=True)) as outcomes:
                 played = zip(fixtures, outcomes, strict=True)
                 while one_pass := list(itertools.islice(played, pass_size)):
                     self._add(one_pass)

@@ -9,6 +9,7 @@ import threading
 import time
 import uuid
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 from tankyard import engine
@@ -19,7 +20,6 @@ from tankyard.league.workers.local import Worker
 _CONNECT_SECONDS = 10
 _FIRST_WORKER_SECONDS = 60
 _RECOUNT_SECONDS = 5
-_JOBS_PER_THREAD = 4
 _INSTALL = "Install the same tankyard, with its extra `cluster`, on the same Python on every machine"
 _thread = threading.local()
 
@@ -35,14 +35,14 @@ def _check_version(address: str, theirs: str, ours: str) -> None:
         raise WorkerError(f"The worker {address} runs {theirs}, and this is {ours}. {_INSTALL}, or stop that worker.")
 
 
-def _run_on_dask(callers_version: str, job: Job, blobs: Blobs) -> Answer:
+def _run_on_dask(callers_version: str, jobs: Sequence[Job], blobs: Blobs) -> list[Answer]:
     from distributed import get_worker
 
     _check_version(get_worker().address, version(), callers_version)  # it may have joined late
     if not hasattr(_thread, "worker"):
         _thread.worker = Worker()
-    answer: Answer = _thread.worker.run(job, blobs)
-    return answer
+    answers: list[Answer] = _thread.worker.run(jobs, blobs)
+    return answers
 
 
 class DaskWorkers:
@@ -77,18 +77,18 @@ class DaskWorkers:
         for address, theirs in self._client.run(version, on_error="return").items():
             _check_version(address, theirs if isinstance(theirs, str) else f"no usable tankyard ({theirs})", version())
 
-    def capacity(self) -> int:
+    def count(self) -> int:
         if time.monotonic() - self._counted_at > _RECOUNT_SECONDS:
             try:
                 self._threads, self._counted_at = sum(self._client.nthreads().values()), time.monotonic()
             except Exception as error:
                 raise self._lost(error) from None
-        return _JOBS_PER_THREAD * max(self._threads, 2)
+        return max(self._threads, 2)
 
-    def submit(self, job: Job, blobs: Blobs) -> Pending:
+    def submit(self, jobs: Sequence[Job], blobs: Blobs) -> Pending:
         try:
             shipped = {fingerprint: self._ship(fingerprint, blob) for fingerprint, blob in blobs.items()}
-            pending: Pending = self._client.submit(_run_on_dask, version(), job, shipped, key=f"battle-{uuid.uuid4()}")
+            pending: Pending = self._client.submit(_run_on_dask, version(), jobs, shipped, key=f"battle-{uuid.uuid4()}")
         except Exception as error:
             raise self._lost(error) from None
         return pending
@@ -101,7 +101,7 @@ class DaskWorkers:
                 self._shipped[fingerprint] = self._client.submit(bytes, blob, key=f"robot-{uuid.uuid4()}")
         return self._shipped[fingerprint]
 
-    def answer(self, pending: Pending) -> Answer:
+    def answers(self, pending: Pending) -> list[Answer]:
         from concurrent.futures import CancelledError
 
         from distributed import KilledWorker

@@ -1,6 +1,6 @@
 """What a worker is asked, and what it answers."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
@@ -44,18 +44,18 @@ class Pending(Protocol):
 
     def cancel(self) -> object: ...
 
-    def result(self) -> Answer: ...
+    def result(self) -> list[Answer]: ...
 
 
 class Workers(Protocol):
     """Workers, on this machine or a cluster."""
 
-    def capacity(self) -> int:
-        """How many jobs to have under way, so that no worker waits."""
+    def count(self) -> int: ...
 
-    def submit(self, job: Job, blobs: Blobs) -> Pending: ...
+    def submit(self, jobs: Sequence[Job], blobs: Blobs) -> Pending:
+        """For one worker."""
 
-    def answer(self, pending: Pending) -> Answer:
-        """Of a job that is done."""
+    def answers(self, pending: Pending) -> list[Answer]:
+        """Once it is done: for as many of the first jobs as took a few seconds, and at least one."""
 
     def close(self) -> None: ...

@@ -6,7 +6,7 @@ import queue
 import subprocess
 import tempfile
 import threading
-import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 
@@ -14,75 +14,61 @@ from tankyard.files import remove_tree
 from tankyard.hosting.confinement.own_process import ROBOT_ENVIRONMENT, kill, python_command
 from tankyard.hosting.machine import machine_failure
 from tankyard.league.errors import WorkerError
-from tankyard.league.fixtures import Outcome
 from tankyard.league.workers.culprits import find_culprits
-from tankyard.league.workers.jobs import Answer, Blobs, Crash, Job, Pending, Unfit
+from tankyard.league.workers.jobs import Answer, Blobs, Crash, Job, Pending
 from tankyard.system import system
 
 _ATTEMPTS = 3
 _PATIENCE_SECONDS = 5.0
-_LIGHT_TICK_SECONDS, _START_SECONDS = 40e-6, 0.1
-_LEAST_TICKS = 10_000  # a shorter battle is mostly its start, which a second core does not speed up
 _MOST_ROBOTS, _MOST_BYTES = 20_000, 4 * 2**30  # a cluster's worker sees one tournament's robots after another's
 
 
 class Worker:
-    """One warm process, started when first needed, and again if it dies. It takes one job at a time."""
+    """One warm process, started when first needed, and again if it dies. It takes one group of jobs at a time."""
 
     def __init__(self, core: int | None = None) -> None:
-        self.core = core
-        self.was_light: bool | None = None
-        """Whether its latest job was a confined duel of robots that think little; None if it was no battle."""
+        self._core = core
         self._process: subprocess.Popen[bytes] | None = None
         self._sent: set[str] = set()
         self._bytes_sent = 0
         self._lock = threading.Lock()
         self._dismissed = False
 
-    def run(self, job: Job, blobs: Blobs, partner: "Worker | None" = None) -> Answer:
-        """With a `partner`, the job has that worker's core too."""
+    def run(self, jobs: Sequence[Job], blobs: Blobs) -> list[Answer]:
+        """For the first of them at least."""
+        if len(jobs) > 1 and not isinstance(answers := self._attempt(jobs, blobs), Crash):
+            return answers
         for attempt in range(1, 2 * _ATTEMPTS + 1):
-            answer = self._attempt(job, blobs, partner)
-            if not isinstance(answer, Crash):
-                return answer
-            how = answer.how
-            if attempt % _ATTEMPTS == 0 and (unfit := find_culprits(job, blobs, how, self._dies)):
-                return unfit
+            if not isinstance(answers := self._attempt(jobs[:1], blobs), Crash):
+                return answers
+            how = answers.how
+            if attempt % _ATTEMPTS == 0 and (unfit := find_culprits(jobs[0], blobs, how, self._dies)):
+                return [unfit]
         raise WorkerError(f"Workers keep dying: {how}. Check the free memory, and run this again.")
 
     def _dies(self, job: Job, blobs: Blobs) -> bool:
-        return isinstance(self._attempt(job, blobs), Crash)
+        return isinstance(self._attempt([job], blobs), Crash)
 
-    def _attempt(self, job: Job, blobs: Blobs, partner: "Worker | None" = None) -> Answer | Crash:
+    def _attempt(self, jobs: Sequence[Job], blobs: Blobs) -> list[Answer] | Crash:
         if len(self._sent) > _MOST_ROBOTS or self._bytes_sent > _MOST_BYTES:
             self.stop()
         process = self._start()
         assert process.stdin and process.stdout
         new = {fingerprint: blob for fingerprint, blob in blobs.items() if fingerprint not in self._sent}
-        began, self.was_light = time.monotonic(), None
+        self._sent.update(new)
+        self._bytes_sent += sum(map(len, new.values()))
         try:
-            if self.core is not None:
-                system.keep_to_cores(process.pid, [self.core, partner.core or 0] if partner else [self.core])
-            pickle.dump((job, new), process.stdin)
+            pickle.dump((jobs, new), process.stdin)
             process.stdin.flush()
-            reply: tuple[Answer | Crash | Exception, bool] = pickle.load(process.stdout)
+            reply: list[Answer] | Crash | Exception = pickle.load(process.stdout)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             self.stop()
             return Crash(f"its process {system.describe_exit(process.returncode)}")
-        answer, is_confined_duel = reply
-        if isinstance(answer, Exception):
-            raise answer
-        if isinstance(answer, Crash):
+        if isinstance(reply, Exception):
+            raise reply
+        if isinstance(reply, Crash):
             self.stop()
-        elif not isinstance(answer, Unfit):  # which may have left some unpacked
-            self._sent.update(member for side in job.sides for member in side.members)
-        self._bytes_sent += sum(map(len, new.values()))
-        if isinstance(answer, Outcome):
-            seconds = time.monotonic() - began - _START_SECONDS
-            self.was_light = (
-                is_confined_duel and answer.ticks >= _LEAST_TICKS and seconds < answer.ticks * _LIGHT_TICK_SECONDS
-            )
-        return answer
+        return reply
 
     def _start(self) -> "subprocess.Popen[bytes]":
         with self._lock, ExitStack() as undo:
@@ -102,6 +88,8 @@ class Worker:
                 except OSError as error:
                     raise machine_failure(error) from None
                 undo.pop_all()
+                if self._core is not None:
+                    system.keep_to_cores(self._process.pid, [self._core])
             return self._process
 
     def dismiss(self) -> None:
@@ -137,31 +125,21 @@ class LocalWorkers:
         for worker in self._workers:
             self._idle.put(worker)
         self._threads = ThreadPoolExecutor(count)
-        # Two robots that take turns on one core slow each other by half, so light ones gain more from a core each than
-        # from playing two battles at once. Workers pair up for as long as every battle has been like that.
-        self._may_pair, self._light_battles = count == len(cores) and count % 2 == 0, 0
-        self._taking = threading.Lock()
 
-    def capacity(self) -> int:
-        return 2 * len(self._workers)
+    def count(self) -> int:
+        return len(self._workers)
 
-    def submit(self, job: Job, blobs: Blobs) -> Pending:
-        return self._threads.submit(self._run, job, blobs)
+    def submit(self, jobs: Sequence[Job], blobs: Blobs) -> Pending:
+        return self._threads.submit(self._run, jobs, blobs)
 
-    def _run(self, job: Job, blobs: Blobs) -> Answer:
-        with self._taking:
-            worker = self._idle.get()
-            partner = self._idle.get() if self._may_pair and self._light_battles >= len(self._workers) else None
+    def _run(self, jobs: Sequence[Job], blobs: Blobs) -> list[Answer]:
+        worker = self._idle.get()
         try:
-            answer = worker.run(job, blobs, partner)
-            self._light_battles += worker.was_light is True
-            self._may_pair &= worker.was_light is not False
-            return answer
+            return worker.run(jobs, blobs)
         finally:
-            for each in filter(None, (partner, worker)):
-                self._idle.put(each)
+            self._idle.put(worker)
 
-    def answer(self, pending: Pending) -> Answer:
+    def answers(self, pending: Pending) -> list[Answer]:
         return pending.result()
 
     def close(self) -> None:

@@ -106,7 +106,7 @@ class RobotContext:
         """Call `on_paint`, undo whatever it did that could change the battle, and return what it printed."""
         link, loop = self.link, self.loop
         generators: list[Any] = [self.random, self.battle.shared_random, random]
-        orders, draws = link.memory[:FLAGS_AT], [each.getstate() for each in generators]
+        orders, draws = bytes(link.memory[:FLAGS_AT]), [each.getstate() for each in generators]
         chosen = self.radar_for_body_chosen
         self.loop = scratch = copy.copy(loop)
         scratch.queue, scratch.conditions = loop.queue.copy(), loop.conditions.copy()

@@ -2,7 +2,6 @@
 
 import io
 import json
-import mmap
 import os
 import struct
 import threading
@@ -12,7 +11,7 @@ from typing import Any, NoReturn
 
 from tankyard import protocol
 from tankyard.protocol import limits, mailbox
-from tankyard.protocol.mailbox import WHEREABOUTS_BYTES, Layout, Mailbox
+from tankyard.protocol.mailbox import WHEREABOUTS_BYTES, Layout, Mailbox, Memory
 from tankyard.robot.authors_code import is_in_robots_file
 from tankyard.robot.mistakes import describe_error, origin
 
@@ -28,7 +27,7 @@ class Link(io.TextIOBase):
 
     encoding = "utf-8"
 
-    def __init__(self, memory: mmap.mmap, layout: Layout, end_turn: Callable[[], object]) -> None:
+    def __init__(self, memory: Memory, layout: Layout, end_turn: Callable[[], object]) -> None:
         self.memory = memory
         self.layout = layout
         self.box = Mailbox.from_buffer(memory)
@@ -38,6 +37,8 @@ class Link(io.TextIOBase):
         """Hands the mailbox to the engine, and returns when the engine calls again."""
         self.paint_text: io.StringIO | None = None
         """Takes what `on_paint` prints, which must not count toward flooding."""
+        self.met_a_limit = False
+        """Of memory or recursion, which a process with other seats could meet at another point."""
         self._thread = threading.get_ident()
         self._console_lock = threading.RLock()
         self._reported: set[object] = set()
@@ -45,12 +46,14 @@ class Link(io.TextIOBase):
 
     def read_inbox(self) -> dict[str, Any]:
         size, self.box.inbox_size = self.box.inbox_size, 0
-        return dict(json.loads(self.memory[self.layout.inbox_at : self.layout.inbox_at + size])) if size else {}
+        return dict(json.loads(bytes(self.memory[self.layout.inbox_at : self.layout.inbox_at + size]))) if size else {}
 
     def send(self, kind: str, **content: Any) -> None:
         """Put one line in the outbox."""
         line = json.dumps({"type": kind, **content}, ensure_ascii=False).encode(errors="replace") + b"\n"
         start = self.layout.outbox_at + self.box.outbox_size
+        if start + len(line) > self.layout.inbox_at:
+            self.resign(mailbox.FLOODED)
         self.memory[start : start + len(line)] = line
         self.box.outbox_size += len(line)
 
@@ -73,7 +76,7 @@ class Link(io.TextIOBase):
         data = str.encode(text, errors="replace")
         with self._console_lock:
             used = self.box.console_size
-            kept = data[: limits.CONSOLE_BYTES - used]
+            kept = data[: self.layout.outbox_at - self.layout.console_at - used]
             start = self.layout.console_at + used
             self.memory[start : start + len(kept)] = kept
             self.box.console_size = used + len(kept)
@@ -97,6 +100,7 @@ class Link(io.TextIOBase):
     def report(self, error: BaseException) -> None:
         """Tell the author of an error in their code, once for each place."""
         self.has_raised = True
+        self.met_a_limit |= isinstance(error, MemoryError | RecursionError)
         if self._is_new(origin(error)):
             self.send("error", text=describe_error(error)[-limits.ERROR_LENGTH :])
 

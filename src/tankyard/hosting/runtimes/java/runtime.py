@@ -37,7 +37,8 @@ class JavaRuntime(Runtime):
     id = JAVA_LOADER
     suffixes = ".jar", ".team"
     robots_are = "from Robocode, a .jar, .class or .team"
-    needs_own_process = stays_warm = True
+    needs_own_process = True
+    reuse = "in turn"
     advice = Advice(
         loops="ahead(...), doNothing() or execute()",
         sleeps="doNothing()",

@@ -3,22 +3,23 @@
 import ast
 import builtins
 import functools
+import marshal
 import random
 import re
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import tankyard
 from tankyard.errors import RobotLoadError
+from tankyard.hosting.runtimes.python import seeding, sharing
 from tankyard.hosting.runtimes.python.ending import end_program
 from tankyard.hosting.runtimes.python.numba_clock import NumbaWatcher
-from tankyard.hosting.runtimes.python.seeding import functions_of, seed_process
 from tankyard.hosting.seat import BaseLoader, file_being_loaded
 from tankyard.lazy import without_lazy_names
 from tankyard.protocol.setup import Program
@@ -30,6 +31,12 @@ from tankyard.robot.runtime.link import Link
 from tankyard.system import system
 
 
+@functools.lru_cache(maxsize=256)
+def _compiled(source: bytes, path: str) -> bytes:
+    """Each battle makes its own code objects from this, as Python tunes them to the globals that they last ran with."""
+    return marshal.dumps(compile(source, path, "exec", dont_inherit=True))
+
+
 class _RobotLoader(SourceFileLoader):
     """Neither reads nor writes bytecode, which could hide an edit made within the same second."""
 
@@ -38,7 +45,7 @@ class _RobotLoader(SourceFileLoader):
         self._builtins = own_builtins
 
     def get_code(self, fullname: str) -> CodeType:
-        return self.source_to_code(self.get_data(self.path), self.path)
+        return cast(CodeType, marshal.loads(_compiled(self.get_data(self.path), self.path)))
 
     def exec_module(self, module: ModuleType) -> None:
         vars(module)["__builtins__"] = self._builtins
@@ -63,6 +70,9 @@ class RobotModules:
         self._names = beside - sys.stdlib_module_names - {"tankyard"} | {self._main}
         self._builtins = vars(builtins) | {"__import__": self._import}
         self._set_aside: dict[str, ModuleType] = {}  # its own while it is not installed; meanwhile, those it displaced
+        self._swapped: list[str] | None = None  # their names, while it has imported nothing since
+        self.on_import: Callable[[str, Sequence[str]], None] | None = None
+        """Is told of any module that is not its own, before the robot has it."""
 
     def load(self) -> type[Robot]:
         """Run the robot's file, and return its one robot class."""
@@ -71,13 +81,19 @@ class RobotModules:
         assert spec
         token = file_being_loaded.set(self._file)
         with self._lock:
-            self._install()
+            self.install()
+            self._swapped = None
             sys.modules[self._main] = module = module_from_spec(spec)
             try:
                 loader.exec_module(module)
             finally:
                 file_being_loaded.reset(token)
         return _robot_class(module, self._file)
+
+    def loaded(self) -> list[ModuleType]:
+        """While it is installed."""
+        own = (module for name, module in list(sys.modules.items()) if name.partition(".")[0] in self._names)
+        return [module for module in own if isinstance(getattr(module, "__loader__", None), _RobotLoader)]
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         if not self._folder or name.partition(".")[0] not in self._names:
@@ -88,23 +104,27 @@ class RobotModules:
         return spec
 
     def _import(self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
+        is_own = level or name.partition(".")[0] in self._names
+        if self.on_import and not is_own:
+            self.on_import(name, fromlist or ())
         if (name, fromlist, level) == ("tankyard", ("*",), 0):
             return without_lazy_names(tankyard)  # those would load the engine
         if name == "random" and not level:
             return self._random_module
-        if not (level or name.partition(".")[0] in self._names):
+        if not is_own:
             return builtins.__import__(name, globals, locals, fromlist, level)
         with self._lock:
-            self._install()
+            self.install()
+            self._swapped = None
             return builtins.__import__(name, globals, locals, fromlist, level)
 
     @functools.cached_property
     def _random_module(self) -> ModuleType:
         module = ModuleType("random")
-        vars(module).update(vars(random) | functions_of(self._shared_random))
+        vars(module).update(vars(random) | seeding.functions_of(self._shared_random))
         return module
 
-    def _install(self) -> None:
+    def install(self) -> None:
         if self._installed is not self:
             if self._installed:
                 self._installed.uninstall()
@@ -121,7 +141,10 @@ class RobotModules:
                 RobotModules._installed = None
 
     def _swap(self) -> None:
-        taken = {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] in self._names}
+        if self._swapped is None or not self.on_import:  # among other robots, anything may have been imported
+            self._swapped = [name for name in list(sys.modules) if name.partition(".")[0] in self._names]
+            self._swapped += self._set_aside
+        taken = {name: sys.modules.pop(name) for name in self._swapped if name in sys.modules}
         sys.modules.update(self._set_aside)
         self._set_aside = taken
 
@@ -129,16 +152,35 @@ class RobotModules:
 class Loader(BaseLoader):
     _modules: RobotModules | None = None
     _holders: Sequence[object] = ()
+    _on_import: Callable[[str, Sequence[str]], None] | None = None
 
     def claim_process(self, link: Link) -> None:
-        seed_process(self.shared_random)
-        sys.meta_path.insert(0, NumbaWatcher(link.box))
-        system.sample_work(link.note_whereabouts, 0.1)  # so that a robot that is stuck in a loop can be told where
+        seeding.seed_process(seeding.Generators(self.shared_random, self.setup.seed))
+        if not self.setup.seat_layout:  # a robot that compiles or is stuck does not stay in a batch
+            sys.meta_path.insert(0, NumbaWatcher(link.box))
+            system.sample_work(link.note_whereabouts, 0.1)  # so that one that is stuck in a loop can be told where
+
+    def share_process(
+        self, before_each_turn: Callable[[Callable[[], object]], None], cannot: Callable[[], None]
+    ) -> None:
+        def on_import(name: str, parts: Sequence[str]) -> None:
+            if not sharing.is_stateless(name):
+                cannot()
+            if name.startswith("numpy"):
+                seeding.give_each_seat_numpys_generator(cannot)
+            if name.startswith(("numpy", "pickle")) and self._modules:  # they look classes up by their modules
+                before_each_turn(self._modules.install)
+            if not sharing.watch(name, parts):
+                cannot()
+
+        seeding.current.set(seeding.Generators(self.shared_random, self.setup.seed))
+        self._on_import = on_import
 
     def load(self) -> type[Robot]:
         self._modules = RobotModules(self.setup.program, self.shared_random)
+        self._modules.on_import = self._on_import
         robot_class = self._modules.load()
-        self._holders = [robot_class, *_own_modules()]
+        self._holders = [robot_class, *self._modules.loaded()]
         return robot_class
 
     def release(self) -> bool:
@@ -148,17 +190,11 @@ class Loader(BaseLoader):
         self._modules, self._holders = None, ()
         if holds_files:
             collect_garbage()
-        return False
+        return bool(self._on_import) and sharing.is_all_as_found()
 
     def end_process(self) -> bool:
         self._holders = ()
-        return end_program(_own_modules())
-
-
-def _own_modules() -> list[ModuleType]:
-    """Of the robot that imported last."""
-    modules = (each for each in list(sys.modules.values()) if type(each) is ModuleType)
-    return [each for each in modules if isinstance(vars(each).get("__loader__"), _RobotLoader)]
+        return end_program(self._modules.loaded() if self._modules else ())
 
 
 def _robot_class(module: ModuleType, file: str) -> type[Robot]:

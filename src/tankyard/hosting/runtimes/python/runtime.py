@@ -32,6 +32,7 @@ class PythonRuntime(Runtime):
     id = PYTHON_LOADER
     suffixes = ".py", ".zip"
     robots_are = "a .py file, or a folder or zip with a robot.py"
+    reuse = "at once"
     advice = Advice(
         loops="self.ahead(...), self.do_nothing() or self.execute()",
         sleeps="self.do_nothing()",

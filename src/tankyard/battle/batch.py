@@ -1,0 +1,190 @@
+"""Battles of the same robots played in step, so that one hand-over to a robot's process serves a turn in each.
+
+Each battle is an ordinary `Battle` on a greenlet, which stands still whenever it would wait for a robot. If a robot
+does anything that could turn out otherwise alone, the whole batch is given up.
+"""
+
+import time
+from collections.abc import Callable, Collection
+from contextlib import ExitStack
+from ctypes import addressof, c_int64
+
+from greenlet import getcurrent, greenlet
+
+from tankyard.battle import batch_loop
+from tankyard.battle.batch_hosts import BatchSeat, SharedProcess
+from tankyard.battle.battle import Battle
+from tankyard.battle.results import BattleResult
+from tankyard.compiling import native
+from tankyard.errors import TankyardError
+from tankyard.hosting.host import Host, Hosts, NoRoomError
+from tankyard.hosting.runtimes.base import Launch
+from tankyard.hosting.source import RobotSource
+from tankyard.hosting.timekeeping import Clock
+from tankyard.hosting.warm.processes import MOST_PROCESSES, WarmProcesses, data_root_of, warm_setup
+from tankyard.protocol.batch import MOST_SEATS
+from tankyard.protocol.handover_compiled import new_waiter
+from tankyard.protocol.mailbox import Layout
+from tankyard.protocol.setup import Setup
+from tankyard.settings import Isolation
+
+
+class GivenUpError(Exception):
+    """A batch has no results. `suspects` are data roots; unless it `is_certain`, the machine may be to blame."""
+
+    def __init__(self, suspects: Collection[str], *, is_certain: bool) -> None:
+        self.suspects, self.is_certain = suspects, is_certain
+
+
+def data_roots(battle: Battle) -> set[str]:
+    """One for each process that it needs."""
+    return {data_root_of(member.data_dir or "") for side in battle.entrants for member in side.members}
+
+
+class _Playing(greenlet):
+    record: batch_loop.BatchedBattle
+    is_in_loop = False
+    result: BattleResult
+
+
+class Batch(Hosts):
+    """Use it in a `with` block. `add` and `play` raise `GivenUpError`."""
+
+    def __init__(self, processes: WarmProcesses) -> None:
+        self._processes = processes
+        self._battle_records = (batch_loop.BatchedBattle * MOST_SEATS)()
+        self._process_records = (c_int64 * MOST_PROCESSES)()
+        self._waiter = new_waiter(0.002, MOST_PROCESSES)
+        self._state = batch_loop.BatchState(
+            addressof(self._waiter), addressof(self._battle_records), 0, addressof(self._process_records), 0
+        )
+        self._step = native.bind(batch_loop.step, addressof(self._state), release_gil=True)
+        self._shared: list[SharedProcess] = []
+        self._battles: list[_Playing] = []
+        self._awaiting: list[_Playing] = []
+        self._hub = getcurrent()
+        self._first_tick_at = 0.0
+        self.steps = 0
+        """Those that Python has waited for."""
+        self.rounds_played = 0
+
+    def __enter__(self) -> "Batch":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if unfinished := [playing for playing in self._battles if not playing.dead]:
+            self._stop_processes()
+            for playing in unfinished:
+                playing.throw()
+        elif any(process.seats for process in self._shared):
+            self._stop_processes()
+
+    def _stop_processes(self) -> None:
+        for process in self._shared:
+            if process.is_running:
+                self._processes.stop(process)
+
+    def __len__(self) -> int:
+        return len(self._battles)
+
+    @property
+    def is_over(self) -> bool:
+        return all(playing.dead for playing in self._battles)
+
+    @property
+    def results(self) -> list[BattleResult]:
+        return [playing.result for playing in self._battles]
+
+    @property
+    def seconds_played(self) -> float:
+        """Without the time that the first battle's robots took to start."""
+        return time.monotonic() - self._first_tick_at
+
+    def add(self, battle: Battle) -> None:
+        def count_round(_: int) -> None:
+            self.rounds_played += 1
+
+        def play() -> None:
+            try:
+                playing.result = battle.run_once((), on_round=count_round, hosts=self)
+            except (TankyardError, OSError, NoRoomError):  # alone, it will show whose fault that was
+                raise GivenUpError(data_roots(battle), is_certain=False) from None
+
+        playing = _Playing(play)
+        playing.record = self._battle_records[len(self)]
+        self._battles.append(playing)
+        self._state.battle_count = len(self)
+        playing.switch()
+
+    def play(self) -> None:
+        """Until a round or a battle has ended."""
+        rounds_played, has_ended = self.rounds_played, False
+        while rounds_played == self.rounds_played and not has_ended:
+            self._state.is_awaited = bool(self._awaiting)
+            while (reason := self._step()) == batch_loop.PROCESSES_SLOW:
+                self._wait_for_slow_processes()
+            if reason == batch_loop.TURNS_TAKEN:
+                self.steps += 1
+                ready, self._awaiting = self._awaiting, []
+            else:
+                ready = [each for each in self._battles if each.is_in_loop and not each.record.is_running]
+            for playing in ready:
+                playing.is_in_loop = False
+                playing.switch()
+                has_ended |= playing.dead
+
+    def _wait_for_slow_processes(self) -> None:
+        pending = [process for process in self._shared if process.record.is_rung]
+        for process in pending:
+            process.start_watching()
+        while pending:
+            for process in pending.copy():
+                if (is_fit := process.check(waiting=process is pending[0])) is not None:
+                    pending.remove(process)
+                    if not is_fit:
+                        self.give_up_on(process)
+
+    # What a battle calls, on its own greenlet
+
+    def give_up_on(self, process: SharedProcess) -> None:
+        self._stop_processes()
+        raise GivenUpError([process.data_root], is_certain=not process.has_gone)
+
+    def prepare(self, source: RobotSource, memory_limit: int, cleanup: ExitStack) -> Launch:
+        return self._processes.prepare(source, memory_limit)
+
+    def start(self, launch: Launch, isolation: Isolation, setup: Setup, layout: Layout, clock: Clock) -> Host:
+        setup = warm_setup(setup)
+        key = setup.data_root, isolation, layout, launch.memory_limit, setup.data_quota, clock.allowances
+        process = self._processes.get(key, lambda: SharedProcess(launch, isolation, setup, layout, clock.allowances))
+        if process not in self._shared:
+            self._process_records[len(self._shared)] = addressof(process.record)
+            self._shared.append(process)
+            self._state.process_count = len(self._shared)
+        if not process.has_started():
+            self.give_up_on(process)
+        seat = BatchSeat(process, setup, self)
+        return Host(seat, seat, process.layout, clock)
+
+    def drive(self, loop_state: int, advance: Callable[[], int]) -> Callable[[], int]:
+        playing, switch = _current(), self._hub.switch
+        record = playing.record
+        record.loop_state = loop_state
+
+        def advance_in_batch() -> int:
+            self._first_tick_at = self._first_tick_at or time.monotonic()
+            playing.is_in_loop = record.is_running = True
+            switch()
+            return record.reason
+
+        return advance_in_batch
+
+    def wait_for_step(self) -> None:
+        self._awaiting.append(_current())
+        self._hub.switch()
+
+
+def _current() -> _Playing:
+    playing = getcurrent()
+    assert isinstance(playing, _Playing)
+    return playing

@@ -1,0 +1,1 @@
+"""Robots' processes that outlast a battle, as a tournament's workers keep them."""

@@ -1,0 +1,136 @@
+"""A battle in a tournament has the result that it has alone, whatever a robot keeps and wherever it keeps it."""
+
+import shutil
+import sys
+import textwrap
+
+import pytest
+
+from tankyard import Battle, Entrant, Rules, Team
+from tankyard.league import tournament
+
+# Whatever `state` gives shows in the robot's play, and at the end it tells which process it was in.
+KEEPER = """\
+from tankyard import AdvancedRobot
+{top}
+class Keeper(AdvancedRobot):
+    def state(self):
+{state}
+
+    def run(self):
+        while True:
+            self.ahead(20 + 37 * self.state() % 150)
+            self.turn_gun_right(360)
+            self.turn_right(70)
+
+    def on_scanned_robot(self, event):
+        self.fire(3)
+
+    def on_battle_ended(self, event):
+        raise RuntimeError(open("/proc/self/stat").read().split()[0])
+"""
+COUNT = "{0} = getattr({1}, 'n', 0) + 1; return {0}"
+SHARED = {
+    "memory": ("", "self.memory['n'] = self.memory.get('n', 0) + 1; return self.memory['n']"),
+    "a global": ("n = 0", "global n; n += 1; return n"),
+    "its class": ("", COUNT.format("Keeper.n", "Keeper")),
+    "a helper module": ("import helper", COUNT.format("helper.n", "helper")),
+    "one imported late": ("", f"import helper\n{COUNT.format('helper.n', 'helper')}"),
+    "random": ("from random import random; import random as r", "return 99 * (random() + r.Random().gauss(0, 1))"),
+    "a library's random": ("import statistics", "return 99 * statistics.NormalDist().samples(1)[0]"),
+    "NumPy's random": ("import numpy as np", "return 99 * (np.random.randn() + np.random.default_rng().random())"),
+    "NumPy's, seeded": ("from numpy.random import seed, rand; seed(3)", "return 99 * rand()"),
+    "its data": ("", "with open(self.data_dir / 'log', 'a') as log: log.write('x'); return log.tell()"),
+    "a pickle": (
+        "import pickle, helper",
+        "back = pickle.loads(pickle.dumps(helper.Note()))\n" + COUNT.format("type(back).n", "type(back)"),
+    ),
+    "its quota": (
+        "",
+        "try:\n    with open(self.data_dir / 'log', 'ab') as log: log.write(bytes(99_999)); return log.tell() % 97\n"
+        "except OSError: return 5",
+    ),
+}
+ALONE = {
+    "a standard module": ("import math", COUNT.format("math.n", "math")),
+    "a class of ours": ("", COUNT.format("AdvancedRobot.n", "AdvancedRobot")),
+    "a function of ours": ("from tankyard import is_near", COUNT.format("is_near.n", "is_near")),
+    "a bundled robot": ("from tankyard.samples.duck import Duck", COUNT.format("Duck.n", "Duck")),
+    "a package": ("import numpy", COUNT.format("numpy.linalg.n", "numpy.linalg")),
+    "builtins": ("import builtins", COUNT.format("builtins.n", "builtins")),
+    "the environment": ("import os", "os.environ['N'] = os.environ.get('N', '') + 'x'; return len(os.environ['N'])"),
+    "a late import": ("", "if self.round_num < 1: return 1\nimport sys\n" + COUNT.format("sys.n", "sys")),
+    "a thread": (
+        "import concurrent.futures as c, itertools; pool, count = c.ThreadPoolExecutor(), itertools.count()",
+        "return pool.submit(next, count).result()",
+    ),
+    "its home": (
+        "import pathlib",
+        "with open(pathlib.Path.home() / 'log', 'a') as log: log.write('x'); return log.tell()",
+    ),
+    "much memory": ("", "self.memory.setdefault('big', bytes(1200 * 2**20)); return 3"),
+    "a long console": ("", "print('x' * 99_999); return 3"),
+    "a hang in one round": ("", "while self.round_num == 1 and self.time > 0: pass\nreturn 3"),
+}
+OPTIONS = {"rounds": 3, "rules": Rules(inactivity_time=100), "data_quota": 1, "time_limit": 0.02}
+
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the robots tell their process by /proc")
+
+
+@pytest.fixture
+def keeper(write):
+    def keeper(top, state, name="keeper"):
+        write(f"{name}/helper.py", "class Note: pass")
+        return write(f"{name}/robot.py", KEEPER.format(top=top, state=textwrap.indent(state, " " * 8))).parent
+
+    return keeper
+
+
+def same_as_alone(result, tmp_path, isolation="sandbox"):
+    """Return the processes in which each keeper played."""
+    processes = {}
+    for fixture, outcome in result.battles:
+        shutil.rmtree(tmp_path / "data", ignore_errors=True)
+        sides = [Entrant(each.entry, data_dir=tmp_path / "data" / each.name) for each in fixture.players]
+        alone = Battle(sides, seed=fixture.seed, isolation=isolation, **OPTIONS).run()
+        assert (outcome.ticks, [side.total for side in outcome.sides]) == (alone.ticks, [s.total for s in alone.scores])
+        for player, side in zip(fixture.players, outcome.sides, strict=True):
+            told = [error.split()[-1] for _, error in side.errors if "RuntimeError" in error]
+            processes.setdefault(player.name, []).extend(told)
+    return processes
+
+
+@pytest.mark.parametrize("way", SHARED)
+def test_battles_share_a_process_and_nothing_else(way, keeper, tmp_path, confinement):
+    result = tournament([keeper(*SHARED[way]), "Hunter"], battles=4, seed=1, workers=1, **OPTIONS)
+    processes = same_as_alone(result, tmp_path)["keeper"]
+    assert len(processes) == 4 and len(set(processes)) == 1
+    assert len(result.standings[0].errors + result.standings[1].errors) == 1
+
+
+@pytest.mark.parametrize("way", ALONE)
+def test_a_robot_that_cannot_be_kept_apart_from_itself_plays_alone(way, keeper, tmp_path, confinement):
+    robots = [keeper(*ALONE[way]), keeper(*SHARED["a global"], name="rival"), "Hunter"]
+    processes = same_as_alone(tournament(robots, battles=2, seed=1, workers=1, **OPTIONS), tmp_path)
+    assert len(set(processes["keeper"])) == 4 and len(set(processes["rival"])) == 3  # one for both against Hunter
+
+
+@pytest.mark.parametrize("isolation", ["sandbox", "process"])
+def test_copies_that_meet_never_share_a_process(keeper, tmp_path, isolation, request):
+    if isolation == "sandbox":
+        request.getfixturevalue("confinement")
+    robots = [keeper(*SHARED["its data"], name=name) for name in "abc"]
+    result = tournament(robots, format="melee", melee_size=3, battles=3, workers=1, isolation=isolation, **OPTIONS)
+    processes = same_as_alone(result, tmp_path, isolation)
+    assert [len(set(each)) for each in processes.values()] == [1] * 3
+    assert len({each[0] for each in processes.values()}) == 3
+
+
+def test_teams_get_their_messages_in_a_batch(keeper, confinement):
+    teams = ["Squad", Team("Keepers", [keeper(*SHARED["memory"])] * 2)]
+    result = tournament(teams, format="teams", battles=3, rounds=2, seed=1, workers=1, time_limit=None)
+    for fixture, outcome in result.battles:
+        sides = [teams[each.name == "Keepers"] for each in fixture.players]
+        alone = Battle(sides, rounds=2, seed=fixture.seed, rules=fixture.terms.rules, time_limit=None).run()
+        assert [side.total for side in outcome.sides] == [score.total for score in alone.scores]
