@@ -5,9 +5,13 @@ import sys
 import textwrap
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tankyard import Battle, Entrant, Rules, Team
 from tankyard.league import tournament
+from tankyard.league.fixtures import Fixture
+from tankyard.league.groups import Groups
 
 # Whatever `state` gives shows in the robot's play, and at the end it tells which process it was in.
 KEEPER = """\
@@ -134,3 +138,18 @@ def test_teams_get_their_messages_in_a_batch(keeper, confinement):
         sides = [teams[each.name == "Keepers"] for each in fixture.players]
         alone = Battle(sides, rounds=2, seed=fixture.seed, rules=fixture.terms.rules, time_limit=None).run()
         assert [side.total for side in outcome.sides] == [score.total for score in alone.scores]
+
+
+@given(st.lists(st.sets(st.integers(0, 60), min_size=2, max_size=3), max_size=80), st.booleans(), st.randoms())
+def test_every_battle_is_played_once_however_many_a_worker_hands_back(line_ups, may_stop, chance):
+    fixtures = [Fixture(None, tuple(players), 0, str(key)) for key, players in enumerate(line_ups * 3)]
+    groups, played, under_way = Groups(fixtures, may_stop=may_stop), [], []
+    while groups or under_way:
+        if groups and (not under_way or chance.random() < 0.5):
+            under_way.append(group := groups.take(workers=2))
+            assert len({frozenset(each.players) for each in group}) == 1
+        else:
+            group = under_way.pop(chance.randrange(len(under_way)))
+            played += group[: (count := chance.randint(1, len(group)))]
+            groups.put_back(group[count:])
+    assert sorted(played, key=lambda each: int(each.key)) == fixtures

@@ -57,6 +57,7 @@ class SharedProcess(WarmProcess):
 
     def start_watching(self) -> None:
         self._seat, self._cpu, self._read_at = -1, self.confinement.watch.cpu_seconds(), time.monotonic()
+        self._step_began = self._cpu
 
     def check(self, *, waiting: bool) -> bool | None:
         """None while it is at work. False if a turn might, alone, have missed its tick, or if it cannot be shared."""
@@ -73,9 +74,13 @@ class SharedProcess(WarmProcess):
             self._seat, self._turn_began, self._slept_before = seat, cpu, self._slept[seat]
         if self._has_started and watch.is_asleep() and self.hand_over.flags.robots_turn:
             self._slept[seat] += idle
-        allowance = allowances.round_start_or_end if self.record.closing >> seat & 1 else allowances.tick
+        closing, longer = self.record.closing, allowances.round_start_or_end
+        in_turn = longer if closing >> seat & 1 else allowances.tick
+        # The robot says whose turn it is, and may lie, so the whole step has a limit too.
+        in_step = closing.bit_count() * longer + self.record.listed * (allowances.tick + allowances.poll)
+        has_worked = cpu - watch.clock_step > min(self._turn_began + in_turn, self._step_began + in_step)
         has_slept = self._slept[seat] > min(_SLEEP_IN_BATTLE, self._slept_before + _SLEEP_IN_TURN)
-        is_late = allowance < math.inf and (has_slept or cpu - self._turn_began > allowance + watch.clock_step)
+        is_late = in_turn < math.inf and (has_slept or has_worked)
         return False if is_late else None
 
 
