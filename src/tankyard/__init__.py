@@ -13,6 +13,7 @@ from tankyard.lazy import on_first_use
 from tankyard.robot.advanced import AdvancedRobot, Sentry
 from tankyard.robot.basic import Robot
 from tankyard.robot.bullet import Bullet
+from tankyard.robot.compiled import CompiledRobot
 from tankyard.robot.events import (
     BattleEndedEvent,
     BulletHitBulletEvent,
@@ -85,6 +86,7 @@ __all__ = [
     "BulletHitBulletEvent",
     "BulletHitEvent",
     "BulletMissedEvent",
+    "CompiledRobot",
     "ConfinementError",
     "CustomEvent",
     "DeathEvent",

@@ -19,10 +19,11 @@ from tankyard.errors import DiskFullError, ProcessKilledError, RobotLoadError
 from tankyard.hosting.confinement.base import Ending
 from tankyard.hosting.confinement.isolations import isolation_of
 from tankyard.hosting.host import Host, Hosts
+from tankyard.hosting.runtimes.compiled import code_cache
 from tankyard.hosting.runtimes.registry import runtime_of
 from tankyard.hosting.timekeeping import MAX_MISSED_TICKS, Allowances, Clock, Outcome, wait_for_all
 from tankyard.protocol import limits, mailbox
-from tankyard.protocol.outbox import Failed, Loaded
+from tankyard.protocol.outbox import Compiled, Failed, Item, Loaded
 from tankyard.protocol.setup import Setup
 from tankyard.settings import Hosting, Rules
 from tankyard.system import system
@@ -95,7 +96,8 @@ class Contestant:
         label = self._source.label
         if outcome is Outcome.ANSWERED and not self.host.resigned:
             match self.host.take_outbox():
-                case [*_, Loaded() as found]:
+                case [*earlier, Loaded() as found]:
+                    self._keep_machine_code(earlier)
                     if not self.description.name:  # a restart cannot change what it is
                         self.name = self.name or printable(found.name).strip()[:MAX_NAME_LENGTH] or "Robot"
                         self.description = msgspec.structs.replace(found, name=self.name)
@@ -106,6 +108,11 @@ class Contestant:
         _, reason, ending = self.stop(outcome, f"it took too long to load. {self._advice.loads_slowly}")
         said = f" It said:\n{self.tidy(ending.start_up_output)}" * bool(ending.start_up_output)
         return f"{label} could not be loaded: {reason}.{said}"
+
+    def _keep_machine_code(self, items: Sequence[Item]) -> None:
+        match items, self._launch.program.options.get("code_folder"):
+            case [*_, Compiled(key, code)], str(folder) if folder:
+                code_cache.keep(folder, key, code)
 
     def tidy(self, text: str) -> str:
         """With the robot's paths as they were entered, in place of absolute or unpacked ones."""

@@ -6,7 +6,7 @@ from tankyard.compiling.jit import kernel, kernels_from
 from tankyard.engine.events import Event
 from tankyard.engine.state import Index
 from tankyard.protocol import event_order
-from tankyard.protocol.event_order import PRIORITY_BITS, SortKey, compare
+from tankyard.protocol.event_order import SortKey, compare, priority_of
 
 MOST_SORTED = 32  # the work grows with the square of the count
 
@@ -40,5 +40,4 @@ def sort_events(events: Sequence[Event], chosen: Sequence[Index], count: int, pr
 
 @kernel
 def _key(event: Event, priorities: int) -> SortKey:
-    priority = priorities >> PRIORITY_BITS * event.kind & (1 << PRIORITY_BITS) - 1
-    return 0, priority, event.kind, event.distance, event.at_fault
+    return 0, priority_of(event.kind, priorities), event.kind, event.distance, event.at_fault

@@ -10,7 +10,7 @@ from ctypes import Structure, addressof, sizeof
 
 from tankyard import rules
 from tankyard.battle.event_sorting import MOST_SORTED, sort_events
-from tankyard.compiling.jit import array_of, kernel
+from tankyard.compiling.jit import array_of, call_at, kernel
 from tankyard.engine.energy import set_energy
 from tankyard.engine.events import BULLET_HIT, SCANNED_ROBOT, Event
 from tankyard.engine.frames import write_frame
@@ -20,7 +20,7 @@ from tankyard.engine.state import Field, Index, Tank, bullets, event_array, even
 from tankyard.engine.tick import tick
 from tankyard.layout import record
 from tankyard.protocol import handover_compiled, mailbox
-from tankyard.protocol.mailbox import FLAGS_AT, SHOTS_AT, Flags, Mailbox, Shot
+from tankyard.protocol.mailbox import FLAGS_AT, SHOTS_AT, CompiledTurns, Flags, Mailbox, Shot
 
 # A seat's states
 EMPTY = 0  # no robot: the tank is driven from outside, or its robot has forfeited
@@ -52,12 +52,13 @@ class LoopState(Structure):
 
 @record
 class Seat(Structure):
-    mailbox: int  # address. This and the next five are a host's `Connection`
+    mailbox: int  # address. This and the next six are a host's `Connection`
     events: int  # address
     shot_count: int
     runs_beside: bool
     sleep_handle: int
     wake_handle: int
+    compiled_turns: int  # address, or 0
     state: int
     wake_when: int
     wake_on: int
@@ -85,6 +86,7 @@ _waiter_array = array_of(handover_compiled.Waiter)
 _seat_array = array_of(Seat)
 _mailbox_array = array_of(Mailbox)
 _flags_array = array_of(Flags)
+_turns_array = array_of(CompiledTurns)
 _shot_array = array_of(Shot)
 _index_array = array_of(Index)
 
@@ -140,16 +142,27 @@ def advance(address: int) -> int:
 def _call_those_beside(state: LoopState, field: Field, count: int) -> int:
     """Call the listed robots that run beside the engine, and leave the others listed."""
     waiter, order, listed = _waiter_array(state.waiter, 1)[0], listed_tanks(state, field), 0
+    is_first = True
     for place in range(count):
         seat = seats(state, field)[order[place].index]
-        if not seat.runs_beside:
-            order[listed].index = order[place].index
-            listed += 1
-        else:
-            if place == listed:  # the first
+        if seat.runs_beside:
+            if is_first:
                 handover_compiled.begin_turn(waiter)
             handover_compiled.ring(waiter, _flags(seat), seat.wake_handle)
+            is_first = False
+        elif not _has_served(seat):
+            order[listed].index = order[place].index
+            listed += 1
     return listed
+
+
+@kernel
+def _has_served(seat: Seat) -> bool:
+    """Take the turn of a compiled robot in this process, if that needs no Python."""
+    if not seat.compiled_turns:
+        return False
+    turns = _turns_array(seat.compiled_turns, 1)[0]
+    return turns.function != 0 and call_at(turns.function, turns.state) == 0
 
 
 @kernel

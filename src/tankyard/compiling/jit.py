@@ -59,6 +59,11 @@ def memory_barrier() -> None:
     """In compiled code, other processors see no access cross this point."""
 
 
+def call_at(address: int, argument: int) -> int:
+    """Call the machine code at an address, which takes and returns a 64-bit int."""
+    return int(ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)(address)(argument))
+
+
 def write_floats(address: int, values: tuple[float, ...]) -> None:
     """For compiled code, where a tuple indexed in a loop may raise an exception, and so needs Numba's runtime."""
     (ctypes.c_double * len(values)).from_address(address)[:] = list(values)
@@ -84,5 +89,6 @@ def cache_name(function: Callable[..., Any], target: object) -> str:
     return f"compiled/{sources_digest(Path(inspect.getfile(function)))}/{function.__name__}-{variant}"
 
 
+_unregistered.append(lambda lowering: lowering.register_caller(call_at))
 _unregistered.append(lambda lowering: lowering.register_barrier(memory_barrier))
 _unregistered.append(lambda lowering: lowering.register_float_writer(write_floats))

@@ -37,6 +37,15 @@ def register_c_function(stand_in: Callable[..., Any], name: str) -> None:
     lower_builtin(stand_in, *[types.int64] * 3)(call)
 
 
+def register_caller(stand_in: Callable[[int, int], int]) -> None:
+    def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        shape = ir.FunctionType(args[1].type, [args[1].type])
+        return builder.call(builder.inttoptr(args[0], shape.as_pointer()), args[1:])
+
+    type_callable(stand_in)(lambda _: lambda address, argument: types.int64(types.int64, types.int64))
+    lower_builtin(stand_in, types.int64, types.int64)(call)
+
+
 def register_barrier(stand_in: Callable[[], None]) -> None:
     def fence(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         builder.fence("seq_cst")

@@ -20,9 +20,16 @@ _linked: list[Any] = []  # machine code lives as long as the linker that loaded 
 
 def bind(function: Callable[[int], int], address: int, *, release_gil: bool = False) -> Callable[[], int]:
     """`function`, compiled, and ready to be called on the memory at `address`."""
+    with _lock:
+        code = object_file(function)
+    return bind_object(code, function.__name__, address, release_gil=release_gil)
+
+
+def bind_object(code: bytes, name: str, address: int, *, release_gil: bool = True) -> Callable[[], int]:
+    """Likewise from its `object_file`, for a process that cannot read the cache."""
     prototype = (ctypes.CFUNCTYPE if release_gil else ctypes.PYFUNCTYPE)(ctypes.c_int64)
     with _lock:
-        return functools.partial(prototype(_load(function)), ctypes.c_void_p(address))
+        return functools.partial(prototype(_load(code, name)), ctypes.c_void_p(address))
 
 
 def target_machine(triple: str, cpu: str = "", features: str = "") -> Any:
@@ -37,22 +44,39 @@ def _announce_compiling() -> None:
 
 
 @functools.cache
-def _load(function: Callable[[int], int]) -> int:
-    """The address of the function's machine code."""
+def host() -> tuple[str, str, str]:
+    """This machine, as `target_machine` takes it."""
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    host = llvm.get_process_triple(), llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
-    machine, name = target_machine(*host), cache_name(function, (llvmlite.__version__, host)) + ".o"
-    code = stored = cache.read(name)
-    if code is None:
+    return llvm.get_process_triple(), llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+
+
+@functools.cache
+def object_file(function: Callable[[int], int]) -> bytes:
+    name = cache_name(function, (llvmlite.__version__, host())) + ".o"
+    if (code := cache.read(name)) is None:
         _announce_compiling()
-        code = compiler().object_code(function, machine)
-    for symbol in symbols.needed_by(code):  # left to itself, LLVM would make a missing one a crash
-        llvm.add_symbol(symbol, symbols.address_of(symbol))
-    if stored is None:
+        code = compiler().object_code(function, target_machine(*host()))
+        for symbol in symbols.needed_by(code):  # what cannot be loaded is not kept
+            symbols.address_of(symbol)
         cache.write(name, code)
-    linker = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
+    return code
+
+
+@functools.cache
+def _load(code: bytes, name: str) -> int:
+    """The address of the function's machine code."""
+    return int(link(code, symbols.address_of).get_function_address(name))
+
+
+def link(code: bytes, address_of: Callable[[str], int | None]) -> Any:
+    """Load an object file for good, and return what has its `get_function_address`."""
+    for symbol in symbols.needed_by(code):  # left to itself, LLVM would make a missing one a crash
+        if not (address := address_of(symbol)):
+            raise LookupError(symbol)
+        llvm.add_symbol(symbol, address)
+    linker = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine(*host()))
     linker.add_object_file(llvm.ObjectFileRef.from_data(code))
     linker.finalize_object()
     _linked.append(linker)
-    return int(linker.get_function_address(function.__name__))
+    return linker

@@ -30,6 +30,7 @@ class Connection(NamedTuple):
     runs_beside: bool
     sleep_handle: int
     wake_handle: int
+    compiled_turns: int = 0  # address
 
 
 class NoRoomError(Exception):
@@ -91,6 +92,7 @@ class Host:
         self.connection = Connection(
             address, address + layout.events_at, layout.shot_count, hand_over.runs_beside, *hand_over.handles
         )
+        self.connection = self.connection._replace(compiled_turns=hand_over.turns_at)
         self.console_read = 0
 
     @property

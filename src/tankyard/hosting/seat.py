@@ -8,10 +8,13 @@ from typing import Any
 
 from tankyard.protocol.mailbox import Layout, Memory
 from tankyard.protocol.setup import Setup, setup_from
+from tankyard.robot.compiled import CompiledRobot, MachineCode
 from tankyard.robot.runner import RobotMaker, RobotRunner
+from tankyard.robot.runtime.contexts import RobotContext
 from tankyard.robot.runtime.link import Link
 from tankyard.system.base import Channel
 
+_MACHINE = "tankyard.hosting.runtimes.compiled.machine"  # it loads LLVM, which a plain robot does without
 # Each greenlet has its own context, so this follows the running robot at no cost to a switch.
 current_console: ContextVar[Link | None] = ContextVar("current_console", default=None)
 file_being_loaded: ContextVar[str | None] = ContextVar("file_being_loaded", default=None)
@@ -69,4 +72,8 @@ class RobotSeat:
 
     def play(self, load: Callable[[], RobotMaker]) -> None:
         current_console.set(self.link)
-        RobotRunner(self.link, self.setup, self._shared_random).play(load)
+        RobotRunner(self.link, self.setup, self._shared_random, self._compile).play(load)
+
+    def _compile(self, sample: CompiledRobot, context: RobotContext) -> MachineCode:
+        machine: MachineCode = importlib.import_module(_MACHINE).Machine(self.loader.channel, sample, context)
+        return machine

@@ -8,6 +8,10 @@ SortKey = tuple[int, int, int, float, bool]
 PRIORITY_BITS = 8  # for each kind, in the mailbox's `priorities`
 
 
+def priority_of(kind: int, priorities: int) -> int:
+    return priorities >> PRIORITY_BITS * kind & (1 << PRIORITY_BITS) - 1
+
+
 def compare(first: SortKey, second: SortKey) -> int:
     """Negative if the first is handled first, and 0 for a tie. Ties are not transitive, as on Robocode."""
     time, priority, kind, distance, at_fault = first

@@ -22,6 +22,9 @@ class HandOver(ABC):
     handles = 0, 0
     """With which compiled code sleeps and wakes it, or lists its turn in a batch."""
 
+    turns_at = 0
+    """The address of the robot's `CompiledTurns`, only if it is in this process and so is trusted."""
+
     @abstractmethod
     def __init__(self, size: int) -> None: ...
 

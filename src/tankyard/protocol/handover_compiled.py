@@ -1,12 +1,14 @@
-"""The engine's end of a `FlagHandOver`, compiled, for ordinary ticks. Any Python here would slow the robots' own."""
+"""Both ends of a `FlagHandOver`, compiled, for ordinary ticks. Any Python here would slow the robots' own."""
 
 import sys
+from collections.abc import Callable
 from ctypes import Structure, addressof
 
-from tankyard.compiling.jit import array_of, kernel, memory_barrier
+from tankyard.compiling.jit import array_of, call_at, kernel, memory_barrier
 from tankyard.layout import record
-from tankyard.protocol.mailbox import Flags
+from tankyard.protocol.mailbox import FLAGS_AT, Flags
 from tankyard.system import system
+from tankyard.system.base import Channel
 from tankyard.system.room import Room
 
 if sys.platform == "win32":
@@ -87,3 +89,65 @@ def end_turn(waiter: Waiter) -> None:
             debt = max(waiter.no_spinning_until, now - _STALL_CREDIT_NANOSECONDS)
             waiter.no_spinning_until = debt + _STALL_COST * min(now - waiter.began, _LONGEST_STALL_NANOSECONDS)
         waiter.spinning = False
+
+
+@record
+class RobotsEnd(Structure):
+    """For a compiled robot."""
+
+    room_first: int  # a `Room`
+    room_second: int
+    mailbox: int  # address
+    turn: int  # as in `CompiledTurns`
+    state: int
+    sleep_handle: int
+    wake_handle: int
+    is_waiting: bool  # its turn has ended already
+
+
+_end_array, _flags_array = array_of(RobotsEnd), array_of(Flags)
+_NAP_MILLISECONDS = 100
+
+
+def serve_turns(address: int) -> int:
+    """End the turn and serve the next ones. Return 0 in one that needs Python, or 1 after a sleep that brought none."""
+    end, room = _end_array(address, 1)[0], _room_array(address, 1)[0]
+    flags = _flags_array(end.mailbox + FLAGS_AT, 1)[0]
+    while True:
+        if not end.is_waiting:
+            end.is_waiting, spins = True, flags.spins
+            memory_barrier()
+            flags.robots_turn = False
+            memory_barrier()
+            if flags.engine_asleep:
+                wake(room, end.wake_handle)
+            while spins > 0 and not flags.robots_turn:
+                give_way()
+                spins -= 1
+        if not flags.robots_turn:
+            flags.robot_asleep = True
+            memory_barrier()
+            if not flags.robots_turn:
+                sleep(room, end.sleep_handle, _NAP_MILLISECONDS)
+            if not flags.robots_turn:
+                return 1
+        flags.robot_asleep = end.is_waiting = False
+        memory_barrier()
+        if call_at(end.turn, end.state):
+            return 0
+
+
+def serving_end(
+    channel: Channel, end: RobotsEnd, serve: Callable[[], int], end_turn: Callable[[], object]
+) -> Callable[[], object]:
+    """In place of `end_turn`, from `serve_turns`. Python looks in now and then, for signals and a vanished engine."""
+    end.sleep_handle, end.wake_handle = channel.sleep_handle, channel.wake_handle
+
+    def end_turn_and_serve() -> None:
+        while serve():
+            try:
+                channel.sleep(0)
+            except (EOFError, OSError):
+                end_turn()  # it knows what to do then
+
+    return end_turn_and_serve

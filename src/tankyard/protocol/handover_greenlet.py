@@ -2,10 +2,12 @@
 
 import mmap
 from collections.abc import Callable
+from ctypes import addressof
 
 from greenlet import getcurrent, greenlet
 
 from tankyard.protocol.handover import HandOver
+from tankyard.protocol.mailbox import CompiledTurns
 
 
 class GreenletHandOver(HandOver):
@@ -13,6 +15,8 @@ class GreenletHandOver(HandOver):
 
     def __init__(self, size: int) -> None:
         self.memory = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+        self.turns = CompiledTurns()
+        self.turns_at = addressof(self.turns)
 
     def join(self, play: Callable[[Callable[[], object]], None]) -> None:
         """`play` is the robot's side. It is given the function that ends a turn."""

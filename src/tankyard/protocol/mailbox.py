@@ -113,6 +113,18 @@ class Flags(Structure):
 
 
 @record
+class CompiledTurns(Structure):
+    """With which a hand-over can serve a compiled robot's turns without Python. It is where the robot runs.
+
+    While `function` is not 0, it may call `function(state)` when the robot's turn comes. If that returns 0, the turn
+    has ended. Otherwise it must let the robot's `end_turn` return, as it may also do without having called.
+    """
+
+    function: int
+    state: int
+
+
+@record
 class Shot(Structure):
     """One of the robot's own bullets, kept current by the engine."""
 

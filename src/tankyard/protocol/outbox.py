@@ -35,6 +35,13 @@ class Loaded(_Item, frozen=True):
     takes_input: bool = False
 
 
+class Compiled(_Item, frozen=True):
+    """Machine code that a confined robot would have kept for its next start."""
+
+    key: Annotated[str, Meta(pattern=r"^[0-9a-f]{64}\Z")]
+    code: bytes
+
+
 class Failed(_Item, frozen=True):
     text: ErrorText
 
@@ -60,7 +67,7 @@ class DisplayMessage(_Item, frozen=True, tag="show"):
                 raise ValueError(f"a {shape} cannot have {len(numbers)} numbers")
 
 
-Item = Loaded | Failed | Error | Message | DisplayMessage
+Item = Loaded | Compiled | Failed | Error | Message | DisplayMessage
 _decoder = msgspec.json.Decoder(Item)
 
 

@@ -11,6 +11,9 @@ class Bullet:
     """A bullet. One of your own stays current while it flies, and is the very object that its events carry."""
 
     __slots__ = ("__weakref__", "_names", "_owner", "_shot")
+    _shot: Shot
+    _owner: int
+    _names: Sequence[str]
 
     def __init__(self, shot: Shot, owner: int, names: Sequence[str]) -> None:
         self._shot = shot

@@ -1,8 +1,9 @@
 """A robot's whole battle, from its own side: it is loaded, and then made anew and run for each round."""
 
 import copy
-from collections.abc import Callable
-from contextlib import suppress
+import io
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from random import Random
 from typing import cast
 from weakref import WeakValueDictionary
@@ -12,6 +13,7 @@ from tankyard.protocol import limits, mailbox, plain_data
 from tankyard.protocol.setup import Roster, Setup
 from tankyard.robot.advanced import AdvancedRobot
 from tankyard.robot.basic import Robot
+from tankyard.robot.compiled import CompiledRobot, Compiler, MachineCode, check_compiled, has_breakpoint
 from tankyard.robot.events import EVENT_CLASSES
 from tankyard.robot.inspection import check_members, describe, init_fault, overrides, swapped_handlers
 from tankyard.robot.mistakes import describe_error
@@ -25,8 +27,10 @@ RobotMaker = Callable[[], Robot]
 
 
 class RobotRunner:
-    def __init__(self, link: Link, setup: Setup, shared_random: Random) -> None:
-        self._link = link
+    def __init__(self, link: Link, setup: Setup, shared_random: Random, compiler: Compiler) -> None:
+        self._link, self._compiler = link, compiler
+        self._machine_code: MachineCode | None = None
+        self._lasting_robot: CompiledRobot | None = None
         self._context = RobotContext(link, BattleContext(setup, plain_data.decode(setup.params), shared_random))
         self._swapped: set[str] = set()
         self._warnings = ""
@@ -42,7 +46,9 @@ class RobotRunner:
 
     def _release(self) -> None:
         """Nothing is emptied: an `atexit` function, or whoever started the battle, may still hold a robot."""
-        del self._context
+        if self._machine_code:
+            self._machine_code.close()
+        del self._context, self._machine_code, self._lasting_robot
         if self._robots:
             collect_garbage()
 
@@ -54,6 +60,8 @@ class RobotRunner:
             check_members(robot_class, folder)
             if make is robot_class and (fault := init_fault(robot_class)):
                 raise RobotLoadError(fault)
+            if issubclass(robot_class, CompiledRobot):
+                self._compile(robot_class, make)
             self._warnings = "\n".join(silent_mistakes(robot_class, folder))
             self._context.battle.params = watched(self._context.battle.params, robot_class)
             self._swapped = swapped_handlers(robot_class)
@@ -65,15 +73,34 @@ class RobotRunner:
         return make
 
     def _class_made_by(self, make: RobotMaker) -> type[Robot]:
-        """Of a factory, one robot is made and dropped, with all that it puts in `memory`."""
         if isinstance(make, type) and issubclass(make, Robot):
             return make
+        with self._sample(cast(RobotMaker, make)) as robot:
+            return type(robot)
+
+    @contextmanager
+    def _sample(self, make: RobotMaker) -> Iterator[Robot]:
+        """A robot that is made only to be looked at, and is dropped with all that it puts in `memory`."""
         battle = self._context.battle
         self._context.battle = copy.deepcopy(battle)
         try:
-            return type(self._make_robot(cast(RobotMaker, make)))
+            yield self._make_robot(make)
         finally:
             self._context.battle = battle
+
+    def _compile(self, robot_class: type[CompiledRobot], make: RobotMaker) -> None:
+        """The sample is made even if it is not to be compiled, so that the battle is the same."""
+        check_compiled(robot_class)
+        is_debugged = robot_class.compiled and has_breakpoint(robot_class)
+        if is_debugged:
+            self._link.warn(f"{robot_class.__name__} has a breakpoint(), so it runs uncompiled.")
+        self._link.paint_text, self._context.battle.roster = io.StringIO(), Roster(rounds=1)
+        try:
+            with self._sample(make) as robot:
+                if robot_class.compiled and not is_debugged:
+                    self._machine_code = self._compiler(cast(CompiledRobot, robot), self._context)
+        finally:
+            self._link.paint_text = None
 
     def _play_rounds(self, make: RobotMaker | None) -> None:
         link = self._link
@@ -104,6 +131,8 @@ class RobotRunner:
             link.report(error)
             link.resign(mailbox.EXITED)
         finally:
+            if self._machine_code:
+                self._machine_code.end_round()
             context.end_round()
 
     def _report_unread_params(self) -> None:
@@ -116,15 +145,18 @@ class RobotRunner:
     def _live(self, make: RobotMaker) -> None:
         context, loop = self._context, self._context.loop
         try:
-            robot = self._make_robot(make)
+            robot = self._make_robot(make) if self._lasting_robot is None else self._lasting_robot
             loop.is_plain = not isinstance(robot, AdvancedRobot)
             context.paint = robot.on_paint if overrides(robot, "on_paint") else None
             handlers = {name: getattr(robot, name) for name in EVENT_CLASSES if overrides(robot, name)}
             handlers |= {name: lambda event: getattr(robot, event.handler)(event) for name in self._swapped}
+            if isinstance(robot, CompiledRobot):
+                self._lasting_robot = robot
+                handlers = self._machine_code.start_round(robot, handlers) if self._machine_code else handlers
             loop.set_handlers({EVENT_CLASSES[name]: handler for name, handler in handlers.items()})
             loop.take_in_tick()
             loop.run_handlers()
-            robot.run()
+            (self._machine_code or robot).run()
         except Exception as error:
             self._link.report(error)
             self._link.box.drained = True

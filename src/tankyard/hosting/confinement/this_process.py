@@ -95,6 +95,7 @@ class ThisProcess(Confinement):
         def play(end_turn: Callable[[], object]) -> None:
             _running.set(self)
             self._seat = RobotSeat(hand_over.memory, layout, end_turn)
+            self._seat.link.turns = hand_over.turns
             self._seat.play(self._seat.loader.load if launch.maker is None else lambda: launch.maker)  # type: ignore[arg-type,return-value]
 
         self._hand_over, self._data_dir = hand_over, setup.data_dir

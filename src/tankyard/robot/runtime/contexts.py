@@ -14,7 +14,7 @@ from typing import Any
 
 from tankyard import rules
 from tankyard.protocol import limits, plain_data
-from tankyard.protocol.mailbox import FLAGS_AT, SHOTS_AT, Shot
+from tankyard.protocol.mailbox import FLAGS_AT, SHOTS_AT, Mailbox, Shot
 from tankyard.protocol.setup import Roster, Setup
 from tankyard.robot.bullet import Bullet, retire
 from tankyard.robot.events import ScannedRobotEvent
@@ -35,6 +35,15 @@ class BattleContext:
     memory: dict[Any, Any] = field(default_factory=dict)
 
 
+def order_shot(box: Mailbox, shot: Shot, slot: int, wanted: float) -> None:
+    box.fire_power = power = rules.bullet_power(wanted, box.energy)
+    box.energy -= power
+    box.gun_heat += rules.gun_heat(power)
+    box.fire_tag = slot
+    shot.x, shot.y, shot.heading = box.x, box.y, box.gun_heading_radians
+    shot.power, shot.victim, shot.active = power, -1, True
+
+
 class RobotContext:
     def __init__(self, link: Link, battle: BattleContext) -> None:
         self.link = link
@@ -52,7 +61,7 @@ class RobotContext:
         self.random.seed(self.battle.setup.seed + self.box.round_num)
         self.paint: Callable[[Graphics], object] | None = None
         self.radar_for_body_chosen = False
-        self._shots_ordered = 0
+        self.shots_ordered = 0
         self._radio_tick = self._radio_bytes = self._radio_count = 0
 
     def set_fire(self, power: float) -> Bullet | None:
@@ -60,16 +69,12 @@ class RobotContext:
         box, loop = self.box, self.loop
         if loop.over or self.link.paint_text is not None:
             return None
-        box.fire_power = power = rules.bullet_power(power, box.energy)
-        box.energy -= power
-        box.gun_heat += rules.gun_heat(power)
-        box.fire_tag = slot = self._shots_ordered % len(self._shots)
-        self._shots_ordered += 1
+        slot = self.shots_ordered % len(self._shots)
+        self.shots_ordered += 1
         if slot in loop.bullets:
             retire(loop.bullets[slot])
         shot = self._shots[slot]
-        shot.x, shot.y, shot.heading = box.x, box.y, box.gun_heading_radians
-        shot.power, shot.victim, shot.active = power, -1, True
+        order_shot(box, shot, slot, power)
         scan = loop.last_taken
         in_line = loop.is_plain and box.gun_heading_radians == box.radar_heading_radians
         if in_line and isinstance(scan, ScannedRobotEvent) and scan.time == box.time:

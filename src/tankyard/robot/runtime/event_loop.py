@@ -9,15 +9,15 @@ from tankyard.engine import events as kinds
 from tankyard.engine.events import SCANNED_ROBOT
 from tankyard.layout import unpacker
 from tankyard.protocol import event_order, mailbox, plain_data
-from tankyard.protocol.mailbox import TICK, Shot
+from tankyard.protocol.mailbox import TICK
 from tankyard.protocol.setup import Roster
 from tankyard.robot import events
 from tankyard.robot.bullet import Bullet
 from tankyard.robot.events import EVENT_CLASSES, Condition, Event, ScannedRobotEvent, StatusEvent
+from tankyard.robot.runtime import decoding
 from tankyard.robot.runtime.link import Link
 from tankyard.robot.runtime.unwinding import Unwinder
 from tankyard.robot.score import Score
-from tankyard.rules import bullet_speed
 
 NO_HANDLER = -1000  # the running priority outside any handler
 STATUS_PRIORITY = StatusEvent.default_priority
@@ -27,16 +27,7 @@ _unpack_scan = unpacker(kinds.Event, "kind other bearing distance heading veloci
 _unpack_status = unpacker(mailbox.Mailbox, events.RobotStatus.__match_args__[:-1])  # all but `num_rounds`
 _new = object.__new__
 _DEFAULT_PRIORITIES = {kind: kind.default_priority for kind in EVENT_CLASSES.values()}
-_CLASS_OF_KIND: dict[int, type[Event]] = {
-    kinds.SCANNED_ROBOT: ScannedRobotEvent,
-    kinds.HIT_BY_BULLET: events.HitByBulletEvent,
-    kinds.HIT_WALL: events.HitWallEvent,
-    kinds.HIT_ROBOT: events.HitRobotEvent,
-    kinds.ROBOT_DEATH: events.RobotDeathEvent,
-    kinds.BULLET_HIT: events.BulletHitEvent,
-    kinds.BULLET_MISSED: events.BulletMissedEvent,
-    kinds.BULLET_HIT_BULLET: events.BulletHitBulletEvent,
-}
+_CLASS_OF_KIND = {kind: event_class for kind, (event_class, _) in decoding.KINDS.items()}
 _KIND_OF_CLASS = {event_class: kind for kind, event_class in _CLASS_OF_KIND.items()}
 _REMAINDERS = {
     mailbox.MOVE_DONE: "distance_remaining",
@@ -69,10 +60,36 @@ class EventLoop:
 
     # Without slots, an object with this many attributes gets a dict of its own, which slows every turn.
     __slots__ = (
-        "_events_at", "_memory", "_names", "_sentries", "_status_leads", "awaited", "box", "bullets", "conditions",
-        "dying", "end_turn", "forbidden_in", "guarded", "handled_kinds", "handlers", "interruptible", "is_plain",
-        "last_taken", "link", "over", "priorities", "queue", "restless", "roster", "running", "show", "time",
-        "told_dead", "told_decided", "unwinder",
+        "_events_at",
+        "_memory",
+        "awaited",
+        "box",
+        "bullets",
+        "conditions",
+        "dying",
+        "end_turn",
+        "forbidden_in",
+        "guarded",
+        "handled_kinds",
+        "handlers",
+        "interruptible",
+        "is_plain",
+        "last_taken",
+        "link",
+        "names",
+        "over",
+        "priorities",
+        "queue",
+        "restless",
+        "roster",
+        "running",
+        "sentries",
+        "show",
+        "status_leads",
+        "time",
+        "told_dead",
+        "told_decided",
+        "unwinder",
     )  # fmt: skip
 
     def __init__(self, link: Link, show: Callable[[], None]) -> None:
@@ -88,7 +105,7 @@ class EventLoop:
         self.handled_kinds = 0
         self.priorities = _DEFAULT_PRIORITIES  # replaced, and never changed
         self.box.priorities = _PACKED_DEFAULTS
-        self._status_leads = True  # no other class of event has its priority, and that has not been lowered
+        self.status_leads = True  # no other class of event has its priority, and that has not been lowered
         self.queue: list[Event] = []
         self.running = NO_HANDLER
         self.interruptible: set[int] = set()
@@ -105,7 +122,7 @@ class EventLoop:
         self.told_decided = self.told_dead = False
 
     def set_roster(self, roster: Roster) -> None:
-        self.roster, self._names, self._sentries = roster, roster.names, roster.sentries
+        self.roster, self.names, self.sentries = roster, roster.names, roster.sentries
 
     def set_handlers(self, handlers: dict[type[Event], Callable[[Any], object]]) -> None:
         self.handlers = handlers
@@ -115,12 +132,12 @@ class EventLoop:
     def set_priority(self, event_class: type[Event], priority: int) -> None:
         self.priorities = priorities = self.priorities | {event_class: priority}
         self.box.priorities = _packed(priorities)
-        self._status_leads = [each for each in priorities if priorities[each] == STATUS_PRIORITY] == [StatusEvent]
+        self.status_leads = [each for each in priorities if priorities[each] == STATUS_PRIORITY] == [StatusEvent]
         self.review()
 
     def review(self) -> None:
         """Call this after changing conditions, or what `guarded` stands for."""
-        self.restless = StatusEvent in self.handlers or bool(self.conditions) or not self._status_leads
+        self.restless = StatusEvent in self.handlers or bool(self.conditions) or not self.status_leads
         self.guarded = self.over or self.awaited is not None or bool(self.forbidden_in)
 
     def execute(self) -> None:
@@ -219,7 +236,7 @@ class EventLoop:
         """Queue all that has come, drop what is stale, test the conditions and sort."""
         box, queue = self.box, self.queue
         self.time, call = box.time, box.call
-        in_order = call == TICK and len(queue) < 2 and box.in_order and self._status_leads
+        in_order = call == TICK and len(queue) < 2 and box.in_order and self.status_leads
         if not self.told_dead and call != mailbox.END_ROUND:
             if self.restless or not self.is_plain:
                 self.add(StatusEvent(events.RobotStatus(*_unpack_status(self._memory, 0), self.roster.rounds)))  # type: ignore[call-arg]
@@ -255,39 +272,20 @@ class EventLoop:
             scan.x, scan.y,
         ) = _unpack_scan(self._memory, offset)  # fmt: skip
         if kind == SCANNED_ROBOT:
-            scan.name = self._names[other]
-            scan.is_sentry_robot = self._sentries[other]
+            scan.name = self.names[other]
+            scan.is_sentry_robot = self.sentries[other]
             scan.time = self.time
             scan.priority = self.priorities[ScannedRobotEvent]
             return scan
         is_next = not (self.queue or self.restless or self.box.call) and self.box.in_order
         if is_next and self.running == NO_HANDLER and not (self.interruptible or self.handled_kinds >> kind & 1):
             return None
-        event = self._decode(kinds.Event.from_buffer_copy(self._memory, offset))
+        event = decoding.KINDS[kind][1](kinds.Event.from_buffer_copy(self._memory, offset), self)
         event.time, event.priority = self.time, self.priorities[type(event)]
         return event
 
-    def _decode(self, raw: kinds.Event) -> Event:
-        names = self.roster.names
-        name = names[raw.other]
-        match raw.kind:
-            case kinds.HIT_BY_BULLET:
-                bullet = Bullet(Shot(raw.x, raw.y, raw.heading, raw.power, raw.tank, False), raw.other, names)
-                speed = bullet_speed(raw.power)
-                return events.HitByBulletEvent(name, raw.bearing, raw.heading, raw.power, speed, bullet)
-            case kinds.HIT_WALL:
-                return events.HitWallEvent(raw.bearing)
-            case kinds.HIT_ROBOT:
-                return events.HitRobotEvent(name, raw.bearing, raw.energy, raw.at_fault)
-            case kinds.ROBOT_DEATH:
-                return events.RobotDeathEvent(name)
-            case kinds.BULLET_HIT:
-                return events.BulletHitEvent(name, raw.energy, self.bullets[raw.tag])
-            case kinds.BULLET_MISSED:
-                return events.BulletMissedEvent(self.bullets[raw.tag])
-            case _:
-                other = Bullet(Shot(raw.other_x, raw.other_y, raw.heading, raw.power, -1, False), raw.other, names)
-                return events.BulletHitBulletEvent(self.bullets[raw.tag], other)
+    def own_bullet(self, slot: int) -> Bullet:
+        return self.bullets[slot]
 
     def _queue_news(self) -> None:
         box, news = self.box, self.link.read_inbox()

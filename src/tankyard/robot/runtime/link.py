@@ -5,13 +5,14 @@ import json
 import os
 import struct
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import FrameType
 from typing import Any, NoReturn
 
 from tankyard import protocol
 from tankyard.protocol import limits, mailbox
-from tankyard.protocol.mailbox import WHEREABOUTS_BYTES, Layout, Mailbox, Memory
+from tankyard.protocol.mailbox import WHEREABOUTS_BYTES, CompiledTurns, Layout, Mailbox, Memory
 from tankyard.robot.authors_code import is_in_robots_file
 from tankyard.robot.mistakes import describe_error, origin
 
@@ -35,6 +36,8 @@ class Link(io.TextIOBase):
             raise SystemExit("tankyard was upgraded while it ran. Run it again.")
         self.end_turn = end_turn
         """Hands the mailbox to the engine, and returns when the engine calls again."""
+        self.turns = CompiledTurns()
+        """For a hand-over that can serve a compiled robot's turns by itself."""
         self.paint_text: io.StringIO | None = None
         """Takes what `on_paint` prints, which must not count toward flooding."""
         self.met_a_limit = False
@@ -112,12 +115,26 @@ class Link(io.TextIOBase):
     def note_whereabouts(self, frame: FrameType | None) -> None:
         while frame and not is_in_robots_file(frame.f_code.co_filename):
             frame = frame.f_back
-        place = f"{frame.f_code.co_filename}, line {frame.f_lineno}" if frame else ""
+        if frame or not self.turns.state:  # compiled code has no frames, and says for itself where it is
+            self.note_place(*(frame.f_code.co_filename, frame.f_lineno) if frame else ("", 0))
+
+    def note_place(self, file: str, line: int) -> None:
+        place = f"{file}, line {line}" if file else ""
         struct.pack_into(f"{WHEREABOUTS_BYTES}s", self.memory, self.layout.whereabouts_at, os.fsencode(place))
         self.box.whereabouts_tick = self.box.time
+
+    @contextmanager
+    def compiling(self) -> Iterator[None]:
+        """Meanwhile, the robot's clock stands still."""
+        self.box.compilations += 1
+        try:
+            yield
+        finally:
+            self.box.compilations += 1
 
     def resign(self, reason: int) -> NoReturn:
         """Give up the round. The engine's only answer is to end this robot and start another."""
         self.box.resigned = reason
-        self.end_turn()
+        if not self.turns.function:  # or else we are inside the hand-over, which must first be left
+            self.end_turn()
         raise RoundOver

@@ -17,6 +17,7 @@ from tankyard.hosting.confinement.linux.shared_journal import SharedJournal
 from tankyard.hosting.confinement.linux.supervisor import Supervisor
 from tankyard.hosting.confinement.linux.system_calls import BELL_DESCRIPTOR
 from tankyard.hosting.confinement.robots_process import serve
+from tankyard.hosting.runtimes.compiled.code_cache import CONFINED_VARIABLE
 from tankyard.hosting.saving.workspace import SCRATCH_BYTES, Workspace
 from tankyard.protocol.mailbox import Layout
 from tankyard.system import system
@@ -64,6 +65,7 @@ class ConfinedProcess:
             scratch = str(self._workspace.scratch)
             os.environ |= dict.fromkeys(_SCRATCH_VARIABLES, scratch)
             os.environ["JOBLIB_MULTIPROCESSING"] = "0"  # or scikit-learn warns that it cannot start processes
+            os.environ[CONFINED_VARIABLE] = "1"
             is_shut = not request["is_warm"] and self._first_sizes and self._first_sizes[0] > self.quota.limit
             rights = dict.fromkeys(request["readable"], READ)
             rights |= {self.quota.folder: READ_AND_REMOVE if is_shut else WRITE, scratch: WRITE}

@@ -55,7 +55,7 @@ def _posted(loop: EventLoop, place: int) -> Any:
 
 def is_idle(loop: EventLoop) -> bool:
     """Whether all that it would do with an ordinary tick is to test the conditions and call the handlers in turn."""
-    return loop._status_leads and not (loop.queue or loop.guarded or loop.interruptible)
+    return loop.status_leads and not (loop.queue or loop.guarded or loop.interruptible)
 
 
 def take_in_call(loop: EventLoop) -> None:

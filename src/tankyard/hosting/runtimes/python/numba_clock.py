@@ -14,7 +14,7 @@ class NumbaWatcher:
 
     def __init__(self, box: Mailbox) -> None:
         self._box = box
-        self._depth = 0
+        self._depth, self._counts = 0, False
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         spec = PathFinder.find_spec(name, path) if name == "numba" else None
@@ -38,9 +38,11 @@ class NumbaWatcher:
         events.register("numba:compiler_lock", listener())
 
     def on_start(self, *_: object) -> None:
-        self._box.compilations += self._depth == 0
+        if self._depth == 0:
+            self._counts = self._box.compilations % 2 == 0  # a `CompiledRobot` stops the clock itself
+            self._box.compilations += self._counts
         self._depth += 1
 
     def on_end(self, *_: object) -> None:
         self._depth -= 1
-        self._box.compilations += self._depth == 0
+        self._box.compilations += self._depth == 0 and self._counts

@@ -1,0 +1,1 @@
+"""Numba's front end, taught about objects. Start at `session.py`."""

@@ -1,0 +1,1 @@
+"""A `CompiledRobot` is a Python robot whose ordinary turns are served by machine code. Start at `machine.py`."""

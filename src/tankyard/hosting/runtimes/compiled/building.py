@@ -1,0 +1,77 @@
+"""A robot's machine code: from this process's memory, from the cache, or else from the compiler."""
+
+import functools
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import llvmlite
+
+import tankyard
+from tankyard.compiling import native
+from tankyard.compiling.objects.dialect import RefusalError
+from tankyard.compiling.objects.numba_runtime import numba_folder
+from tankyard.compiling.objects.program import Program
+from tankyard.compiling.objects.reach import Reach, digest_of_files
+from tankyard.compiling.objects.survey import Survey
+from tankyard.errors import RobotLoadError
+from tankyard.hosting.runtimes.compiled import code_cache
+from tankyard.hosting.runtimes.compiled.context import CompiledContext
+from tankyard.hosting.runtimes.compiled.dialect import COMPILED_EVENTS, STAND_INS, dialect_for, field_for_param
+from tankyard.hosting.runtimes.compiled.turn import make_turn
+from tankyard.robot.compiled import CompiledRobot
+from tankyard.robot.inspection import overrides
+from tankyard.robot.runtime.contexts import RobotContext
+
+_OUR_SOURCES = "compiling hosting/runtimes/compiled robot protocol engine/events.py layout.py rules.py".split()
+_MOST_REMEMBERED = 16
+_remembered: dict[str, bytes] = {}
+
+
+def params_of(context: RobotContext) -> dict[str, Any]:
+    """As fields. `dict.items` does not count as the robot's having read them."""
+    return {field_for_param(name): value for name, value in dict.items(context.battle.params)}
+
+
+def build(robot: CompiledRobot, context: RobotContext) -> tuple[Program, list[str]]:
+    """With the files that its lines are in."""
+    reach = Reach(type(robot))
+    survey = Survey(robot, reach, STAND_INS, {CompiledContext: params_of(context)})
+    reach.note(_toolchain())
+    key, setup = reach.digest, context.battle.setup
+    if stored := _remembered.get(key) or code_cache.read(key, setup.program):
+        program = Program.from_bytes(stored, reach)
+    else:
+        known = len(reach.classes), len(reach.sources)
+        with context.link.compiling():
+            program = _compile(type(robot), dict(dict.items(context.battle.params)), reach, survey)
+        if (len(reach.classes), len(reach.sources)) != known:  # it uses code that the key does not cover
+            return program, list(reach.sources)
+        stored = program.to_bytes(reach)
+        code_cache.write(key, stored, context.link)
+    if len(_remembered) >= _MOST_REMEMBERED:
+        _remembered.clear()
+    _remembered[key] = stored
+    return program, list(reach.sources)
+
+
+@functools.cache
+def _toolchain() -> object:
+    ours = (Path(tankyard.__file__).parent / place for place in _OUR_SOURCES)
+    return digest_of_files(*ours, numba_folder() / "_version.py"), llvmlite.__version__, sys.version, native.host()
+
+
+def _compile(cls: type[CompiledRobot], params: Mapping[str, Any], reach: Reach, survey: Survey) -> Program:
+    from tankyard.compiling.objects.compiler.session import Entry, compile_program
+
+    handlers = {each: getattr(cls, each.handler) for each in COMPILED_EVENTS if overrides(cls, each.handler)}
+    entries: dict[str, Entry] = {"tick": (cls.tick, None)}
+    entries |= {each.handler: (handler, each) for each, handler in handlers.items()}
+    entries["turn"] = make_turn(cls.tick, handlers), None
+    try:
+        return compile_program(cls, entries, reach, survey, dialect_for(cls, params))
+    except RefusalError as refusal:
+        lines = reach.sources.get(refusal.file, "").split("\n")[refusal.line - 1 : refusal.line]
+        place = f"{refusal.file}, line {refusal.line}" if refusal.file else f"{cls.__name__} cannot be compiled"
+        raise RobotLoadError("\n    ".join([f"{place}: {refusal.reason}", *map(str.strip, lines)])) from refusal

@@ -1,0 +1,33 @@
+"""What the engine gives a Python robot that may be a compiled one. No robot's code is run."""
+
+import base64
+import dataclasses
+from collections.abc import Callable
+from pathlib import Path
+
+from tankyard.hosting.runtimes.base import Launch
+from tankyard.hosting.runtimes.compiled import code_cache
+from tankyard.protocol.setup import Program
+
+
+def with_machine_code(launch: Launch, robot: Path) -> Launch:
+    """Its cache, and the kernels that run its turns, which a confined process could not load from ours."""
+    files = code_cache.files_of(robot)
+    if not code_cache.may_be_compiled(files):
+        return launch
+    from tankyard.compiling import native
+    from tankyard.protocol.handover_compiled import serve_turns
+
+    folder = code_cache.folder_for(robot, files)
+    kernels = {each.__name__: base64.b64encode(native.object_file(each)).decode() for each in (serve_turns,)}
+    options = {**launch.program.options, "code_folder": str(folder or ""), "kernels": kernels}
+    program = dataclasses.replace(launch.program, options=options)
+    return dataclasses.replace(launch, program=program, readable=[*launch.readable, *filter(None, [folder])])
+
+
+def bind_kernel(name: str, program: Program, address: int) -> Callable[[], int] | None:
+    """Where the robot runs: one of those kernels, ready to be called on this memory. None if it was not sent."""
+    from tankyard.compiling import native
+
+    code = program.options.get("kernels", {}).get(name)
+    return native.bind_object(base64.b64decode(code), name, address) if code else None
