@@ -26,6 +26,9 @@ _JVM_OPTIONS = (
     # Each battle's classes are compiled afresh, so only code that is 20 times as hot as usual gets the costly compiler
     *("-XX:Tier4InvocationThreshold=100000", "-XX:Tier4MinInvocationThreshold=12000"),
     *("-XX:Tier4CompileThreshold=300000", "-XX:Tier4BackEdgeThreshold=800000"),
+    # Most code never gets there, so it should not pay for counting its branches and calls
+    *("-XX:+IgnoreUnrecognizedVMOptions", "-XX:+UnlockDiagnosticVMOptions"),
+    *("-XX:-C1ProfileBranches", "-XX:-C1ProfileCalls", "-XX:-C1ProfileCheckcasts"),
     # The same play on every machine
     *("-Djava.awt.headless=true", "-Dfile.encoding=UTF-8", "-Duser.language=en", "-XX:-OmitStackTraceInFastThrow"),
     # For seeding, and for the pipes of the hand-over
