@@ -77,7 +77,7 @@ class _Chooser:
 
     def choice(self, submission: Submission) -> Choice:
         project = self._project
-        robots = project.python_robots() + project.java_robots()
+        robots = project.python_robots() + project.other_robots()
         if submission.chosen:
             self._why = dict.fromkeys(robots, "the roster names another")
             return self._taking(self._settled(submission))

@@ -13,7 +13,7 @@ from tankyard.entrants.downloads.submissions import LazyFiles
 from tankyard.entrants.downloads.tree import File, files_under, is_zip, zip_tree
 from tankyard.errors import RobotLoadError
 from tankyard.hosting.archives import check_total
-from tankyard.hosting.runtimes.java.classfile import ClassFile, is_robot, read_class
+from tankyard.hosting.runtimes.registry import RUNTIMES
 from tankyard.hosting.source import MAX_FILE_BYTES
 
 MAX_ZIP_DEPTH = 3
@@ -24,7 +24,6 @@ _NO_DATA = *DOCUMENTS, *PICTURES, *OTHER_ARCHIVES, ".zip", ".md", ".html", ".ipy
 TEXT = "", ".txt", ".text", ".pyw", ".python"
 _MOST_TEXT_BYTES = 2**20
 _NUMBERED = re.compile(r"(?:-\d{1,3}| ?\(\d{1,3}\))(?=(?:\.\w+)?$)")
-_LIBRARY_JARS = re.compile(r"(?i)(robocode|gradle-wrapper|maven-wrapper|junit|hamcrest)[-.]")
 
 
 def suffix_of(name: str) -> str:
@@ -102,18 +101,10 @@ class Project:
             seen |= heirs
         return sorted(found)
 
-    def java_robots(self) -> list[str]:
-        """Jars, or if there is none, robots' class files."""
-        jars = [name for name in self.files if suffix_of(name) == ".jar"]
-        if jars := [name for name in jars if not _LIBRARY_JARS.match(posixpath.basename(name))]:
-            return jars
-        classes: dict[str, ClassFile] = {}
-        for name, file in self.files.items():
-            if suffix_of(name) == ".class" and (found := read_class(file.read())):
-                classes[name] = found
-        by_name = {each.name: each for each in classes.values()}
-        parents = {parent for each in classes.values() for parent in each.parents}
-        return [name for name, each in classes.items() if is_robot(each, by_name.get) and each.name not in parents]
+    def other_robots(self) -> list[str]:
+        """Those in other languages."""
+        readers = {name: file.read for name, file in self.files.items()}
+        return [name for runtime in RUNTIMES for name in runtime.robots_among(readers)]
 
     def needs(self, main: str) -> dict[str, str]:
         """The modules that a file imports, however indirectly, each to the path at which it must lie beside it."""

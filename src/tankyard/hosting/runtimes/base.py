@@ -1,7 +1,7 @@
 """What tankyard needs of a language."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -91,6 +91,10 @@ class Runtime(ABC):
 
     def deeper_robots(self, folder: Path) -> list[Path]:
         """Those in the subfolders of a collection's subfolder, where robots are not looked for otherwise."""
+        return []
+
+    def robots_among(self, files: Mapping[str, Callable[[], bytes]]) -> list[str]:
+        """Which of a student's files are its robots. Each has its path, with slashes, and what reads it."""
         return []
 
     def mistake_in(self, file: Path) -> str:

@@ -18,6 +18,7 @@ from tankyard.league.errors import StoreError
 from tankyard.league.fixtures import Fixture, Outcome, Played
 from tankyard.league.formats.challenges import figure
 from tankyard.league.marking.results import Mark, MarkingResult
+from tankyard.league.report.faults import errors_in
 from tankyard.league.store.replaying import StoredBattle
 from tankyard.replay.errors import ReplayError
 from tankyard.replay.recorder import Recorder
@@ -99,7 +100,7 @@ class Pages:
         opponent = battle.players[1].name
         same = self._result.out / _REPLAYS / f"{digest(battle.key, ascii(mark.label), opponent)}.replay"
         other = same.with_stem(f"{same.stem}_differs")
-        shown = {"opponent": opponent, "had_error": bool(outcome.sides[0].errors), "document": None}
+        shown = {"opponent": opponent, "had_error": bool(errors_in(outcome.sides[0])), "document": None}
         for is_first_try in True, False:
             path = next(filter(os.path.exists, (same, other)), None)
             try:
@@ -127,7 +128,7 @@ class Pages:
 def _interest(played: tuple[Fixture, Outcome]) -> tuple[bool, float]:
     """She learns most from a battle in which her robot went wrong, and next from the closest."""
     battle, outcome = played
-    return bool(outcome.sides[0].errors), -abs(figure("PERCENT_SCORE", outcome, battle.terms.rounds) - 50)
+    return bool(errors_in(outcome.sides[0])), -abs(figure("PERCENT_SCORE", outcome, battle.terms.rounds) - 50)
 
 
 def _is_our_page(path: Path) -> bool:

@@ -1,15 +1,16 @@
 """Java robots, from the engine's side."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from tankyard.errors import RobotLoadError
 from tankyard.files import temporary_folder
 from tankyard.hosting.archives import files_in
 from tankyard.hosting.runtimes.base import Advice, Hint, Launch, ListedTeam, Runtime
 from tankyard.hosting.runtimes.java import robocode_names
+from tankyard.hosting.runtimes.java.classfile import is_robot, read_class
 from tankyard.hosting.runtimes.java.installation import GET_ROBOCODE, find_runtime, robot_folders
 from tankyard.hosting.runtimes.java.jars import (
     JAVA_LOADER,
@@ -26,6 +27,7 @@ from tankyard.hosting.source import RobotSource
 from tankyard.protocol.setup import Program
 from tankyard.settings import MAX_ROBOTS
 
+_LIBRARY_JARS = re.compile(r"(?i)(robocode|gradle-wrapper|maven-wrapper|junit|hamcrest)[-.]")
 _COMPILERS = "C1 CompilerThread0", "C2 CompilerThread0"
 _BESIDES_THE_HEAP = 2**30  # address space for the JVM's code, classes and threads, and for Python
 _UNSEEDED = re.compile(
@@ -78,6 +80,17 @@ class JavaRuntime(Runtime):
 
     def deeper_robots(self, folder: Path) -> list[Path]:
         return robots_below(folder)
+
+    def robots_among(self, files: Mapping[str, Callable[[], bytes]]) -> list[str]:
+        """Jars, or if there is none, robots' class files."""
+        jars = [name for name in files if name.lower().endswith(".jar")]
+        if jars := [name for name in jars if not _LIBRARY_JARS.match(PurePosixPath(name).name)]:
+            return jars
+        parsed = ((name, read_class(read())) for name, read in files.items() if name.lower().endswith(".class"))
+        classes = {name: found for name, found in parsed if found}
+        by_name = {each.name: each for each in classes.values()}
+        parents = {parent for each in classes.values() for parent in each.parents}
+        return [name for name, each in classes.items() if is_robot(each, by_name.get) and each.name not in parents]
 
     def look_up(self, name: str, folders: Sequence[Path]) -> RobotSource | ListedTeam | None:
         wanted = robocode_names.parse_name(name)
