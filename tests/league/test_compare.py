@@ -42,7 +42,7 @@ def test_it_gives_up_at_the_most_battles(write):
     mine = write("mine.py", gunner())
     result = compare(Entrant(mine, params={"power": 2.1}), mine, ["Spinner"], max_battles=5, **QUICK)
     assert (result.verdict, result.battles, result.low) == ("undecided", 4, None)
-    assert "Undecided between mine (new) and mine (old)" in str(result)
+    assert "Undecided between mine:power=2.1 and mine." in str(result)
 
 
 def test_a_broken_version_is_an_error(write):
@@ -56,7 +56,7 @@ def test_a_mistyped_parameter_is_never_just_a_worse_robot(write):
     with pytest.raises(RobotError, match=r"(?s)mine\.py.*line 5.*KeyError: 'power'"):
         compare(wrong, right, ["Starter"], **QUICK)
     assert compare(wrong, right, ["Starter"], allow_errors=True, **QUICK).verdict == "worse"
-    with pytest.warns(TankyardWarning, match=r"(?s)mine \(old\) had 1 error.*KeyError"):
+    with pytest.warns(TankyardWarning, match=r"(?s)mine:powr=2 had 1 error.*KeyError"):
         assert compare(right, wrong, ["Starter"], **QUICK).verdict == "better"
 
 

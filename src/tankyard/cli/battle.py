@@ -24,7 +24,10 @@ _HEAD_LINES, _TAIL_LINES, _LINE_LENGTH = 10, 10, 200
 def battle(
     entrants: Annotated[
         list[str],
-        Argument(metavar="ROBOT", help="Files, folders, zips, jars, .team files, robots' names, or a .battle file."),
+        Argument(
+            metavar="ROBOT",
+            help=f"Files, folders, zips, jars, .team files, robots' names, or a .battle file. {options.PARAMS_HELP}",
+        ),
     ],
     *,
     rounds: Annotated[int | None, Option(help="How many rounds to play.  [default: 10]")] = None,
@@ -72,7 +75,7 @@ def _plan(entrants: list[str], folders: list[Path], rules: dict[str, Any]) -> "B
     if len(files) > 1:
         raise SettingError(f"One battle is played at a time. Name only one of {', '.join(files)}.")
     plan = read_battle_file(files[0], folders, **rules) if files else BattleFile([], DEFAULT_ROUNDS, Rules(**rules))
-    return plan.joined_by(expand([name for name in entrants if name not in files], folders))
+    return plan.joined_by(expand(options.entered(name for name in entrants if name not in files), folders))
 
 
 def play_watched(battle: "Battle", on_result: Callable[["BattleResult"], object]) -> None:

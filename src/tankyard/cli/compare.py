@@ -10,7 +10,7 @@ from tankyard.cli.output import show_result
 
 
 def compare(
-    new: Annotated[str, Argument(metavar="NEW", help="The changed robot.")],
+    new: Annotated[str, Argument(metavar="NEW", help=f"The changed robot. {options.PARAMS_HELP}")],
     old: Annotated[str, Argument(metavar="OLD", help="The robot as it was.")],
     against: Annotated[list[str], Option(metavar="ROBOT...", help="The opponents. A folder means every robot in it.")],
     more_opponents: Annotated[list[str] | None, Argument(metavar="ROBOT", help="The rest of --against.")] = None,
@@ -29,11 +29,11 @@ def compare(
     from tankyard.league.formats import comparison
     from tankyard.settings import Rules
 
-    opponents = against + (more_opponents or [])
+    new_version, old_version, *opponents = options.entered([new, old, *against, *(more_opponents or ())])
     with league.playing(hosting) as how:
         result = comparison.compare(
-            new,
-            old,
+            new_version,
+            old_version,
             opponents,
             margin=margin,
             max_battles=max_battles,

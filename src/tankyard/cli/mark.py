@@ -66,7 +66,7 @@ def mark(
     with LeagueOptions(seed, out / MARKS_DB, workers, scheduler, folders).playing(hosting) as how:
         result = marking.mark(
             submissions,
-            against=opponents,
+            against=options.entered(opponents),
             out=out,
             roster=roster,
             starters=starters or (),

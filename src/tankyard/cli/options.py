@@ -1,7 +1,8 @@
 """Options that several commands share."""
 
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -10,6 +11,10 @@ from tankyard.cli.groups import Group
 from tankyard.errors import SettingError
 from tankyard.settings import Hosting
 
+if TYPE_CHECKING:
+    from tankyard.entrants.entrants import Enterable
+
+PARAMS_HELP = "Parameters follow a colon: Surfer:distance=300,power=3 or Surfer:@best.json."
 Json = Annotated[bool, Option("--json", help="Print the result as JSON, and nothing else.")]
 Seed = Annotated[int | None, Option(help="Repeat the same play exactly.  [default: drawn and shown]")]
 Record = Annotated[Path | None, Option(metavar="FILE", help="Save a replay, for `tankyard view`.")]
@@ -66,6 +71,13 @@ def _parse_time_limit(text: str | None) -> settings.TimeLimit:
         return float(text[:-2]) / 1000 if text.endswith("ms") else float(text.removesuffix("s"))
     except ValueError:
         raise SettingError(f"--time-limit takes seconds (0.05), milliseconds (50ms) or off, not {text!r}.") from None
+
+
+def entered(arguments: Iterable[str]) -> list["Enterable"]:
+    """Robots as they were typed, each with any parameters after its colon."""
+    from tankyard.entrants.written_params import with_params
+
+    return list(map(with_params, arguments))
 
 
 def chosen_rules(size: str | None, **others: Any) -> dict[str, Any]:

@@ -57,7 +57,10 @@ def tournament(
     context: Context,
     entrants: Annotated[
         list[str] | None,
-        Argument(metavar="ROBOT", help="Files, zips, jars, .team files, robots' names, or folders of them."),
+        Argument(
+            metavar="ROBOT",
+            help=f"Files, zips, jars, .team files, robots' names, or folders of them. {options.PARAMS_HELP}",
+        ),
     ] = None,
     kind: Annotated[
         Literal["duels", "melee", "teams", "knockout"], Option("--format", help="Duels and teams play round robin.")
@@ -144,7 +147,14 @@ def tournament(
     chosen = dataclasses.replace(tournaments.DEFAULTS[kind][0], **options.chosen_rules(size, **rules))
     with league.playing(hosting) as how:
         result = tournaments.tournament(
-            entrants, format=kind, battles=battles, rounds=rounds, rules=chosen, melee_size=melee_size, top=top, **how
+            options.entered(entrants),
+            format=kind,
+            battles=battles,
+            rounds=rounds,
+            rules=chosen,
+            melee_size=melee_size,
+            top=top,
+            **how,
         )
     with files.saving(result):
         if listed is not None:

@@ -13,6 +13,7 @@ from tankyard.entrants.leftovers import passed_over, warn_of_leftovers
 from tankyard.entrants.names import MAX_NAME_LENGTH, unique_names
 from tankyard.entrants.sides import Member, Side
 from tankyard.entrants.snapshot import OWN_PATH, Package, digest, pack
+from tankyard.entrants.written_params import label_of
 from tankyard.errors import RobotLoadError
 from tankyard.hosting.machine import raise_if_machines_fault
 from tankyard.hosting.runtimes.registry import runtime_of
@@ -34,6 +35,7 @@ class Player:
     """Unlike the fingerprint, it tells two copies of a robot apart, so that they get battles of their own."""
     isolations: frozenset[Isolation] = frozenset()
     """How its members from files will run."""
+    params_label: str = ""
 
     def as_entered(self, member: int, text: str) -> str:
         """A stored error, with the robot's path as it was entered this time."""
@@ -76,8 +78,13 @@ class _Found:
         is_shared = robot and self.path and self.own_name and not robot.source.shown_as and self.path.is_dir()
         return printable(str(self.names()[0] if is_shared or not self.path else self.path))
 
-    def names(self) -> tuple[str, str]:
-        """A short name, and a longer one for when another has the same."""
+    def names(self) -> tuple[str, ...]:
+        """A short name, and longer ones for when another has the same."""
+        short, long = self._plain_names()
+        params = label_of(self.side.members[0].params) if isinstance(self.side, Side) else ""
+        return short, short + params, long, long + params
+
+    def _plain_names(self) -> tuple[str, str]:
         robot, path = self.lone_robot, self.path
         given = robot.name or self.own_name if robot else self.team_name
         if not path:
@@ -123,7 +130,8 @@ def gather(
         identity = digest(is_team, [member.identity for member in members])
         copies[identity] += 1
         fingerprint = digest(is_team, [member.fingerprint for member in members])
-        players.append(Player(name, each.entry, members, is_team, fingerprint, digest(identity, copies[identity])))
+        identity, params = digest(identity, copies[identity]), printable(label_of(each.side.members[0].params))
+        players.append(Player(name, each.entry, members, is_team, fingerprint, identity, params_label=params))
     return players, broken
 
 
@@ -158,5 +166,6 @@ def _find(
 
 def _names(found: Sequence[_Found]) -> list[str]:
     choices = [[printable(name)[-(MAX_NAME_LENGTH - 8) :] for name in each.names()] for each in found]
-    counts = Counter(short for short, _ in choices)
-    return unique_names([short if counts[short] == 1 else long for short, long in choices])
+    counts = Counter(choice for names in choices for choice in enumerate(names))
+    free = [[name for place, name in enumerate(names) if counts[place, name] == 1] for names in choices]
+    return unique_names([own[0] if own else names[-1] for own, names in zip(free, choices, strict=True)])

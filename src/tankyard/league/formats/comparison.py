@@ -207,7 +207,12 @@ class _Trial:
 
     def versions(self) -> tuple[Version, Version]:
         new, old = self._versions
-        choices = (new.name, old.name), (new.entry, old.entry), (f"{new.name} (new)", f"{old.name} (old)")
+        choices = (
+            (new.name, old.name),
+            (new.name + new.params_label, old.name + old.params_label),
+            (new.entry, old.entry),
+            (f"{new.name} (new)", f"{old.name} (old)"),
+        )
         names = next(names for names in choices if names[0] != names[1])
         aps = (self.sums.mean(axis=0) / self.test.passes).round(DIGITS).tolist()
         return Version(names[0], aps[0], self._conducts[0]), Version(names[1], aps[1], self._conducts[1])
