@@ -12,6 +12,8 @@ from playwright.sync_api import expect, sync_playwright
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
 
+PHONE, PROJECTOR = {"width": 390, "height": 720}, {"width": 1920, "height": 1080}
+
 expect.set_options(timeout=60_000)
 
 
@@ -42,6 +44,24 @@ def tab(chromium):
     page.close()
     chromium.set_offline(False)
     assert not faults
+
+
+def long_names(count):
+    """Names that differ only at their ends, or only in their middles."""
+    names = [f"Period3_Group_Alpha_Destroyer_{mark}" for mark in ("Mk1", "Mk2", "Final")]
+    names += [f"Maria Fernanda {family} de la Cruz/my_robot" for family in ("Gonzalez", "Rodriguez")]
+    names += [f"Period{3 + n % 2}_Group_{n // 2}_Zoë_and_the_Unstoppable_Tank" for n in range(count)]
+    return names[:count]
+
+
+def cut_off(page, selector):
+    """The texts of those of these elements that are cut short, or reach past the window's sides."""
+    return page.locator(selector).evaluate_all(
+        """nodes => nodes.filter((node) => {
+            const { left, right } = node.getBoundingClientRect();
+            return node.scrollWidth > node.clientWidth + 1 || left < 0 || right > innerWidth;
+        }).map((node) => node.textContent)"""
+    )
 
 
 class Served:

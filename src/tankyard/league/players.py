@@ -18,6 +18,7 @@ from tankyard.errors import RobotLoadError
 from tankyard.hosting.machine import raise_if_machines_fault
 from tankyard.hosting.runtimes.registry import runtime_of
 from tankyard.settings import Isolation
+from tankyard.short_names import shortened
 from tankyard.text import encodable, printable
 
 
@@ -165,7 +166,8 @@ def _find(
 
 
 def _names(found: Sequence[_Found]) -> list[str]:
-    choices = [[printable(name)[-(MAX_NAME_LENGTH - 8) :] for name in each.names()] for each in found]
+    choices = [[printable(name) for name in each.names()] for each in found]
     counts = Counter(choice for names in choices for choice in enumerate(names))
     free = [[name for place, name in enumerate(names) if counts[place, name] == 1] for names in choices]
-    return unique_names([own[0] if own else names[-1] for own, names in zip(free, choices, strict=True)])
+    unique = unique_names([own[0] if own else names[-1] for own, names in zip(free, choices, strict=True)])
+    return list(shortened(unique, MAX_NAME_LENGTH).values())

@@ -4,12 +4,13 @@ import functools
 import math
 from collections.abc import Sequence
 
-from PIL import Image, ImageColor, ImageDraw, ImageFont
+from PIL import Image, ImageColor, ImageDraw
 
 from tankyard.engine import state
 from tankyard.replay.states import BulletState, TankState, Tick
 from tankyard.replay.tints import side_tints
 from tankyard.rules import bullet_speed, normal_relative_angle_degrees
+from tankyard.viewer.lettering import lettered
 
 EFFECT_TICKS = 30
 """How long an explosion lasts, and so how many earlier ticks are worth passing."""
@@ -17,6 +18,8 @@ EFFECT_TICKS = 30
 _FINE = 2  # Pillow does not smooth edges, so draw larger and shrink
 _GROUND, _GRID, _EDGE, _TREAD, _SHADOW = "#141b27", "#1d2635", "#3a4a66", "#2b3240", "#080b11"
 _BEAM_LENGTH = 260
+_TEXT_SIZE = 12 * _FINE
+_SHORTEST_NAME, _LONGEST_NAME, _WIDTH_FOR_A_LETTER = 10, 40, 10
 _SPIKES = [1, 0.6, 0.85, 0.55, 1.1, 0.65, 0.8, 0.6] * 3
 _BURST = [(far * math.sin(at * math.pi / 12), far * math.cos(at * math.pi / 12)) for at, far in enumerate(_SPIKES)]
 
@@ -60,7 +63,8 @@ def draw_tick(tick: Tick, field_size: _Point, *, width: int | None = None, earli
     _draw_explosions(pen, [*earlier, tick])
     for tank in tick.tanks:
         if tank.alive:
-            _draw_label(pen, tank)
+            _draw_energy(pen, tank)
+    _draw_labels(pen, tick.tanks)
     return pen.image.reduce(_FINE)
 
 
@@ -160,18 +164,34 @@ def _draw_explosions(pen: _Pen, ticks: Sequence[Tick]) -> None:
                     pen.shape(centre, 37 * tick.time + 90 * share, burst, _rgba(color, round(0.9 * left, 2)))
 
 
-def _draw_label(pen: _Pen, tank: TankState) -> None:
-    below = tank.y > pen.image.height / pen.scale - 60
-    bar = (tank.x - 20, tank.y + (-34 if below else 32))
+def _is_at_top(pen: _Pen, tank: TankState) -> bool:
+    return tank.y > pen.image.height / pen.scale - 60
+
+
+def _draw_energy(pen: _Pen, tank: TankState) -> None:
+    bar = (tank.x - 20, tank.y + (-34 if _is_at_top(pen, tank) else 32))
     pen.box(bar, 0, (0, 0), (40, 3), _rgba("#ffffff", 0.15))
     pen.box(bar, 0, (0, 0), (0.4 * min(tank.energy, 100), 3), _rgba(tank.tint))
-    x, y = pen.pixel((tank.x, bar[1] + (-2 if below else 5)))
-    text, font = " ".join(f"{tank.name[:40]} · {tank.energy:.0f}".split()).removeprefix("· "), _font()
-    half = font.getlength(text) / 2 + 4 * _FINE
-    x = max(half, min(pen.image.width - half, x))
-    pen.draw.text((x, y), text, _rgba(tank.tint, lighten=0.4), font, anchor="ma" if below else "md")
 
 
-@functools.cache
-def _font() -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    return ImageFont.load_default(12 * _FINE)
+def _draw_labels(pen: _Pen, tanks: Sequence[TankState]) -> None:
+    """A name moves aside if its place is taken, and is left out if there is no room near its tank."""
+    room = pen.image.width / _FINE / _WIDTH_FOR_A_LETTER / math.sqrt(max(4, len(tanks)))
+    length = max(_SHORTEST_NAME, min(_LONGEST_NAME, round(room)))
+    names = lettered(tuple(tank.name for tank in tanks), length, _TEXT_SIZE)
+    taken: list[tuple[float, float, float]] = []  # centres and half widths
+    for tank, (name, font) in zip(tanks, names, strict=True):
+        if not tank.alive:
+            continue
+        below = _is_at_top(pen, tank)
+        text = f"{name} · {tank.energy:.0f}".removeprefix(" · ")
+        half = font.getlength(text) / 2 + 4 * _FINE
+        x, middle = pen.pixel((tank.x, tank.y))
+        x, away = max(half, min(pen.image.width - half, x)), (37 * pen.scale + 0.6 * _TEXT_SIZE) * (1 if below else -1)
+        further = away + math.copysign(_TEXT_SIZE + 1, away)
+        for y in middle + away, middle + further, middle - away, middle - further:
+            is_free = all(abs(x - left) >= half + wide or abs(y - top) >= _TEXT_SIZE for left, top, wide in taken)
+            if is_free and _TEXT_SIZE / 2 <= y <= pen.image.height - _TEXT_SIZE / 2:
+                pen.draw.text((x, y), text, _rgba(tank.tint, lighten=0.4), font, anchor="mm")
+                taken.append((x, y, half))
+                break
