@@ -1,6 +1,6 @@
 """Calling robots and dealing with what comes back: their lateness, their forfeits, their mail and their consoles."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -13,6 +13,8 @@ from tankyard.hosting.host import Host
 from tankyard.hosting.timekeeping import MAX_MISSED_TICKS, Outcome, wait_for_all
 from tankyard.protocol import limits, outbox
 
+_MOST_FAULTS_SHOWN = 50  # of one robot in a round
+
 
 class Referee:
     def __init__(
@@ -22,6 +24,7 @@ class Referee:
         self.hosts: dict[int, Host] = {}
         """Of the robots that are seated."""
         self.round_num = 0
+        self._faults_shown: Counter[tuple[int, int]] = Counter()  # by round and robot
         self.late: list[int] = []
         self.with_show: set[int] = set()
         self.mail: dict[int, list[tuple[int, str]]] = defaultdict(list)
@@ -78,7 +81,7 @@ class Referee:
         verdict = "Removed from the round" if loses_round else "Stopped"
         if contestant.note_error(error := f"{verdict}: {reason}."):
             contestant.reasons[error] = reason
-        self._tell(index, f"tankyard: {verdict} (round {self.round_num + 1}, tick {self._field.time}): {reason}.")
+        self._fault(index, f"tankyard: {verdict} (round {self.round_num + 1}, tick {self._field.time}): {reason}.")
 
     def attend(self, index: int, *, after_show: bool = False) -> None:
         """Take what a robot has left in its mailbox."""
@@ -88,8 +91,9 @@ class Referee:
         self.take_console(index)
         left = host.take_outbox()
         for item in left or ():
-            if isinstance(item, outbox.Error) and contestant.note_error(text := contestant.tidy(item.text).rstrip()):
-                self._tell(index, text)
+            if isinstance(item, outbox.Error):
+                text = contestant.tidy(item.text).rstrip()
+                self._fault(index, text, is_new=not item.again and contestant.note_error(text))
             elif isinstance(item, outbox.DisplayMessage):
                 self._show(index, item)
         if left is None or host.resigned or not (after_show or self._take_messages(index, left)):
@@ -102,8 +106,13 @@ class Referee:
             self._seats[index].console_read = host.console_read
             self._print(index, text)
 
-    def _tell(self, index: int, text: str) -> None:
-        self._print(index, self._contestants[index].console.as_own_line(text))
+    def _fault(self, index: int, text: str, *, is_new: bool = True) -> None:
+        """The console has an error once in a battle, and spectators once in each round."""
+        if is_new:
+            self._print(index, self._contestants[index].console.as_own_line(text))
+        if self._audience.spectators and self._faults_shown[self.round_num, index] < _MOST_FAULTS_SHOWN:
+            self._faults_shown[self.round_num, index] += 1
+            self._audience.note(self._field.time, index, "error", text)
 
     def _print(self, index: int, text: str) -> None:
         self._contestants[index].console.add(text)

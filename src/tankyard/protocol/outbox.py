@@ -48,6 +48,7 @@ class Failed(_Item, frozen=True):
 
 class Error(_Item, frozen=True):
     text: ErrorText
+    again: bool = False  # from the same place as in an earlier round
 
 
 class Message(_Item, frozen=True):

@@ -19,6 +19,7 @@ from tankyard.settings import MAX_ROBOTS, Rules
 _Color = Annotated[str, msgspec.Meta(pattern=r"\A#[0-9a-fA-F]{6}([0-9a-fA-F]{2})?\Z")]
 _NOTE_TYPES: dict[str, Any] = {
     "console": str,
+    "error": str,
     "colors": dict[str, _Color],
     "debug": dict[str, str | None],
     "drawing": list[Any],
@@ -187,6 +188,8 @@ def _add_notes(ticks: list[Tick], notes: list[tuple[int, int, str, Any]]) -> Non
             tank = tick.tanks[robot]
             if kind == "console":
                 tank.printed += value
+            elif kind == "error":
+                tank.errors = (*tank.errors, value)
             elif kind == "colors":
                 tank.colors = tank.colors | value
             elif kind == "debug":

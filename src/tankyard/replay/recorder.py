@@ -65,6 +65,7 @@ class Recorder(Spectator):
 
     def start_round(self, number: int) -> None:
         self._round += 1
+        self._standing = {key: value for key, value in self._standing.items() if key[1] != "debug"}
 
     def painters(self) -> Collection[int]:
         return [index for index, robot in enumerate(self.info.robots) if robot.paints] if self._drawings else ()
@@ -93,13 +94,16 @@ class Recorder(Spectator):
         if self.reel is None or not count:
             return
         notes = [_encoded([start, robot, kind, value]) for (robot, kind), value in self._standing.items()]
-        printers, drawn = set(), bool(self.painters())
+        printers, faulty, drawn = set(), set(), bool(self.painters())
         while self._notes and (all_notes or self._notes[0][0] < start + count):
             _, robot, kind, changes, text = self._notes.popleft()
             self._note_bytes -= len(text)
             notes.append(text)
             if kind == "console":
                 printers.add(robot)
+            elif kind == "error":
+                printers.add(robot)
+                faulty.add(robot)
             elif kind == "drawing":
                 drawn = True  # another spectator may have asked for it
             elif changes is not None:
@@ -107,8 +111,8 @@ class Recorder(Spectator):
                 self._standing[robot, kind] = {key: value for key, value in merged.items() if value is not None}
         tables = self._packer.finish()
         data = b"".join([struct.pack("<I", len(tables)), tables, b"[", b",".join(notes), b"]"])
-        extras = {key: value for key, value in (("printers", sorted(printers)), ("drawn", drawn)) if value}
-        self.reel.add_chunk(self._round, start, count, data, **extras)
+        extras = {"printers": sorted(printers), "faulty": sorted(faulty), "drawn": drawn}
+        self.reel.add_chunk(self._round, start, count, data, **{key: value for key, value in extras.items() if value})
         self._ticks_written += count
         self._flushed_at = time.monotonic()
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from tankyard.settings import Rules
 
-NoteKind = Literal["console", "colors", "debug", "drawing"]
+NoteKind = Literal["console", "error", "colors", "debug", "drawing"]
 MAX_INPUTS = 256  # in a tick
 LONGEST_KEY = 40
 
@@ -65,8 +65,9 @@ class Spectator:
         after that tick's frame.
 
         - console: text
+        - error: an error or a removal, in each round that has it. The first time, it follows the same text as `console`
         - colors: the parts (`body`, `gun`, `radar`, `bullet`, `scan`) set so far, each `#rrggbb` or `#rrggbbaa`
-        - debug: the properties that changed, each text, or None once removed
+        - debug: the properties that changed, each text, or None once removed. A round starts with none
         - drawing: this tick's shapes, each `[shape, color, width, numbers, text]`; see `tankyard.robot.graphics`
         """
 

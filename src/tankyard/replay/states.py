@@ -31,6 +31,7 @@ class TankState:
     debug: dict[str, str] = field(default_factory=dict)
     printed: str = ""  # in this tick
     drawing: list[Any] = field(default_factory=list)
+    errors: tuple[str, ...] = ()  # each at the first tick of the round that had it
 
 
 @dataclass(slots=True)

@@ -16,7 +16,7 @@ from tankyard.protocol.mailbox import WHEREABOUTS_BYTES, CompiledTurns, Layout, 
 from tankyard.robot.authors_code import is_in_robots_file
 from tankyard.robot.mistakes import describe_error, origin
 
-MAX_ERRORS = 20  # different ones; each is reported once
+MAX_ERRORS = 20  # different ones
 
 
 class RoundOver(BaseException):
@@ -46,6 +46,7 @@ class Link(io.TextIOBase):
         self._console_lock = threading.RLock()
         self._reported: set[object] = set()
         self.has_raised = False
+        self._last_rounds: dict[object, int] = {}  # in which each place had an error
 
     def read_inbox(self) -> dict[str, Any]:
         size, self.box.inbox_size = self.box.inbox_size, 0
@@ -101,14 +102,16 @@ class Link(io.TextIOBase):
             self.write(f"tankyard: {text}\n")
 
     def report(self, error: BaseException) -> None:
-        """Tell the author of an error in their code, once for each place."""
+        """Tell the author of an error in their code, once a round for each place."""
         self.has_raised = True
         self.met_a_limit |= isinstance(error, MemoryError | RecursionError)
-        if self._is_new(origin(error)):
-            self.send("error", text=describe_error(error)[-limits.ERROR_LENGTH :])
+        is_new = self._is_new(place := origin(error))
+        if place in self._reported and self._last_rounds.get(place) != self.box.round_num:
+            self._last_rounds[place] = self.box.round_num
+            self.send("error", text=describe_error(error)[-limits.ERROR_LENGTH :], again=not is_new)
 
     def report_text(self, text: str) -> None:
-        """Likewise for a mistake that raised nothing, if there is any text."""
+        """Once in a battle, for a mistake that raised nothing, if there is any text."""
         if text and self._is_new(text):
             self.send("error", text=text[: limits.ERROR_LENGTH])
 
