@@ -76,6 +76,8 @@ def test_a_live_battle_pauses_steps_rewinds_and_scores_as_if_unwatched(tab, serv
     tab.keyboard.press("]")  # a round that has yet to be played
     expect_at(tab, 2, 0)
     tab.reload()
+    expect_at(tab, 2, 0)
+    tab.keyboard.press(" ")
     expect(tab.locator("#live.on")).to_be_visible()
     flat_out(tab)
     expect(tab.locator(".card")).to_be_visible()

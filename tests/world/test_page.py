@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+from browsing import PHONE, cut_off, long_names
+from playwright.sync_api import expect
+
 from tankyard.replay.reel import Reel
 from tankyard.viewer.export import write_html
 from tankyard.world import Ball, Rover, Wall, World, play
@@ -116,3 +119,32 @@ def test_closing_the_page_ends_an_endless_scene(tab, serve):
     tab.goto("about:blank")
     printed, _ = served.process.communicate(timeout=60)
     assert (served.process.returncode, "Still going" in printed) == (0, True)
+
+
+def test_a_scenes_error_is_on_its_page_and_in_its_replay(tab, serve, tmp_path):
+    scene = "from tankyard.world import World\nworld = World(9, 9)\nworld.after(0.3, lambda: 1 / 0)\n"
+    (tmp_path / "scene.py").write_text(scene)
+    served = serve("world", "scene.py", "--record", "failed.replay")
+    tab.goto(served.address())
+    expect(tab.locator(".world-error")).to_contain_text("line 3")
+    assert served.process.wait(timeout=60) != 0
+    open_replay(tab, tmp_path / "failed.replay", tmp_path)
+    expect(tab.locator(".world-error")).to_contain_text("ZeroDivisionError")
+
+
+def test_every_element_is_listed_or_the_page_says_so(tab, tmp_path):
+    world = World(200, 20)
+    names = long_names(31)
+    for number, name in enumerate(names):
+        world.add(Rover(2 + 3 * number, 2, name=name))
+    world.after(1, lambda: [world.add(Ball(2 + 2 * number, 10)) for number in range(80)])
+    play(world, 2, watch=False, record=tmp_path / "many.replay")
+    tab.set_viewport_size(PHONE)
+    open_replay(tab, tmp_path / "many.replay", tmp_path)
+    assert [row[0] for row in rows_at(tab, 0)] == names
+    assert not cut_off(tab, ".world-elements td")
+    assert "listed" not in tab.inner_text("#panel")
+    assert len(rows_at(tab, 100)) == 100
+    assert "The first 100 of 111 are listed" in tab.inner_text("#panel")
+    tab.keyboard.press("Shift+N")
+    expect(tab.locator(".world-elements .selected")).to_contain_text("160.000")

@@ -25,3 +25,13 @@ def unique_names(names: Sequence[str]) -> list[str]:
         taken.add(numbered)
         unique.append(numbered)
     return unique
+
+
+def names_by_place(names: Sequence[str], paths: Sequence[str]) -> list[str]:
+    """Duplicates get their folder, as in `MyRobot (Ada)`, or their file where that is not enough. A path may be ""."""
+    folders = [path.rpartition("/")[0] for path in paths]
+    counts, in_folder = Counter(names), Counter(zip(names, folders, strict=True))
+    return [
+        f"{name} ({folder if folder and in_folder[name, folder] == 1 else path})" if counts[name] > 1 and path else name
+        for name, folder, path in zip(names, folders, paths, strict=True)
+    ]

@@ -5,20 +5,21 @@ import queue
 import threading
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
-from tankyard.battle.battle import Battle, draw_seed
+from tankyard.battle.battle import Battle
 from tankyard.battle.catalogue import Listing, bundled_listings, entry_listings
 from tankyard.entrants.collection import is_collection
 from tankyard.entrants.downloads.students import origins_of
 from tankyard.entrants.entrants import Enterable
 from tankyard.entrants.finding import bundled_side
 from tankyard.entrants.leftovers import entries_at
+from tankyard.entrants.names import names_by_place, unique_names
 from tankyard.errors import ConfinementError, RobotLoadError, SettingError, TankyardError
 from tankyard.lobby.watching import Stamp, stamp_of, times_to_look
-from tankyard.settings import MAX_ROBOTS, MAX_SEED, Hosting, Rules
+from tankyard.settings import MAX_ROBOTS, MAX_SEED, Hosting, Rules, check_room
 from tankyard.text import encodable
 from tankyard.viewer.live import Broadcast, BroadcastStopped
 from tankyard.viewer.server import Viewer
@@ -35,6 +36,12 @@ class _Fight(msgspec.Struct, frozen=True):
     seed: str = ""  # as typed; blank for a random one
 
 
+class _Request(NamedTuple):
+    fight: _Fight
+    battle: Battle
+    broadcast: Broadcast
+
+
 class Lobby:
     """Battles are played on the thread that calls `run`. Another thread watches the folder."""
 
@@ -47,12 +54,13 @@ class Lobby:
         self._own: dict[str, Listing] = {}
         self._lock = threading.RLock()
         self._state: dict[str, Any] = {"folder": encodable(self._folder.resolve()), "fight": _Fight(), "battles": 0}
-        self._requests: queue.SimpleQueue[tuple[_Fight, Broadcast]] = queue.SimpleQueue()
-        self._latest: tuple[_Fight, Broadcast] | None = None
+        self._requests: queue.SimpleQueue[_Request] = queue.SimpleQueue()
+        self._latest: _Request | None = None
         self._on_show: Broadcast | None = None
         self._closed = threading.Event()
         self._publish()
         viewer.listen("fight", self._asked)
+        viewer.listen("again", lambda _: self._again())
 
     def run(self) -> None:
         """Serve until `close` or Ctrl-C."""
@@ -61,7 +69,8 @@ class Lobby:
         try:
             while not self._closed.is_set():
                 with suppress(queue.Empty):
-                    self._play(*self._requests.get(timeout=_NAP_SECONDS))
+                    _, battle, broadcast = self._requests.get(timeout=_NAP_SECONDS)
+                    self._play(battle, broadcast)
         finally:
             self.close()
             watcher.join(timeout=2)
@@ -71,64 +80,87 @@ class Lobby:
     def close(self) -> None:
         self._closed.set()
         if self._latest:
-            self._latest[1].stop()
+            self._latest.broadcast.stop()
 
     def _publish(self, **changes: Any) -> None:
         with self._lock:
             self._state = self._state | changes
             self._viewer.publish("lobby", self._state)
 
-    def _complain(self, problem: object) -> None:
-        self._publish(problem=encodable(problem), complaints=self._state.get("complaints", 0) + 1)
+    def _complain(self, **complaint: object) -> None:
+        """A `refusal` shows under the form, and a `problem` over the field as well."""
+        texts = {kind: encodable(text) for kind, text in complaint.items()}
+        self._publish(**texts, complaints=self._state.get("complaints", 0) + 1)
 
     def _asked(self, told: dict[str, Any]) -> None:
         try:
             fight = msgspec.convert(told, _Fight)
             if fight.seed and not (fight.seed.isdecimal() and len(fight.seed) <= len(str(MAX_SEED))):
                 raise SettingError(f"The seed must be a whole number from 0 to {MAX_SEED}, or blank for a random one.")
-        except (msgspec.ValidationError, SettingError) as error:
-            self._complain(error)
-        else:
-            self._publish(fight=fight)
-            self._request(msgspec.structs.replace(fight, seed=fight.seed or str(draw_seed())))
+            with self._lock:
+                self._request(fight)
+                self._publish(fight=fight)
+        except (msgspec.ValidationError, TankyardError) as error:
+            self._complain(refusal=error)
 
-    def _request(self, fight: _Fight, why_again: str = "") -> None:
-        """Have this played next, in place of whatever is playing or waiting."""
+    def _again(self, seed: int | None = None, why: str = "") -> None:
+        """The latest battle's robots and rules, whatever the form has come to say."""
+        with self._lock:
+            try:
+                if self._latest:
+                    self._request(self._latest.fight, seed, why)
+            except TankyardError as error:
+                self._complain(problem=error)
+
+    def _request(self, fight: _Fight, seed: int | None = None, why_again: str = "") -> None:
+        """Have this played next, in place of whatever is playing or waiting. If it is refused, that plays on."""
 
         def on_start() -> None:
             if self._on_show:
                 self._on_show.discard()
             self._on_show = broadcast
             self._viewer.publish("restart", why_again)
-            self._publish(battles=self._state["battles"] + 1, problem=None)
+            self._publish(battles=self._state["battles"] + 1, problem=None, refusal=None, result=None)
 
+        battle = self._battle(fight, int(fight.seed) if fight.seed else seed)
         broadcast = Broadcast(self._viewer, on_start=on_start)
-        with self._lock:
-            if self._latest:
-                self._latest[1].stop()
-            self._latest = fight, broadcast
-            self._requests.put((fight, broadcast))
+        if self._latest:
+            self._latest.broadcast.stop()
+        self._latest = _Request(fight, battle, broadcast)
+        self._requests.put(self._latest)
 
-    def _play(self, fight: _Fight, broadcast: Broadcast) -> None:
+    def _battle(self, fight: _Fight, seed: int | None) -> Battle:
+        """Raises whatever can be known to keep it from starting."""
+        entrants = [self._entrant(robot) for robot in fight.robots]
+        battle = Battle.hosted(self._hosting, entrants, rounds=fight.rounds, seed=seed, rules=fight.rules)
+        kinds = {robot: listing.kind for robot, listing in (self._own | self._bundled).items()}
+        sentries = sum(kinds.get(robot) == "Sentry" for robot in fight.robots)
+        check_room(battle.rules, sum(len(side.members) for side in battle.entrants) - sentries, sentries)
+        if len(battle.entrants) == len(entrants):  # a jar may hold several robots
+            labels = self._labels()
+            battle.display_names = unique_names([labels[robot] for robot in fight.robots])
+        return battle
+
+    def _play(self, battle: Battle, broadcast: Broadcast) -> None:
         if broadcast.stopped:
             return
         try:
-            entrants = [self._entrant(robot) for robot in fight.robots]
-            seed = int(fight.seed)
-            battle = Battle.hosted(self._hosting, entrants, rounds=fight.rounds, seed=seed, rules=fight.rules)
             result = battle.run(spectators=[broadcast])
         except BroadcastStopped:
             pass
         except TankyardError as error:
-            self._complain(error)
+            self._complain(problem=error)
         else:
-            self._publish(result={"scores": result.to_dict()["scores"], "rounds": result.rounds, "seed": fight.seed})
+            scores = result.to_dict()["scores"]
+            self._publish(result={"scores": scores, "rounds": result.rounds, "seed": str(result.seed)})
 
     def _entrant(self, robot: str) -> Enterable:
         """Only what is listed can be entered, whatever a page asks for."""
         if listing := self._bundled.get(robot):
             return bundled_side(listing.entry)
         if listing := self._own.get(robot):
+            if listing.error:
+                raise RobotLoadError(listing.error)
             return Path(listing.entry)
         raise RobotLoadError(f"{robot.partition(':')[2]} is no longer there. Pick another robot.")
 
@@ -157,26 +189,30 @@ class Lobby:
         except ConfinementError as refusal:
             fresh = [Listing(str(path), error=str(refusal)) for path in changed]
         by_entry = {listing.entry: listing for listing in (*self._own.values(), *fresh)}
-        self._own = {self._id(path): by_entry[str(path)] for path in paths if str(path) in by_entry}
-        self._publish(robots=self._described())
         with self._lock:
-            fight = self._latest[0] if self._latest else _Fight()
-            if saved := [path for path in changed if self._id(path) in fight.robots]:
-                if errors := [
-                    error for robot in fight.robots if robot in self._own and (error := self._own[robot].error)
-                ]:
-                    self._complain(errors[0])
-                else:
-                    self._request(fight, f"{encodable(saved[0].name)} was saved: started again on seed {fight.seed}.")
+            self._own = {self._id(path): by_entry[str(path)] for path in paths if str(path) in by_entry}
+            self._publish(robots=self._described(), refusal=None)
+            latest = self._latest
+            if latest and (saved := [path for path in changed if self._id(path) in latest.fight.robots]):
+                seed = latest.battle.seed
+                self._again(seed, f"{encodable(saved[0].name)} was saved: started again on seed {seed}.")
 
     def _id(self, path: Path) -> str:
         return _FILE + encodable(path.name if path == self._folder else path.relative_to(self._folder).as_posix())
 
+    def _labels(self) -> dict[str, str]:
+        """What each robot is called in the list and in its battles."""
+        listed = self._own | self._bundled
+        files = [robot.removeprefix(_FILE) if robot.startswith(_FILE) else "" for robot in listed]
+        names = [encodable(listing.name) or file for listing, file in zip(listed.values(), files, strict=True)]
+        return dict(zip(listed, names_by_place(names, files), strict=True))
+
     def _described(self) -> list[dict[str, Any]]:
+        labels = self._labels()
         return [
             {
                 "id": robot,
-                "name": encodable(listing.name) or robot.removeprefix(_FILE),
+                "name": labels[robot],
                 "file": robot.removeprefix(_FILE) if listing.name and robot in self._own else "",
                 "bundled": robot in self._bundled,
                 "kind": listing.kind,

@@ -8,7 +8,7 @@ from typing import IO
 from tankyard.files import replacing
 from tankyard.replay.reel import Reel, ReplayError, StrPath
 from tankyard.system import system
-from tankyard.viewer.page import TEMPLATES, check_stage, described, page
+from tankyard.viewer.page import TEMPLATES, check_stage, described, introduced, page
 
 MAX_PAGE_BYTES = 200 << 20
 MAX_NOTEBOOK_BYTES = 20 << 20
@@ -25,7 +25,7 @@ def replay_html(path: StrPath, *, limit: int = MAX_PAGE_BYTES, autoplay: bool = 
             )
         blocks = [described(reel, entry, with_data=True) for entry in reel.entries]
         messages = [
-            {"type": "reel", "id": 0, "header": reel.header, "autoplay": autoplay},
+            introduced(reel, 0, autoplay=autoplay),
             {"type": "blocks", "blocks": blocks, "growing": False},
         ]
         return page(title=reel.header.get("title", "tankyard"), messages=messages)

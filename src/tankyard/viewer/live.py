@@ -44,6 +44,8 @@ class Broadcast(Recorder):
         self._patient = patient
         self._clock = Clock(paused=True)
         self._inputs: deque[Input] = deque(maxlen=MAX_INPUTS)
+        self._held: dict[object, Input] = {}  # the keys and buttons that are down, and where the pointer is
+        self._new_round = False
         self.ticks_per_batch = 1
 
     @property
@@ -61,6 +63,7 @@ class Broadcast(Recorder):
 
     def start_round(self, number: int) -> None:
         super().start_round(number)
+        self._new_round = True
         self._wait_for_next_tick()
 
     def frames(self, frames: memoryview) -> None:
@@ -81,7 +84,23 @@ class Broadcast(Recorder):
         return super().painters() if self.ticks_per_batch == 1 else ()
 
     def inputs(self) -> Sequence[Input]:
-        return [self._inputs.popleft() for _ in range(len(self._inputs))]
+        inputs = [self._inputs.popleft() for _ in range(len(self._inputs))]
+        # A round's robots are new, and have not heard of what was pressed before it.
+        still_held = list(self._held.values()) if self._new_round else []
+        self._new_round = False
+        for given in inputs:
+            self._track(given)
+        return still_held + inputs
+
+    def _track(self, given: Input) -> None:
+        device, _, action = given.kind.partition("_")
+        if action == "pressed" and len(self._held) < MAX_INPUTS:
+            self._held[device, given.key, given.button] = given
+        elif action == "released":
+            self._held.pop((device, given.key, given.button), None)
+        if device == "mouse":
+            self._held.pop("pointer", None)  # so that it comes after the buttons, whose places are older
+            self._held["pointer"] = Input("mouse_moved", x=given.x, y=given.y)
 
     def _release(self, reel: Reel) -> None:
         reel.finish(complete=False)

@@ -26,10 +26,11 @@ from websockets.sync.server import ServerConnection, serve
 from tankyard.clock import FLAT_OUT, Clock
 from tankyard.interrupts import uninterrupted
 from tankyard.replay.reel import Reel
-from tankyard.viewer.page import check_stage, described, page
+from tankyard.viewer.page import check_stage, described, introduced, page
 
 MAX_MESSAGE_BYTES = 1 << 20
 _PATIENCE = 5.0  # seconds without a page; enough for a reload
+_LAST_NEWS_SECONDS = 1.0
 _FRESH_BLOCKS = 64  # so few new blocks mean that the page keeps up, and is about to ask for their data
 _FRESH_BLOCK_BYTES = 1 << 18
 
@@ -68,6 +69,7 @@ class _Page:
     show_id: int = 0
     blocks_sent: int = 0
     growing: bool | None = None
+    up_to_date: bool = True  # `close` clears it, and waits until the page has had the last news
     topics: dict[str, object] = dataclasses.field(default_factory=dict)
 
 
@@ -170,6 +172,10 @@ class Viewer(contextlib.AbstractContextManager["Viewer"]):
 
     def close(self) -> None:
         with self._changed:
+            for open_page in self._pages:
+                open_page.up_to_date = False
+            self._changed.notify_all()
+            self._changed.wait_for(lambda: all(each.up_to_date for each in self._pages), _LAST_NEWS_SECONDS)
             pages = list(self._pages)
             self._reel = None
         for open_page in pages:
@@ -269,6 +275,9 @@ class Viewer(contextlib.AbstractContextManager["Viewer"]):
                 with self._changed:
                     news = self._news(open_page)
                     if not news:
+                        if not open_page.up_to_date:
+                            open_page.up_to_date = True
+                            self._changed.notify_all()
                         self._changed.wait(1)
                 for message in news:
                     _send(open_page, message)
@@ -278,7 +287,7 @@ class Viewer(contextlib.AbstractContextManager["Viewer"]):
         if reel := self._reel:
             if open_page.show_id != self._show_id:
                 open_page.show_id, open_page.blocks_sent, open_page.growing = self._show_id, 0, None
-                news.append({"type": "reel", "id": self._show_id, "header": reel.header, "autoplay": True})
+                news.append(introduced(reel, self._show_id, autoplay=True))
             growing = reel.growing  # read first, so that "not growing" comes with the last block
             entries = reel.entries[open_page.blocks_sent :]
             if entries or growing != open_page.growing:

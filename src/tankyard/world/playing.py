@@ -12,7 +12,7 @@ from tankyard.interrupts import uninterrupted
 from tankyard.replay.reel import StrPath
 from tankyard.world.ball import Ball
 from tankyard.world.checks import not_negative
-from tankyard.world.loading import blaming_the_scene
+from tankyard.world.loading import SceneError, blaming_the_scene
 from tankyard.world.recording import FRAMES_PER_SECOND, Recording
 from tankyard.world.world import World
 
@@ -74,8 +74,12 @@ def play(
 def _record(world: World, recording: Recording, times: Iterable[float], end: float, *, until_rest: bool) -> None:
     start = world.time
     for due in times:
-        with blaming_the_scene():
-            over = world._refresh(start + due, end, until_rest=until_rest)
+        try:
+            with blaming_the_scene():
+                over = world._refresh(start + due, end, until_rest=until_rest)
+        except SceneError as error:
+            recording.end_with(error)
+            raise
         recording.capture()
         if over:
             break

@@ -18,6 +18,7 @@ _MOST_FRAMES = 600  # in a chunk
 _MOST_NUMBERS = 1 << 20  # in a chunk of more than one frame
 _LOOKS_IN_A_RECORD = 500
 _LONGEST_TEXT = 100
+_LONGEST_ERROR = 8000
 _HEADING_UNIT = 0.01  # degrees
 
 
@@ -71,6 +72,13 @@ class Recording(AbstractContextManager["Recording"]):
         self.reel.add_chunk(1, start, count, data, elements=elements, walls=len(self._cast) - 2 * elements)
 
     @uninterrupted()
+    def end_with(self, error: Exception) -> None:
+        """Keep what stopped the scene, for the page to show."""
+        self.flush()
+        self.reel.add_record("error", text=_text(error, _LONGEST_ERROR))
+        self.reel.finish(complete=False)
+
+    @uninterrupted()
     def __exit__(self, error_type: object, *_: object) -> None:
         try:
             self.flush()
@@ -98,5 +106,7 @@ class Recording(AbstractContextManager["Recording"]):
             self.reel.add_record("looks", looks=fresh[start : start + _LOOKS_IN_A_RECORD])
 
 
-def _text(value: object) -> str:
-    return encodable(str(value)[:_LONGEST_TEXT])
+def _text(value: object, longest: int = _LONGEST_TEXT) -> str:
+    """A long one loses its middle, since its end may be all that tells it from another."""
+    text, half = encodable(value), longest // 2
+    return text if len(text) <= longest else f"{text[:half]}…{text[1 - half :]}"

@@ -17,6 +17,12 @@ export function setText(node, text) {
   if (node.textContent !== String(text)) node.textContent = text;
 }
 
+/** A name as children that wrap at its underscores and slashes, sooner than inside a word. */
+export const wrappable = (name) =>
+  String(name)
+    .split(/(?<=[_/])/)
+    .flatMap((part) => [part, element("wbr")]);
+
 export function tinted(node, colour) {
   node.style.setProperty("--tint", colour);
   return node;

@@ -1,6 +1,6 @@
 // The lobby: tick robots, set the rules, fight, see the table. The server keeps the list of robots up to date.
 
-import { byId, clamp, element, setText } from "viewer/dom.js";
+import { byId, clamp, element, setText, wrappable } from "viewer/dom.js";
 import { MAX_ROBOTS, RANGES } from "viewer/game.js";
 import { resultTable } from "viewer/stages/battle/table.js";
 
@@ -8,8 +8,6 @@ const FIELD_LABELS = { width: "Field width", height: "Field height" };
 const labelOf = (name) => FIELD_LABELS[name] ?? name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
 
 export class Lobby {
-  open = true;
-
   #state = null;
   #copies = new Map(); // each ticked robot's id, in the order ticked, to how many of it fight
   #asked = false;
@@ -21,8 +19,10 @@ export class Lobby {
   #problem = element("p.problem", { role: "alert" });
   #result = element("div.panel.last-result", { hidden: true });
 
-  constructor(link) {
-    this.link = link;
+  /** `onMove` is called when the browser's history opens or closes the lobby. */
+  constructor(link, onMove) {
+    Object.assign(this, { link, onMove });
+    addEventListener("popstate", onMove);
     const field = (name, label, options) =>
       element("label", element("span", label), (this.#inputs[name] = element("input", { name, ...options })));
     const form = element(
@@ -39,22 +39,43 @@ export class Lobby {
     );
     form.onsubmit = (event) => {
       event.preventDefault();
-      this.fight();
+      this.#send();
     };
     this.#search.oninput = () => this.#showRobots();
     const robots = element("div.panel", element("header", element("h2", "Robots"), this.#search), this.#list);
     byId("lobby").append(element("div.main", this.#result, robots), form);
   }
 
+  /** The battle is one step on from the lobby in the browser's history, so Back and Forward go between them. */
+  get open() {
+    return history.state !== "battle";
+  }
+
+  toggle() {
+    if (this.open) this.#close();
+    else history.back();
+  }
+
+  #close() {
+    if (!this.open) return;
+    history.replaceState("lobby", "");
+    history.pushState("battle", "");
+    this.onMove();
+  }
+
   update(state) {
     const before = this.#state;
     this.#state = state;
     if (!before) this.#restore(state.fight);
-    if (state.battles > (before?.battles ?? 0)) this.open = this.#asked = false;
+    const reloadedHere = !before && history.state === "lobby";
+    if (state.battles > (before?.battles ?? 0) && !reloadedHere) {
+      this.#asked = false;
+      this.#close();
+    }
     if (state.complaints !== before?.complaints) this.#asked = false;
     setText(byId("problem"), state.problem ?? "");
     if (JSON.stringify(state.robots) !== JSON.stringify(before?.robots)) this.#showRobots();
-    setText(this.#problem, state.problem ?? "");
+    setText(this.#problem, state.refusal ?? state.problem ?? "");
     this.#result.hidden = !state.result;
     if (state.result) {
       const { scores, rounds, seed } = state.result;
@@ -66,7 +87,7 @@ export class Lobby {
     this.#showLineUp();
   }
 
-  fight() {
+  #send() {
     const rules = Object.fromEntries(Object.keys(RANGES).map((name) => [name, this.#inputs[name].valueAsNumber]));
     const { rounds, ...rest } = { ...rules, hide_names: this.#inputs.hide_names.checked };
     this.#asked = true;
@@ -87,8 +108,8 @@ export class Lobby {
   }
 
   #entered() {
-    const sound = new Map((this.#state.robots ?? []).filter(({ error }) => !error).map((robot) => [robot.id, robot]));
-    return [...this.#copies].flatMap(([id, copies]) => (sound.has(id) ? Array(copies).fill(sound.get(id)) : []));
+    const listed = new Map((this.#state.robots ?? []).map((robot) => [robot.id, robot]));
+    return [...this.#copies].flatMap(([id, copies]) => (listed.has(id) ? Array(copies).fill(listed.get(id)) : []));
   }
 
   #showLineUp() {
@@ -125,8 +146,9 @@ export class Lobby {
   }
 
   #card({ id, name, file, kind, about, error }) {
-    const checked = !error && this.#copies.has(id);
-    const tick = element("input", { type: "checkbox", checked, disabled: Boolean(error), ariaLabel: name });
+    // One that breaks while ticked stays ticked, so that no battle starts without it unnoticed.
+    const checked = this.#copies.has(id);
+    const tick = element("input", { type: "checkbox", checked, disabled: Boolean(error) && !checked, ariaLabel: name });
     const copies = element("input.copies", {
       type: "number",
       min: 1,
@@ -144,7 +166,7 @@ export class Lobby {
     return element(
       error ? "label.robot.broken" : "label.robot",
       tick,
-      element("span.who", element("b", name), element("small", facts)),
+      element("span.who", element("b", wrappable(name)), element("small", facts)),
       copies,
       error ? element("pre", error) : about && element("span.about", { title: about }, about),
     );

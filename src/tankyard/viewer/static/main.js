@@ -3,6 +3,8 @@
 import { byId, setText } from "viewer/dom.js";
 import { Link } from "viewer/link.js";
 import { Lobby } from "viewer/lobby.js";
+import { Names } from "viewer/names.js";
+import { keepPlace, keptPlace } from "viewer/place.js";
 import { Playback } from "viewer/playback.js";
 import { Reel } from "viewer/reel.js";
 
@@ -10,8 +12,11 @@ let playback = null;
 let lobby = null;
 /** The round in which the last battle was left paused: a restart goes back to it. */
 let inspected = 1;
-/** What a stage wants to keep when the lobby starts another battle, such as the selection. */
+/** What a stage wants to keep through a reload or the lobby's next battle, such as the selection. */
 const kept = {};
+/** Where the reader was before a reload, until that has been gone back to. */
+let before = keptPlace();
+let resumed = false;
 const link = new Link(receive, disconnected);
 
 async function receive(message) {
@@ -19,24 +24,27 @@ async function receive(message) {
   else if (message.type === "blocks") addBlocks(message);
   else if (message.topic === "restart") restarted(message.value);
   else if (message.topic === "place") pauseAt(message.value);
-  else if (message.topic === "lobby") (lobby ??= new Lobby(link)).update(message.value);
+  else if (message.topic === "lobby") (lobby ??= new Lobby(link, lobbyMoved)).update(message.value);
   else playback?.stage.topic?.(message.topic, message.value);
   arrange();
 }
 
-async function show({ id, header, autoplay }) {
+async function show({ id, header, short_names: shortNames, autoplay }) {
   const { default: Stage } = await import(`viewer/stages/${header.stage}.js`);
   inspected = playback?.player.held ? playback.player.round.number : 1;
   const reel = new Reel(id, header, link);
+  if (before?.reel === identity(reel)) Object.assign(kept, before.kept);
+  else before = null;
   reel.onError = (text) => playback.reel === reel && notify(text);
   try {
-    playback = new Playback(reel, Stage, { playing: autoplay, speed: playback?.player.speed ?? 1, kept });
+    const speed = playback?.player.speed ?? 1;
+    playback = new Playback(reel, Stage, { playing: autoplay, speed, kept, names: new Names(shortNames) });
   } catch (error) {
     notify(`This replay is damaged: ${error.message}. Record it again.`);
     throw error;
   }
   window.tankyard = playback; // for the browser's console
-  setText(byId("title"), header.title ?? "");
+  playback.showTitle();
   document.title = [header.title, "tankyard"].filter(Boolean).join(" · ");
 }
 
@@ -45,8 +53,17 @@ function addBlocks({ blocks, growing }) {
   const first = reel.length === 0;
   reel.add(blocks, growing);
   if (first && !growing) player.seek(0);
-  if (first && !growing && !reel.complete) notify("This recording was cut short. It plays up to the cut.");
+  const hasFailed = reel.records.some(({ type }) => type === "error");
+  if (first && !growing && !reel.complete && !hasFailed)
+    notify("This recording was cut short. It plays up to the cut.");
+  if (before && reel.length) {
+    playback.goTo(before.place);
+    byId("playback").classList.toggle("wide", before.wide);
+    [before, resumed] = [null, true];
+  }
 }
+
+const identity = ({ id, header }) => JSON.stringify([id, header.title, header.seed]);
 
 /** The lobby says why it began a battle again, or nothing for a new one. */
 function restarted(why) {
@@ -55,7 +72,7 @@ function restarted(why) {
 }
 
 function pauseAt({ round, tick }) {
-  playback.player.pauseAt(tick, playback.reel.rounds[round - 1]);
+  if (!resumed) playback.player.pauseAt(tick, playback.reel.rounds[round - 1]);
 }
 
 function notify(text) {
@@ -66,6 +83,12 @@ function notify(text) {
 function disconnected() {
   notify("tankyard has stopped. Run the command again for a new page.");
   playback?.reel.add([], false);
+}
+
+function lobbyMoved() {
+  if (lobby.open && playback?.reel.length) playback.player.pause();
+  arrange();
+  if (document.querySelector(".last-result:not([hidden])")) byId("lobby").scrollTop = 0;
 }
 
 /** Show the lobby, the playback, or that there is nothing yet. */
@@ -85,31 +108,34 @@ function onKey(event) {
   const typing = event.target.matches("input:not([type=range], [type=checkbox]), select, textarea");
   const pressing =
     event.target.matches("button:focus-visible, input:focus-visible") && [" ", "Enter"].includes(event.key);
+  const sliding = event.target.matches("[type=range]:focus-visible") && event.key.startsWith("Arrow");
   const shortcut = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
-  if (typing || pressing || (shortcut && event.type === "keydown") || byId("help").open) return;
+  if (typing || pressing || sliding || shortcut || byId("help").open) return;
   if (!lobby?.open && playback?.key(event)) event.preventDefault();
-  else if (event.type === "keydown")
+  else if (!event.repeat)
     document.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key)}" i]:not([hidden])`)?.click();
 }
 
 addEventListener("keydown", onKey);
-addEventListener("keyup", onKey);
+// Wherever the focus has gone meanwhile, a robot must hear that its key is up.
+addEventListener("keyup", (event) => playback?.key(event) && event.preventDefault());
+keepPlace(() => {
+  if (!playback?.reel.length) return before;
+  return { reel: identity(playback.reel), place: playback.place, kept, wide: byId("playback").matches(".wide") };
+});
 // A control that was clicked gives the keys back, so that Space goes on meaning play and pause.
 addEventListener("click", ({ detail }) => {
   if (detail && document.activeElement.matches("button, [type=range], [type=checkbox]")) document.activeElement.blur();
 });
-byId("to-lobby").onclick = () => {
-  lobby.open = !lobby.open;
-  if (lobby.open) playback?.player.pause();
-  arrange();
-};
-byId("again").onclick = () => lobby.fight();
+byId("to-lobby").onclick = () => lobby.toggle();
+byId("again").onclick = () => link.tell("again", {});
 byId("toggle-panel").onclick = () => byId("playback").classList.toggle("wide");
 byId("fullscreen").onclick = () =>
   document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen();
 byId("show-help").onclick = () => byId("help").showModal();
 byId("help").onclick = () => byId("help").close();
 new ResizeObserver(() => playback?.player.redraw()).observe(byId("screen"));
+new ResizeObserver(() => playback?.showTitle()).observe(byId("title"));
 
 let lastTime = performance.now();
 requestAnimationFrame(function animate(now) {

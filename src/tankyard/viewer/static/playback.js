@@ -15,6 +15,7 @@ export class Playback {
     byId("overlay").replaceChildren();
     this.stage = reel.stage = new Stage({
       header: reel.header,
+      names: settings.names,
       reel,
       player: this.player,
       panel: byId("panel"),
@@ -57,6 +58,37 @@ export class Playback {
     Object.assign(byId("field").dataset, { round: moment.round.number, tick: moment.tick });
   }
 
+  /** All that `goTo` needs to show the same again, as plain data. */
+  get place() {
+    const { round, tick, playing, speed, live } = this.player;
+    return {
+      round: round.number,
+      tick,
+      playing,
+      speed: SPEEDS.indexOf(speed),
+      live,
+      zoom: this.view.zoom,
+      centre: this.view.centre,
+    };
+  }
+
+  goTo({ round, tick, playing, speed, live, zoom, centre }) {
+    const { player, reel } = this;
+    Object.assign(this.view, { zoom, centre });
+    this.#setSpeed(speed);
+    if (!reel.rounds[round - 1]) return;
+    player.pauseAt(tick, reel.rounds[round - 1]);
+    if (live) player.seek(player.end);
+    if (playing && !player.atEnd) player.toggle();
+  }
+
+  showTitle() {
+    const node = byId("title");
+    const { fontWeight, fontSize, fontFamily } = getComputedStyle(node);
+    node.title = this.reel.header.title ?? "";
+    setText(node, this.stage.title?.(node.clientWidth, `${fontWeight} ${fontSize} ${fontFamily}`) ?? node.title);
+  }
+
   /** Returns whether the key was used. */
   key(event) {
     if (this.stage.key?.(event)) return true;
@@ -72,7 +104,7 @@ export class Playback {
     const { player } = this;
     const sign = (event, ...forward) => (forward.includes(event.key) ? 1 : -1);
     return [
-      { keys: [" ", "k"], label: "Space", does: "Play or pause", act: () => player.toggle() },
+      { keys: [" ", "k"], label: "Space", does: "Play or pause", act: ({ repeat }) => repeat || player.toggle() },
       {
         keys: ["ArrowLeft", "ArrowRight"],
         label: "← →",
@@ -127,7 +159,10 @@ export class Playback {
     byId("step-back").onclick = () => player.step(-1);
     byId("step-forward").onclick = () => player.step(1);
     byId("round").onchange = ({ target }) => player.pickRound(target.valueAsNumber);
-    byId("round").onkeydown = ({ key, target }) => key === "Enter" && target.blur();
+    byId("round").onkeydown = ({ key, target }) => {
+      if (key === "Enter" || key === "Escape") target.blur();
+    };
+    byId("round").onblur = () => player.redraw();
     byId("speed").max = SPEEDS.length - 1;
     byId("speed").oninput = ({ target }) => this.#setSpeed(target.valueAsNumber);
     byId("live").onclick = () => {
@@ -153,7 +188,7 @@ export class Playback {
       this.view.pan(event.movementX, event.movementY);
       this.player.redraw();
     };
-    canvas.onpointerup = canvas.onpointerenter = canvas.onpointerleave = toStage;
+    canvas.onpointerup = canvas.onpointercancel = canvas.onpointerenter = canvas.onpointerleave = toStage;
     canvas.onclick = (event) => dragged < 5 && toStage(event);
     canvas.oncontextmenu = (event) => !toStage(event);
     canvas.onwheel = (event) => {

@@ -1,22 +1,16 @@
 // The stage for battles.
 
 import { ENERGY, MAX_ROBOTS, RANGES } from "viewer/game.js";
-import { digestFrames, drawChart } from "viewer/stages/battle/chart.js";
+import { digestFrames, drawChart, mishaps } from "viewer/stages/battle/chart.js";
+import { Console } from "viewer/stages/battle/console.js";
+import { Driver } from "viewer/stages/battle/driver.js";
 import { decodeFrames, isColour } from "viewer/stages/battle/frames.js";
 import { Inspector } from "viewer/stages/battle/inspector.js";
 import { LOOK_BACK, Scene } from "viewer/stages/battle/scene.js";
 import { Scoreboard } from "viewer/stages/battle/scoreboard.js";
 
 const MOST_PAINTERS_SHOWN = 2; // at first; more would bury the field
-const MOUSE_KINDS = {
-  pointerdown: "mouse_pressed",
-  pointerup: "mouse_released",
-  pointermove: "mouse_moved",
-  pointerenter: "mouse_entered",
-  pointerleave: "mouse_exited",
-  click: "mouse_clicked",
-  wheel: "mouse_wheel_moved",
-};
+const DRAWN = "#d5dbe6"; // a round that nobody won
 
 export default class Battle {
   lookBack = LOOK_BACK;
@@ -25,7 +19,7 @@ export default class Battle {
     {
       keys: [",", "."],
       label: ", .",
-      does: "Previous or next hit, on the selected tank if there is one",
+      does: "Previous or next hit, collision, error or death, of the selected tank if there is one",
       act: ({ key }) => this.#toHit(key === "."),
     },
     {
@@ -43,13 +37,15 @@ export default class Battle {
     { keys: ["Escape"], label: "Esc", does: "Stop driving a robot, or deselect", act: () => this.select(null) },
   ];
 
-  #held = new Map(); // each physical key that is down, to the name that robots were given for it
-  #frame = null;
+  /** What is on screen. */
+  frame = null;
+  errors = new Map();
+
   #roundScores = [];
   #recordsRead = 0;
 
-  constructor({ header, reel, player, panel, overlay, redraw, tell, kept }) {
-    Object.assign(this, { header, reel, player, redraw, tell, kept });
+  constructor({ header, names, reel, player, panel, overlay, redraw, tell, kept }) {
+    Object.assign(this, { header, names, reel, player, redraw, tell, kept });
     const { robots, sides, rules } = header;
     this.field = { width: rules.width, height: rules.height };
     if (!["width", "height"].every((side) => rules[side] > 0 && rules[side] <= RANGES[side].max))
@@ -59,14 +55,21 @@ export default class Battle {
     this.keptFrames = Math.min(6000, 30_000 / robots.length);
     const indexOf = (name) => robots.findIndex((robot) => robot.name === name);
     const painters = [...robots.keys()].filter((index) => robots[index].paints);
-    kept.painting ??= new Map();
+    kept.painting ??= {};
     this.painting = new Set(
-      painters.filter((index) => kept.painting.get(robots[index].name) ?? painters.length <= MOST_PAINTERS_SHOWN),
+      painters.filter((index) => kept.painting[`of ${robots[index].name}`] ?? painters.length <= MOST_PAINTERS_SHOWN),
     );
     this.selected = indexOf(kept.selected) < 0 ? null : indexOf(kept.selected);
     this.scene = new Scene(this);
-    this.parts = [new Scoreboard(this, panel, overlay), new Inspector(this, panel)];
-    window.onblur = () => this.#releaseKeys();
+    this.parts = [new Scoreboard(this, panel, overlay), new Inspector(this, panel), new Console(this, panel)];
+    this.driver = new Driver(this);
+  }
+
+  /** The heading, in so many pixels of this font. */
+  title(width, font) {
+    const { sides, title } = this.header;
+    const names = sides.map(({ name }) => name);
+    return title === names.join(" vs ") ? this.names.joined(names, " vs ", width, font) : title;
   }
 
   tint(index) {
@@ -88,12 +91,10 @@ export default class Battle {
     return this.#roundScores[round] ?? [];
   }
 
-  /** Whether keys and mouse go to robots. */
-  get driving() {
-    return (
-      this.player.live &&
-      this.header.robots.some((robot, index) => robot.takes_input && this.#frame?.tanks[index].alive)
-    );
+  /** The tick of this round at which each robot first had an error, for those that have had one by now. */
+  #errorsUpTo({ round, tick }) {
+    const errors = round.chunks.flatMap(({ digest }) => digest?.errors ?? []).filter((error) => error.tick <= tick);
+    return new Map(errors.reverse().map((error) => [error.tank, error.tick]));
   }
 
   select(index) {
@@ -106,7 +107,7 @@ export default class Battle {
     const show = !robots.some((index) => this.painting.has(index));
     for (const index of robots) {
       this.painting[show ? "add" : "delete"](index);
-      this.kept.painting.set(this.header.robots[index].name, show);
+      this.kept.painting[`of ${this.header.robots[index].name}`] = show;
     }
     this.redraw();
   }
@@ -116,7 +117,8 @@ export default class Battle {
   }
 
   draw(context, view, moment) {
-    this.#frame = moment.frame;
+    this.frame = moment.frame;
+    this.errors = this.#errorsUpTo(moment);
     this.scene.draw(context, view, moment);
   }
 
@@ -129,18 +131,15 @@ export default class Battle {
   }
 
   roundColour(round) {
-    const before = this.scoresAfter(round - 1);
-    const winner = this.scoresAfter(round).find(({ firsts }, side) => firsts > (before[side]?.firsts ?? 0));
-    return this.header.sides.find(({ name }) => name === winner?.name)?.tint;
+    const [before, after] = [this.scoresAfter(round - 1), this.scoresAfter(round)];
+    if (!after.length) return null;
+    // The last to die each get a first if they die together.
+    const firsts = after.filter(({ firsts }, side) => firsts > (before[side]?.firsts ?? 0));
+    return firsts.length === 1 ? this.header.sides.find(({ name }) => name === firsts[0].name)?.tint : DRAWN;
   }
 
   pointer(event, x, y, { frame }, view) {
-    if (this.driving) {
-      const kind = event.type === "pointermove" && event.buttons ? "mouse_dragged" : MOUSE_KINDS[event.type];
-      const button = ["pointerdown", "pointerup", "click"].includes(event.type) ? event.button + 1 : 0;
-      if (kind) this.tell("input", { kind, x, y, button, wheel: Math.sign(event.deltaY ?? 0) });
-      return true;
-    }
+    if (this.driver.pointer(event, x, y)) return true;
     const distance = (tank) => Math.hypot(tank.x - x, tank.y - y);
     const near = frame.tanks.filter((tank) => distance(tank) < Math.max(36, 16 / view.scale));
     const [nearest] = near.sort((a, b) => b.alive - a.alive || distance(a) - distance(b));
@@ -149,29 +148,8 @@ export default class Battle {
     return false;
   }
 
-  key({ type, key, code, repeat }) {
-    if (type === "keyup") return this.#release(code);
-    if (!this.driving || /^(F\d+|Tab)$/.test(key)) return false;
-    if (key === "Escape") {
-      this.#releaseKeys();
-      this.player.pause();
-      return true;
-    }
-    if (!repeat) {
-      this.#held.set(code, key);
-      this.tell("input", { kind: "key_pressed", key });
-    }
-    if (key.length === 1) this.tell("input", { kind: "key_typed", key });
-    return true;
-  }
-
-  #release(code) {
-    if (this.#held.has(code)) this.tell("input", { kind: "key_released", key: this.#held.get(code) });
-    return this.#held.delete(code);
-  }
-
-  #releaseKeys() {
-    for (const code of [...this.#held.keys()]) this.#release(code);
+  key(event) {
+    return this.driver.key(event);
   }
 
   #selectNext(by) {
@@ -181,10 +159,8 @@ export default class Battle {
 
   #toHit(forward) {
     const { player } = this;
-    const hits = player.round.chunks
-      .flatMap(({ digest }) => digest?.hits ?? [])
-      .filter(({ tank }) => (this.selected ?? tank) === tank);
-    const hit = forward ? hits.find(({ tick }) => tick > player.tick) : hits.findLast(({ tick }) => tick < player.tick);
-    if (hit) player.pauseAt(hit.tick);
+    const ticks = mishaps(player.round.chunks.map(({ digest }) => digest).filter(Boolean), this.selected);
+    const tick = forward ? ticks.find((at) => at > player.tick) : ticks.findLast((at) => at < player.tick);
+    if (tick !== undefined) player.pauseAt(tick);
   }
 }

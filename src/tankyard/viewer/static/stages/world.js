@@ -1,18 +1,26 @@
 // The stage for a world of balls and rovers.
 
-import { element, FONT, rem, setText, tinted } from "viewer/dom.js";
+import { element, FONT, rem, setText, tinted, wrappable } from "viewer/dom.js";
+import { fixed } from "viewer/figures.js";
 import { drawElement, drawFloor, drawSelection, drawTrail, drawWalls, gridStep } from "viewer/stages/world/art.js";
 import { corner, decodeFrames, poseAt, poseIn } from "viewer/stages/world/frames.js";
 
 const PALETTE = ["#4da3ff", "#ffb638", "#5fe0a0", "#ff7a76", "#c08cff", "#4fd8e8", "#f58ad0", "#c3e05f"];
 const TRAILS = [0, 2, 20]; // seconds
 const TRAIL_POINTS = 6000; // in a picture of a crowd, where only a sample and the selected element have trails
-const LISTED = 24;
+const CROWD = 24; // elements; beyond this, only the selected one is named on the field
+const LISTED = 100;
+const LABEL_LINE = /.{1,24}$|.{7,23}[ _/]|.{24}/gu; // broken between words where it can be
 
 export default class WorldStage {
-  selected = null; // an identity
   keys = [
     { keys: ["t"], label: "T", does: "Trails: off, short, long", act: () => this.#setTrails(this.trails + 1) },
+    {
+      keys: ["n"],
+      label: "N",
+      does: "Select the next element; with Shift, the one before",
+      act: ({ shiftKey }) => this.#selectNext(shiftKey ? -1 : 1),
+    },
     {
       keys: ["Escape"],
       label: "Esc",
@@ -23,13 +31,18 @@ export default class WorldStage {
   #looks = [];
   #recordsRead = 0;
   #rows = [];
+  #cast = null;
 
-  constructor({ header, reel, panel, redraw }) {
+  constructor({ header, reel, panel, overlay, redraw, kept }) {
     const { width, height, units, start } = header;
     if (![width, height, ...units].every((size) => Number.isFinite(size) && size > 0) || !Number.isFinite(start)) {
       throw new Error("its header does not describe a world");
     }
-    Object.assign(this, { header, reel, redraw, field: { width, height }, frameSeconds: 1 / header.ticks_per_second });
+    Object.assign(this, { header, reel, redraw, kept, field: { width, height } });
+    this.frameSeconds = 1 / header.ticks_per_second;
+    this.unlisted = element("p.facts");
+    this.error = element("pre.world-error", { role: "alert" });
+    overlay.append(this.error);
     this.counts = element("p.facts");
     this.list = element("tbody");
     this.trailButtons = TRAILS.map((seconds, index) =>
@@ -40,10 +53,23 @@ export default class WorldStage {
     panel.append(
       element("section", element("h2", "World"), element("p.facts", size), this.counts),
       element("section.world-trails", element("h2", "Trails"), this.trailButtons),
-      element("section", element("table.world-elements", element("thead", element("tr", headings)), this.list)),
+      element(
+        "section",
+        this.unlisted,
+        element("table.world-elements", element("thead", element("tr", headings)), this.list),
+      ),
     );
-    this.trails = 1;
+    kept.trails ??= 1;
     this.#showTrails();
+  }
+
+  /** An identity. */
+  get selected() {
+    return this.kept.selected ?? null;
+  }
+
+  get trails() {
+    return this.kept.trails;
   }
 
   get lookBack() {
@@ -68,7 +94,7 @@ export default class WorldStage {
     const chosen = shown.find(({ identity }) => identity === this.selected);
     drawFloor(context, view);
     if (this.lookBack) {
-      const oneIn = shown.length <= LISTED ? 1 : Math.ceil((shown.length * this.lookBack) / TRAIL_POINTS);
+      const oneIn = shown.length <= CROWD ? 1 : Math.ceil((shown.length * this.lookBack) / TRAIL_POINTS);
       const trailed = shown.filter((each) => each === chosen || each.identity % oneIn === 0);
       const length = Math.min(this.lookBack, moment.tick + 1);
       const past = Array.from({ length }, (_, back) => moment.frameAt(moment.tick - back));
@@ -77,16 +103,22 @@ export default class WorldStage {
     drawWalls(context, view, Array.from(walls, this.#look, this));
     for (const { look, pose, colour } of shown) drawElement(context, view, look, pose, colour);
     if (chosen) drawSelection(context, view, chosen.look, chosen.pose);
-    for (const { identity, look, pose } of shown) {
-      if (identity !== this.selected && (shown.length > LISTED || look.kind !== "rover")) continue;
-      view.label(context, look.name, pose.x, pose.y - look.radius, { down: view.rem });
+    const rovers = shown.length > CROWD ? [] : shown.filter((each) => each !== chosen && each.look.kind === "rover");
+    for (const { look, pose } of chosen ? [chosen, ...rovers] : rovers) {
+      const away = look.radius * view.scale + view.rem;
+      view.tag(context, look.name.match(LABEL_LINE) ?? [""], pose.x, pose.y, { downs: [away, -away] });
     }
   }
 
-  updatePanel({ frame }) {
+  updatePanel({ frame, tick, round }) {
+    this.#cast = frame.cast;
     const { identities, looks } = frame.cast;
+    const last = this.reel.records.at(-1);
+    setText(this.error, last?.type === "error" && tick === round.last ? last.text : "");
     const [elements, collisions] = [identities.length, frame.collisions].map((count) => count.toLocaleString("en"));
     setText(this.counts, `Elements: ${elements} · Collisions: ${collisions}`);
+    this.unlisted.hidden = identities.length <= LISTED;
+    setText(this.unlisted, `The first ${LISTED} of ${elements} are listed. For another, click it on the field.`);
     const indices = [...identities.subarray(0, LISTED).keys()];
     const chosen = frame.cast.indexOf(this.selected, 0);
     if (chosen >= LISTED) indices.unshift(chosen);
@@ -97,7 +129,8 @@ export default class WorldStage {
       const [look, { x, y, heading, vx, vy }] = [this.#look(looks[index]), poseIn(frame, index)];
       row.identity = identities[index];
       tinted(row.node, colourOf(look, row.identity)).classList.toggle("selected", row.identity === this.selected);
-      const texts = [look.name, x.toFixed(3), y.toFixed(3), `${heading.toFixed(1)}°`, Math.hypot(vx, vy).toFixed(2)];
+      const texts = [fixed(x, 3), fixed(y, 3), `${fixed(heading, 1)}°`, fixed(Math.hypot(vx, vy), 2)];
+      if (row.name.textContent !== look.name) row.name.replaceChildren(...wrappable(look.name));
       for (const [column, text] of texts.entries()) setText(row.cells[column], text);
     });
   }
@@ -178,21 +211,27 @@ export default class WorldStage {
   }
 
   #addRow() {
-    const row = { cells: [element("span"), ...Array.from({ length: 4 }, () => element("td"))] };
-    const name = element("td", element("span.swatch"), row.cells[0]);
+    const row = { name: element("span"), cells: Array.from({ length: 4 }, () => element("td")) };
+    const name = element("td", element("span.swatch"), row.name);
     const onclick = () => this.#select(row.identity === this.selected ? null : row.identity);
-    row.node = element("tr", { onclick }, name, row.cells.slice(1));
+    row.node = element("tr", { onclick }, name, row.cells);
     this.list.append(row.node);
     this.#rows.push(row);
   }
 
   #select(identity) {
-    this.selected = identity;
+    this.kept.selected = identity;
     this.redraw();
   }
 
+  #selectNext(by) {
+    const identities = this.#cast?.identities ?? [];
+    const index = identities.indexOf(this.selected);
+    this.#select(identities.at(index < 0 ? Math.min(by, 0) : (index + by) % identities.length) ?? null);
+  }
+
   #setTrails(index) {
-    this.trails = index % TRAILS.length;
+    this.kept.trails = index % TRAILS.length;
     this.#showTrails();
     this.redraw();
   }

@@ -1,4 +1,4 @@
-// The energy chart that is also the timeline, with hits and deaths marked.
+// The energy chart that is also the timeline, with hits, errors and deaths marked.
 
 import { FONT, rem } from "viewer/dom.js";
 import { disc, shade } from "viewer/stages/battle/art.js";
@@ -7,6 +7,7 @@ const DEAD = -1;
 
 /** What the chart and the consoles need of a chunk. */
 export function digestFrames(frames) {
+  const printed = frames.flatMap((frame) => frame.printed);
   return {
     start: frames[0].tick,
     energies: frames[0].tanks.map(({ index }) =>
@@ -17,8 +18,30 @@ export function digestFrames(frames) {
         .filter(({ kind }) => kind === "HitByBullet")
         .map(({ tank, power }) => ({ tick, tank, power, energy: tanks[tank].energy })),
     ),
-    printed: frames.flatMap(({ printed }) => printed),
+    collisions: frames.flatMap(({ tick, events }) =>
+      events
+        .filter(({ kind }) => kind === "HitWall" || kind === "HitRobot")
+        .map(({ tank, other }) => ({ tick, tank, other })),
+    ),
+    printed,
+    errors: printed.filter(({ isError }) => isError).map(({ tick, robot }) => ({ tick, tank: robot })),
   };
+}
+
+/** The ticks, in order, at which a tank (any, with null) was shot, collided, had an error or died. */
+export function mishaps(digests, selected) {
+  const all = (name) => digests.flatMap((digest) => digest[name]);
+  // Pushing at a wall or a tank collides in every tick, and counts once.
+  const touching = new Set(all("collisions").map(({ tick, tank, other }) => [tick + 1, tank, other].join()));
+  const collisions = all("collisions").filter(({ tick, tank, other }) => !touching.has([tick, tank, other].join()));
+  const deaths = (digests[0]?.energies ?? []).flatMap((_, tank) => {
+    const digest = digests.find(({ energies }) => energies[tank].at(-1) === DEAD);
+    return digest ? [{ tick: digest.start + digest.energies[tank].indexOf(DEAD), tank }] : [];
+  });
+  return [...all("hits"), ...collisions, ...all("errors"), ...deaths]
+    .filter(({ tank }) => (selected ?? tank) === tank)
+    .map(({ tick }) => tick)
+    .sort((a, b) => a - b);
 }
 
 export function drawChart(context, { height, x, digests }, stage) {
@@ -63,7 +86,9 @@ export function drawChart(context, { height, x, digests }, stage) {
       context.stroke(cross);
     }
   }
-  Object.assign(context, { globalAlpha: 1, fillStyle: "#93a0b6", font: `${10 * unit}px ${FONT}` });
+  Object.assign(context, { globalAlpha: 1, fillStyle: "#ff7a76", font: `800 ${13 * unit}px ${FONT}` });
+  for (const { tick } of digests.flatMap(({ errors }) => errors)) context.fillText("!", x(tick) + 2 * unit, height / 2);
+  Object.assign(context, { fillStyle: "#93a0b6", font: `${10 * unit}px ${FONT}` });
   context.fillText("ENERGY", 12, y(0) - 5 * unit);
 }
 

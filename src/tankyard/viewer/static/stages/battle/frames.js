@@ -88,11 +88,19 @@ function addNotes(frames, notes) {
     for (const [, robot, kind, value] of byOffset[offset]) {
       const tank = frame.tanks[robot];
       if (kind === "console") frame.printed.push({ tick: frame.tick, robot: tank.index, text: String(value) });
+      else if (kind === "error") addError(frame, tank.index, String(value));
       else if (kind === "colors") tank.colors = { ...tank.colors, ...kept(value, isColour) };
       else if (kind === "debug") tank.debug = kept({ ...tank.debug, ...value }, (text) => text !== null);
       else if (kind === "drawing") tank.drawing = [...(tank.drawing ?? []), ...value];
     }
   });
+}
+
+/** The first time, the console has the same text just before it. */
+function addError({ tick, printed }, robot, text) {
+  const last = printed.at(-1);
+  if (last?.robot === robot && !last.isError && last.text.trim() === text.trim()) printed.pop();
+  printed.push({ tick, robot, text, isError: true });
 }
 
 export const isColour = (text) => typeof text === "string" && /^#[0-9a-f]{6}([0-9a-f]{2})?$/i.test(text);

@@ -1,13 +1,11 @@
-// Everything about the selected tank at this tick; with none selected, everyone's console.
+// Everything about the selected tank at this tick.
 
-import { element, setText, tinted } from "viewer/dom.js";
+import { element, setText, tinted, wrappable } from "viewer/dom.js";
+import { fixed as rounded } from "viewer/figures.js";
 import { turnBetween } from "viewer/stages/battle/art.js";
 import { detail, flag } from "viewer/stages/battle/frames.js";
 
-const CONSOLE_ENTRIES = 300;
-const EARLIER_CHUNKS = 40; // of earlier rounds, searched for console text
-
-const fixed = (value, digits = 2) => (Number.isFinite(value) ? value.toFixed(digits) : value > 0 ? "∞" : "-∞");
+const fixed = (value, digits = 2) => (Number.isFinite(value) ? rounded(value, digits) : value > 0 ? "∞" : "-∞");
 const angle = (value) => `${fixed(value)}°`;
 
 const STATE = {
@@ -37,10 +35,7 @@ export class Inspector {
   #compensation = element("p.facts");
   #events = element("ul.events");
   #debug = element("dl.debug");
-  #console = element("div.console", { role: "log" });
-  #hint = element("p.facts", "Click a tank to see its state, orders and events.");
   #shown = {};
-  #earlier = { key: null, entries: [] };
 
   constructor(stage, panel) {
     this.stage = stage;
@@ -56,7 +51,7 @@ export class Inspector {
     this.debugPart = element("div", element("h3", "Debug properties"), this.#debug);
     this.tankPart = element(
       "section.inspector",
-      element("header", element("span.swatch"), this.#name, this.#kind, close),
+      element("header", element("span.swatch"), element("div", this.#name, " ", this.#kind), close),
       grid(STATE),
       element("h3", "Standing orders"),
       grid(ORDERS),
@@ -65,18 +60,16 @@ export class Inspector {
       this.#events,
       this.debugPart,
     );
-    panel.append(this.tankPart, element("section.printed", element("h3", "Console"), this.#console, this.#hint));
+    panel.append(this.tankPart);
   }
 
   update(moment) {
     const { selected, header } = this.stage;
     this.tankPart.hidden = selected === null;
-    this.#hint.hidden = selected !== null;
-    this.#updateConsole(moment);
     if (selected === null) return;
     const tank = moment.frame.tanks[selected];
     tinted(this.tankPart, this.stage.tint(selected));
-    setText(this.#name, header.robots[selected].name);
+    this.#fill(this.#name, "name", [header.robots[selected].name], wrappable);
     setText(
       this.#kind,
       [header.robots[selected].kind, !tank.alive ? "dead" : tank.energy ? null : "disabled"]
@@ -89,6 +82,7 @@ export class Inspector {
       .map((name) => COMPENSATIONS[name]);
     setText(this.#compensation, `Adjusts ${adjusted.join(", ") || "nothing"}`);
     const events = describeEvents(moment.frame, tank, header.robots);
+    if (!tank.alive && moment.frameAt(moment.tick - 1)?.tanks[selected].alive) events.unshift(["Death", ""]);
     this.#fill(this.#events, "events", events, ([kind, facts]) => element("li", element("b", kind), ` ${facts}`));
     const properties = Object.entries(tank.debug);
     this.debugPart.hidden = !properties.length;
@@ -99,65 +93,6 @@ export class Inspector {
     const key = JSON.stringify(items);
     if (key !== this.#shown[name]) node.replaceChildren(...items.flatMap(build));
     this.#shown[name] = key;
-  }
-
-  #updateConsole({ round, tick }) {
-    const { selected, header, player, reel } = this.stage;
-    const wanted = ({ robot }) => selected === null || robot === selected;
-    const entries = [];
-    for (let at = round.chunks.length - 1; at >= 0 && entries.length < CONSOLE_ENTRIES; at--) {
-      const { meta, digest } = round.chunks[at];
-      if (!meta.printers || !digest || meta.start > tick) continue;
-      entries.unshift(...digest.printed.filter((entry) => entry.tick <= tick && wanted(entry)).slice(-CONSOLE_ENTRIES));
-    }
-    if (entries.length < CONSOLE_ENTRIES) entries.unshift(...this.#beforeRound(round, wanted));
-    const key = [selected, round.number, entries.length, entries.at(-1)?.tick].join();
-    if (key === this.#shown.console) return;
-    this.#shown.console = key;
-    const lines = entries
-      .slice(-CONSOLE_ENTRIES)
-      .flatMap(({ round: earlier, tick: at, robot, text }) => [
-        element(
-          "span.when",
-          { title: "Go to this tick", onclick: () => player.pauseAt(at, earlier ? reel.rounds[earlier - 1] : round) },
-          earlier ? `R${earlier} ${at}` : at,
-        ),
-        element(
-          "span.text",
-          selected === null && tinted(element("b", `${header.robots[robot].name} `), this.stage.tint(robot)),
-          text.replace(/\n$/, ""),
-        ),
-      ]);
-    this.#console.replaceChildren(...lines);
-    this.#console.scrollTop = this.#console.scrollHeight;
-  }
-
-  /** The last of what was printed in earlier rounds. It loads in the background. */
-  #beforeRound(round, wanted) {
-    const key = [round.number, this.stage.selected].join();
-    if (key !== this.#earlier.key) {
-      this.#earlier = { key, entries: [] };
-      this.#loadEarlier(round, wanted, this.#earlier);
-    }
-    return this.#earlier.entries;
-  }
-
-  async #loadEarlier(round, wanted, earlier) {
-    const { reel, player } = this.stage;
-    const chunks = reel.rounds.slice(0, round.number - 1).flatMap(({ chunks }) => chunks);
-    for (const chunk of chunks
-      .filter(({ meta }) => meta.printers?.some((robot) => wanted({ robot })))
-      .slice(-EARLIER_CHUNKS)
-      .reverse()) {
-      // The field comes first, and a playhead that is passing through needs none of this.
-      await new Promise((resume) => setTimeout(resume, earlier.entries.length ? 0 : 150));
-      if (earlier !== this.#earlier || earlier.entries.length >= CONSOLE_ENTRIES) return;
-      const printed = (await reel.framesOf(chunk)).flatMap((frame) => frame.printed).filter(wanted);
-      earlier.entries.unshift(
-        ...printed.slice(-CONSOLE_ENTRIES).map((entry) => ({ ...entry, round: chunk.meta.round })),
-      );
-      player.redraw();
-    }
   }
 }
 

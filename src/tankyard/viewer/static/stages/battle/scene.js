@@ -1,6 +1,7 @@
 // One moment of a battle on the canvas, layer by layer.
 
 import { clamp } from "viewer/dom.js";
+import { fixed } from "viewer/figures.js";
 import * as art from "viewer/stages/battle/art.js";
 import { drawShapes } from "viewer/stages/battle/drawings.js";
 import * as effects from "viewer/stages/battle/effects.js";
@@ -8,10 +9,14 @@ import * as effects from "viewer/stages/battle/effects.js";
 export const LOOK_BACK = effects.DEATH_TICKS + 2;
 const CROWD = 24; // tanks; beyond this, only the selected one gets tracks, a beam and a name
 const RECOIL_TICKS = 7;
+const LABEL_SIZE = 0.8; // rem
 
 export class Scene {
   #treads = [];
   #lastTime = 0;
+  #names = [];
+  #fittedFor = null;
+  #cramped = false; // then the bar alone shows the energy
 
   constructor(stage) {
     this.stage = stage;
@@ -58,7 +63,9 @@ export class Scene {
     context.restore();
 
     if (poses[selected]) drawSelection(context, view, poses[selected], moment, poses);
-    for (const pose of alive) this.#drawLabel(context, view, pose, featured.includes(pose));
+    this.#fitNames(view);
+    const selectedFirst = alive.toSorted((a, b) => (b.index === selected) - (a.index === selected));
+    for (const pose of selectedFirst) this.#drawLabel(context, view, pose, featured.includes(pose));
   }
 
   #rollTreads(poses, time) {
@@ -129,11 +136,25 @@ export class Scene {
     bar(energy / this.stage.fullEnergy(index), energy < 20 ? "#ff5d55" : tint);
     context.restore();
     if (!named) return;
-    const name = this.stage.header.robots[index].name;
-    const text = `${name.length > 24 ? `${name.slice(0, 23)}…` : name}  ${energy > 0 ? energy.toFixed(1) : "disabled"}`;
-    const half = (0.22 * rem * text.length) / scale;
-    const options = { colour: art.shade(tint, 0.55), size: 0.8, down: up * (clearance + 0.75 * rem) };
-    view.label(context, text, clamp(x, half, this.stage.field.width - half), y, options);
+    const facts = [
+      energy <= 0 ? "disabled" : !this.#cramped && fixed(energy, 1),
+      this.stage.errors.has(index) && "error",
+    ];
+    const text = [this.#names[index], ...facts.filter(Boolean)].join("  ");
+    const [near, line] = [clearance + 0.75 * rem, rem];
+    const downs = [near, -near + 0.5 * rem, near + line, -near - 0.5 * rem].map((down) => up * down);
+    view.tag(context, [text], x, y, { colour: art.shade(tint, 0.55), size: LABEL_SIZE, downs });
+  }
+
+  #fitNames(view) {
+    const { names, header, field } = this.stage;
+    const across = (field.width * view.scale) / view.zoom;
+    const share = header.robots.length > 4 && header.robots.length <= CROWD ? 1 / 5 : 1 / 3;
+    const [width, font] = [clamp(across * share, 6.5 * view.rem, 16 * view.rem), view.font(LABEL_SIZE)];
+    if (this.#fittedFor === `${width} ${font}`) return;
+    this.#fittedFor = `${width} ${font}`;
+    this.#cramped = across < 40 * view.rem && header.robots.length > 4;
+    this.#names = names.fitted(header.robots.map(({ name }) => ({ name, width, font })));
   }
 }
 

@@ -1,11 +1,10 @@
 // A battle's result as a ranked table, with Robocode's columns.
 
-import { element, tinted } from "viewer/dom.js";
+import { element, tinted, wrappable } from "viewer/dom.js";
+import { whole } from "viewer/figures.js";
 import { SCORE_HEADINGS } from "viewer/game.js";
 
-export const whole = (number) => Math.round(number).toLocaleString("en");
-
-export function resultTable(scores, tintOf = () => "transparent") {
+export function resultTable(scores, tintOf = () => "transparent", faulty = new Set()) {
   const sum = scores.reduce((total, score) => total + score.total, 0);
   const rows = scores
     .toSorted((a, b) => b.total - a.total)
@@ -13,9 +12,17 @@ export function resultTable(scores, tintOf = () => "transparent") {
       element(
         "tr",
         element("td", 1 + scores.filter(({ total }) => total > score.total).length),
-        tinted(element("th.name", element("span.swatch"), String(score.name)), tintOf(score.name)),
+        tinted(
+          element(
+            "th.name",
+            element("span.swatch"),
+            wrappable(score.name),
+            faulty.has(score.name) && element("span.error", "errors"),
+          ),
+          tintOf(score.name),
+        ),
         element("td.total", whole(score.total)),
-        element("td", `${sum ? Math.round((100 * score.total) / sum) : 0}%`),
+        element("td", `${sum ? whole((score.total / sum) * 100) : 0}%`),
         Object.keys(SCORE_HEADINGS).map((key) => element("td", whole(score[key]))),
       ),
     );
