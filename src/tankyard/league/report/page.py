@@ -1,6 +1,7 @@
 """A tournament as one HTML page. It reads without scripts; they only add the list of a pair's battles."""
 
 import math
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,9 +11,11 @@ from markupsafe import Markup
 
 from tankyard.league.fixtures import Played
 from tankyard.league.report.figures import span, stage_name
+from tankyard.short_names import shortened
 from tankyard.system import system
 from tankyard.text import encodable
 
+_SHARED = jinja2.PackageLoader("tankyard.viewer", "static")  # for its figures.js
 _SHADES = 10
 _CELLS = [f'<td class="s{round(score * _SHADES / 100)}">' for score in range(101)]
 _CELLS_WITH_FIGURES = [f"{cell}{score}" for score, cell in enumerate(_CELLS)]
@@ -21,25 +24,37 @@ _CELLS_WITH_FIGURES = [f"{cell}{score}" for score, cell in enumerate(_CELLS)]
 def render(result: object, title: str, names: Sequence[str], battles: Played, db: Path | None) -> str:
     """The template reads `result`, and the script is given the rest. `names` are in the order of the standings."""
     templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."),
+        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(__package__, "."), _SHARED]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     templates.policies["json.dumps_function"] = lambda value, **_: msgspec.json.encode(value).decode()
-    templates.globals.update(span=span, stage_name=stage_name, cells=_cells, shades=_SHADES)
+    templates.globals.update(span=span, stage_name=stage_name, cells=_cells, shortened=shortened, shades=_SHADES)
+    templates.filters["wrappable"] = _wrappable
     numbers = {name: number for number, name in enumerate(names)}
     rows = [
         (
             each.id,
             tuple([numbers[player.name] for player in each.players]),  # the collector soon stops scanning a tuple
-            tuple([round(side.total * 10) / 10 for side in outcome.sides]),
+            tuple([_brief(side.total) for side in outcome.sides]),
         )
         for each, outcome in battles
     ]
-    data = {"names": names, "db": db and system.quote(encodable(db)), "battles": rows}
+    data = {"names": names, "db": db and system.quote(encodable(db.resolve())), "battles": rows}
     return templates.get_template("page.html").render(result=result, title=title, numbers=numbers, data=data)
+
+
+def _wrappable(name: str) -> Markup:
+    """It wraps at its underscores and slashes, sooner than inside a word."""
+    return Markup("<wbr>").join(re.split("(?<=[_/])", name))
+
+
+def _brief(total: float) -> float:
+    """To a hundredth, unless that would make a half of it, which could then be rounded the wrong way."""
+    near = round(total * 100) / 100
+    return total if near % 1 == 0.5 else near
 
 
 def _cells(scores: Sequence[float], has_figures: bool) -> Markup:
