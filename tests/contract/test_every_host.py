@@ -11,12 +11,12 @@ from tankyard.hosting.runtimes.registry import RUNTIMES
 from tankyard.replay.spectator import Spectator
 
 PROBES = Path(__file__).with_name("probe")
-SOURCES = ["probe.py", "Probe.java"]
+SOURCES = ["probe.py", "compiled_probe.py", "Probe.java"]
 
 
 @pytest.fixture(scope="module", params=SOURCES)
 def probe(request, tmp_path_factory):
-    if request.param == "probe.py":
+    if request.param.endswith(".py"):
         return PROBES / request.param
     request.getfixturevalue("java")
     folder = tmp_path_factory.mktemp("classes")
@@ -51,7 +51,7 @@ def battle(isolation):
 
 
 def test_every_runtime_has_a_probe():
-    assert len(SOURCES) == len(RUNTIMES)
+    assert len({Path(source).suffix for source in SOURCES}) == len(RUNTIMES)
 
 
 def test_it_plays_the_same_battle(enter, battle):

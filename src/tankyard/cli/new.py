@@ -12,7 +12,7 @@ from typer import Argument, Option
 import tankyard
 from tankyard.cli import options
 from tankyard.cli.output import say, show, show_json
-from tankyard.entrants.new_robot import TEMPLATE
+from tankyard.entrants.new_robot import COMPILED_TEMPLATE, TEMPLATE
 from tankyard.errors import SettingError, WriteError
 from tankyard.interrupts import uninterrupted
 from tankyard.system import system
@@ -24,11 +24,14 @@ def new(
     original: Annotated[
         str | None, Option("--from", metavar="ROBOT", help="Start from a copy of this bundled robot, such as Surfer.")
     ] = None,
+    compiled: Annotated[bool, Option("--compiled", help="Write a CompiledRobot, which runs as machine code.")] = False,
     as_json: options.Json = False,
 ) -> None:
     """Write a robot to start from."""
     from tankyard.files import write_whole
 
+    if compiled and original is not None:
+        raise SettingError("--from copies a robot as it is, so it cannot go with --compiled. Leave one of them out.")
     given = Path(name.strip())
     words = re.split(r"[\s_-]+", given.stem if given.suffix.lower() == ".py" else given.name)
     class_name = "".join(word[:1].upper() + word[1:] for word in words)
@@ -44,7 +47,8 @@ def new(
             raise SettingError(f"{clash}. Choose another name, such as {own}.")
         say(f"{clash}, so yours is {own.name}.")
         path = own
-    code = TEMPLATE.format(name=class_name) if original is None else _copy_of(original, class_name)
+    template = COMPILED_TEMPLATE if compiled else TEMPLATE
+    code = template.format(name=class_name) if original is None else _copy_of(original, class_name)
     path.parent.mkdir(parents=True, exist_ok=True)
     with uninterrupted():
         try:

@@ -27,3 +27,43 @@ class {name}(Robot):
     def on_hit_wall(self, event: HitWallEvent):
         self.back(50)
 '''
+
+COMPILED_TEMPLATE = '''\
+import math
+
+from tankyard import CompiledRobot, HitWallEvent, ScannedRobotEvent, rules
+
+
+class {name}(CompiledRobot):
+    """Circles its enemy and leads its shots. It runs as machine code."""
+
+    # Declare each field here, with its first value. Fields last through the battle.
+    direction: int = 1
+    power: float = 2.0
+
+    def start(self):
+        # This is called at the start of each round, as plain Python: it can also read files.
+        self.set_colors(body="steelblue", gun="white", radar="gold")
+        self.set_adjust_gun_for_robot_turn(True)
+        self.set_adjust_radar_for_gun_turn(True)
+
+    def tick(self):
+        # This is called in every tick, after the handlers below. Give orders with the set_ calls, and return.
+        if self.radar_turn_remaining == 0:
+            self.set_turn_radar_right(360)
+        if self.random.random() < 0.03:
+            self.direction = -self.direction
+        self.set_ahead(100 * self.direction)
+
+    def on_scanned_robot(self, event: ScannedRobotEvent):
+        toward = self.heading + event.bearing
+        across = event.velocity * math.sin(math.radians(event.heading - toward))
+        self.set_turn_radar_to(toward)
+        self.set_turn_radar_right(2 * self.radar_turn_remaining)  # past it, so that it is seen again
+        self.set_turn_gun_to(toward + math.degrees(math.asin(across / rules.bullet_speed(self.power))) / 2)
+        self.set_turn_to(toward + 90)
+        self.set_fire(self.power)
+
+    def on_hit_wall(self, event: HitWallEvent):
+        self.direction = -self.direction
+'''
