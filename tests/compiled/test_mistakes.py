@@ -56,6 +56,7 @@ def robot(write, body, method="tick(self)"):
         ("open(self.name)", "Load and save in start"),
         ("self.memory['a'] = 1", "Use a field"),
         ("self.set_ahead(speed)", "the name speed is not defined"),
+        ("print(early); early = 1", "early is read before it is set"),
         ("value = 1 if self.x > 9 else 'one'", "Keep to one kind"),
         ("self.set_ahead(self.name + 1.5 * self.table.shape)", "cannot use `*` with a float and a tuple"),
     ],
@@ -102,13 +103,13 @@ FAULTS = {
 @pytest.mark.parametrize("compiled", [True, False])
 def test_an_error_in_a_handler_has_its_line_and_the_robot_goes_on(write, compiled):
     lines = [f"if self.time == {tick}:\n    {fault}" for tick, fault in enumerate(FAULTS)]
-    body = "\n".join([*lines, "late = 1", "if self.time == 20: print('on')"])
+    body = "\n".join(["if self.time > 99: late = 1", *lines, "if self.time == 20: print('on')"])
     file = robot(write, body, "on_status(self, event)")
     file.write_text(file.read_text() + f"    compiled = {compiled}\n")
     result = Battle([file, "Duck"], rounds=1, isolation="none", rules=Rules(inactivity_time=30)).run()
     assert result.consoles["Mine"].endswith("\non\n")
     for number, (error, said) in enumerate(zip(result.errors["Mine"], FAULTS.values(), strict=True)):
-        assert f"mine.py, line {FIRST_LINE + 2 * number + 1}, in on_status" in error
+        assert f"mine.py, line {FIRST_LINE + 2 * number + 2}, in on_status" in error
         assert said in error or (not compiled and "IndexError" in error)
 
 
@@ -139,3 +140,10 @@ def test_a_breakpoint_stops_in_the_authors_own_code(write, command):
     file = robot(write, "self.count += 1\nif self.count == 7: breakpoint()")
     done = command("battle", file, "Duck", "--rounds", 1, "--isolation", "none", stdin=None, input="p self.time\nc\n")
     assert (done.returncode, "(Pdb) 6" in done.stdout) == (0, True)
+
+
+def test_a_class_without_a_file_runs_uncompiled_and_says_so():
+    space = {"__name__": "typed"}
+    exec(f"{START}    def tick(self):\n        self.set_ahead(9)", space)
+    result = Battle([space["Mine"], "Duck"], rounds=1).run()
+    assert "Mine runs uncompiled" in result.consoles["Mine"] and not result.errors["Mine"]

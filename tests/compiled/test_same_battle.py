@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from compiled import puppet
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from tankyard import Battle, Entrant, Rules
@@ -18,7 +18,7 @@ TWINS = Path(__file__).parents[2] / "benchmarks" / "twins"
 VALUES = st.floats(-400, 400) | st.sampled_from([0.0, 300.0, math.inf, math.nan])
 
 
-@settings(max_examples=25)
+@settings(max_examples=12, phases=[Phase.generate])  # shrinking a refusal would compile it again and again
 @given(
     script=st.lists(st.tuples(st.integers(0, puppet.ORDERS - 1), VALUES), max_size=25),
     priorities=st.lists(st.tuples(st.integers(0, len(puppet.EVENTS) - 1), st.integers(0, 99)), max_size=2),

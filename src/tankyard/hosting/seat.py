@@ -74,6 +74,8 @@ class RobotSeat:
         current_console.set(self.link)
         RobotRunner(self.link, self.setup, self._shared_random, self._compile).play(load)
 
-    def _compile(self, sample: CompiledRobot, context: RobotContext) -> MachineCode:
-        machine: MachineCode = importlib.import_module(_MACHINE).Machine(self.loader.channel, sample, context)
+    def _compile(self, sample: CompiledRobot, context: RobotContext) -> MachineCode | None:
+        machine: MachineCode | None = importlib.import_module(_MACHINE).machine_for(
+            self.loader.channel, sample, context
+        )
         return machine

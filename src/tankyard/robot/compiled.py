@@ -95,7 +95,7 @@ class MachineCode(Protocol):
     def close(self) -> None: ...
 
 
-Compiler = Callable[[CompiledRobot, RobotContext], MachineCode]
+Compiler = Callable[[CompiledRobot, RobotContext], MachineCode | None]
 """It is given a robot that is made only to show what its fields hold, and raises `RobotLoadError`."""
 
 

@@ -97,6 +97,7 @@ class RobotRunner:
         self._link.paint_text, self._context.battle.roster = io.StringIO(), Roster(rounds=1)
         try:
             with self._sample(make) as robot:
+                self._link.paint_text = None
                 if robot_class.compiled and not is_debugged:
                     self._machine_code = self._compiler(cast(CompiledRobot, robot), self._context)
         finally:

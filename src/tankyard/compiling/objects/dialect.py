@@ -41,6 +41,10 @@ class RefusalError(Exception):
         self.reason, self.file, self.line = reason, file, line
 
 
+class NoSourceError(RefusalError):
+    """As for code that was typed at Python's prompt."""
+
+
 def object_at(cls: type[T], address: int) -> T:
     """The record at an address."""
     return cls.from_address(address)  # type: ignore[attr-defined,no-any-return]

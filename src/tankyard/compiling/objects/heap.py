@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from tankyard.compiling.objects import numba_runtime
 from tankyard.compiling.objects.reach import is_ours
-from tankyard.compiling.objects.shapes import BOOL, INT, WORD, MisfitError, Number, Reference, Shape, lay_out, word_at
+from tankyard.compiling.objects.shapes import WORD, MisfitError, Number, Reference, Shape, word_at
 
 _CHUNK_BYTES = 2048
 _MOST_LEFTOVERS = 5000
@@ -209,7 +209,8 @@ class Heap:
 
 
 def _items_offset(item: Shape) -> int:
-    return lay_out([INT, INT, BOOL, item])[0][-1]
+    """The flag is padded to where an item may begin."""
+    return 2 * WORD + item.alignment
 
 
 def _item_addresses(owner: int, item: Shape) -> range:

@@ -30,7 +30,7 @@ class Reach:
         """By file name. The lists and this are in the same order wherever the files are."""
         self.names: set[str] = set()
         """Of all the attributes and globals that the code mentions."""
-        self._seen: set[object] = set()
+        self._seen: dict[object, object] = {}  # each keeps its value alive, so that its id stays its own
         self._digest = hashlib.sha256()
         self.add(root)
 
@@ -56,11 +56,11 @@ class Reach:
         value = getattr(value, "py_func", value) if type(value).__name__ == "CPUDispatcher" else value
         if isinstance(value, ModuleType):
             self.note(value.__name__)
-            if self.is_authors(value) and self._is_new((id(value), names)):
+            if self.is_authors(value) and self._is_new(value, names):
                 self._add_named(vars(value), names)
         elif isinstance(value, type | FunctionType):
             self.note(value.__module__ if not self.is_authors(value) else "", value.__qualname__)
-            if self.is_authors(value) and self._is_new(id(value)):
+            if self.is_authors(value) and self._is_new(value):
                 self._add_class(value) if isinstance(value, type) else self._add_function(value)
         elif isinstance(value, property | staticmethod | classmethod):
             for part in "fget", "fset", "__func__":
@@ -68,7 +68,7 @@ class Reach:
         elif isinstance(value, tuple | list):
             self.add(type(value))
             self.note(len(value))
-            for item in value if isinstance(value, tuple) or self._is_new(id(value)) else ():
+            for item in value if isinstance(value, tuple) or self._is_new(value) else ():
                 self.add(item)
         elif is_array(value):
             self.note(value.dtype, value.shape)
@@ -79,10 +79,12 @@ class Reach:
         else:
             self.note(getattr(value, "__name__", None), value if type(value).__module__ == "numpy.dtypes" else None)
             self.add(type(value))
+            if self.is_authors(type(value)) and self._is_new(value, names):  # the code may read its attributes
+                self._add_named({name: getattr(value, name) for name in names if _has(value, name)}, names)
 
-    def _is_new(self, key: Any) -> bool:
-        is_new = key not in self._seen
-        self._seen.add(key)
+    def _is_new(self, value: object, names: object = None) -> bool:
+        is_new = (id(value), names) not in self._seen
+        self._seen[id(value), names] = value
         return is_new
 
     def _add_named(self, namespace: dict[str, Any], names: Iterable[str]) -> None:
@@ -122,6 +124,14 @@ class Reach:
         defaults = *(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()
         for value in *defaults, *closure_of(function).values():
             self.add(value, names)
+
+
+def _has(value: object, name: str) -> bool:
+    """Whether it has this attribute, and that is not a method."""
+    try:
+        return not callable(getattr(value, name))
+    except Exception:
+        return False
 
 
 def is_ours(module: str) -> bool:

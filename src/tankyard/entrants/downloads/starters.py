@@ -8,7 +8,7 @@ from pathlib import Path
 from tankyard import samples
 from tankyard.entrants.downloads.code import Code
 from tankyard.entrants.downloads.tree import files_under, tree_at
-from tankyard.entrants.new_robot import TEMPLATE
+from tankyard.entrants.new_robot import COMPILED_TEMPLATE, TEMPLATE
 from tankyard.errors import SettingError
 
 STARTER = "the starter"
@@ -46,4 +46,6 @@ def _bundled() -> Given:
 @functools.cache
 def _ours() -> Given:
     bundled = {essence: STARTER if name == "Starter" else name for essence, name in _bundled().items()}
-    return bundled | {Code(TEMPLATE.format(name="MyRobot").encode()).essence: STARTER}
+    return bundled | {
+        Code(each.format(name="MyRobot").encode()).essence: STARTER for each in (TEMPLATE, COMPILED_TEMPLATE)
+    }

@@ -257,7 +257,7 @@ class Classes(Attributes):
     def _comparison(self, function: Any, inner: Sequence[Any]) -> Plan:
         kind = inner[0]
         by_value = function in (operator.eq, operator.ne) and isinstance(kind, ObjectType)
-        names = _compared_fields(kind.cls) if by_value and kind == inner[1] else []
+        names = self._compiler.guarded(lambda: _compared_fields(kind.cls)) if by_value and kind == inner[1] else []
         fields = [self._compiler.guarded(lambda name=name: self._use(kind.cls, name, False)) for name in names]  # type: ignore[misc]
         tests = [
             (offset, each, primitives.numbas(operator.eq, each, each))
@@ -359,6 +359,8 @@ def _fits(given: Any, kind: Any) -> bool:
 
 def _compared_fields(cls: type) -> list[str]:
     """What `==` looks at, besides whether they are one object."""
+    if getattr(getattr(cls.__eq__, "__code__", None), "co_filename", "<string>") != "<string>":
+        raise RefusalError(f"compiled code does not call {cls.__name__}.__eq__. Use `is`, or an ordinary method.")
     if dataclasses.is_dataclass(cls) and cls.__dataclass_params__.eq:  # type: ignore[attr-defined]
         return [each.name for each in dataclasses.fields(cls) if each.compare]
     return []

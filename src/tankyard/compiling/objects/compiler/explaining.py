@@ -69,6 +69,10 @@ def explain(message: str, python_places: str) -> str:
             return f"{in_words(found[1])} cannot be called. Values such as self.energy are read without brackets."
         named = re.search(r"\.(\w+)|function (\w+)|'(\w+)'", found[1])
         return _explain_call(next(filter(None, named.groups())) if named else "this", _split(found[2]), move)
+    if found := re.search(
+        r"(?:Undefined variable|could not determine|Variable|of variable) ['\"]([A-Za-z_]\w*)", message
+    ):
+        return f"the variable {found[1]} is read before it is set. Give it a value first."
     if "a slice of objects" in message:
         return "compiled code cannot assign to a slice of this list. Assign a new list to its field or variable."
     if "failed to unpack" in message or "wrong tuple length" in message:

@@ -4,50 +4,12 @@ from collections.abc import Collection
 from typing import Any
 
 from llvmlite import binding as llvm
+from llvmlite import ir
+from numba.core import cgutils
 from numba.core.codegen import JITCodeLibrary
 
 from tankyard.compiling import native
-
-# In place of Numba's, which are atomic and never inlined. Only one thread has these objects.
-# Numba's pass that prunes them is not used: it takes no account of a call that drops a field's reference.
-_COUNTING = """
-declare void @NRT_MemInfo_call_dtor(ptr)
-
-define void @NRT_incref(ptr %owner) alwaysinline {
-  %none = icmp eq ptr %owner, null
-  br i1 %none, label %done, label %count
-count:
-  %old = load i64, ptr %owner
-  %new = add i64 %old, 1
-  store i64 %new, ptr %owner
-  br label %done
-done:
-  ret void
-}
-
-define void @NRT_decref(ptr %owner) alwaysinline {
-  %none = icmp eq ptr %owner, null
-  br i1 %none, label %done, label %count
-count:
-  call void @release(ptr %owner)
-  br label %done
-done:
-  ret void
-}
-
-define internal void @release(ptr %owner) noinline {
-  %old = load i64, ptr %owner
-  %new = sub i64 %old, 1
-  store i64 %new, ptr %owner
-  %last = icmp eq i64 %new, 0
-  br i1 %last, label %free, label %done
-free:
-  call void @NRT_MemInfo_call_dtor(ptr %owner)
-  br label %done
-done:
-  ret void
-}
-"""
+from tankyard.compiling.objects.compiler.kinds import BYTES, INT64
 
 
 class Library(JITCodeLibrary):  # type: ignore[misc]
@@ -58,16 +20,42 @@ class Library(JITCodeLibrary):  # type: ignore[misc]
 
     def object_code(self, entries: Collection[str]) -> bytes:
         module, machine = self._final_module, native.target_machine(*native.host())
+        self.add_ir_module(_counting(self.create_ir_module("counting")))
         for library in dict.fromkeys(self._linking_libraries):
             module.link_in(library._get_module_for_linking(), preserve=True)
         module.triple, module.data_layout = machine.triple, str(machine.target_data)
-        counting = llvm.parse_assembly(_COUNTING)
-        counting.triple, counting.data_layout = module.triple, module.data_layout
-        module.link_in(counting)
         _hide(module, entries)
         passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=2))
         passes.getModulePassManager().run(module, passes)
         return bytes(machine.emit_object(module))
+
+
+def _counting(module: Any) -> Any:
+    """In place of Numba's counting of references, which is atomic and never inlined. One thread has these objects.
+
+    Numba's pass that prunes the counting is not used: it takes no account of a call that drops a field's reference.
+    """
+    kind = ir.FunctionType(ir.VoidType(), [BYTES])
+    names = "NRT_incref", "NRT_decref", "count_down", "NRT_MemInfo_call_dtor"
+    increase, decrease, count_down, destroy = (ir.Function(module, kind, name) for name in names)
+
+    def add(builder: Any, amount: int) -> Any:
+        count = builder.bitcast(builder.function.args[0], INT64.as_pointer())
+        builder.store(total := builder.add(builder.load(count), INT64(amount)), count)
+        return total
+
+    for function in increase, decrease:
+        function.attributes.add("alwaysinline")
+        builder = ir.IRBuilder(function.append_basic_block())
+        with builder.if_then(cgutils.is_not_null(builder, function.args[0])):
+            add(builder, 1) if function is increase else builder.call(count_down, function.args)
+        builder.ret_void()
+    count_down.attributes.add("noinline")
+    builder = ir.IRBuilder(count_down.append_basic_block())
+    with builder.if_then(cgutils.is_null(builder, add(builder, -1))):
+        builder.call(destroy, count_down.args)
+    builder.ret_void()
+    return module
 
 
 def _hide(module: Any, exported: Collection[str]) -> None:

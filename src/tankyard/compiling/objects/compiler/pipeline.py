@@ -15,7 +15,7 @@ from numba.core.lowering import Lower
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import lower_builtin, type_callable
 
-from tankyard.compiling.objects.compiler import call_state
+from tankyard.compiling.objects.compiler import call_state, primitives
 from tankyard.compiling.objects.compiler.kinds import (
     Attributes,
     CalleeType,
@@ -171,7 +171,11 @@ class _Lower(Lower):  # type: ignore[misc]
         if expr.op == "getattr" and (plan := _getter(self.typeof(expr.value.name), expr.attr)):
             values = [self._not_none(expr.value, expr.attr)]
         elif expr.op == "binop" and expr.fn in _COMPARISONS:
-            if plan := _operation(expr.fn, [self.typeof(expr.lhs.name), self.typeof(expr.rhs.name)]):
+            operands = [plain(self.typeof(each.name)) for each in (expr.lhs, expr.rhs)]
+            plan = _operation(expr.fn, operands)
+            if not plan and expr.fn in (operator.eq, operator.ne):
+                plan = primitives.equality_of_numbers(expr.fn, *operands)
+            if plan:
                 values = [self._value(expr.lhs), self._value(expr.rhs)]
         elif expr.op == "call" and isinstance(called := self.typeof(expr.func.name), CalleeType | MethodType):
             values = [Value(kind, self.loadvar(expr.func.name)) for kind in called.receivers]

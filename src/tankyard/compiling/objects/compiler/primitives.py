@@ -49,6 +49,8 @@ def unwrapped(context: Any, builder: Any, value: Value) -> tuple[Any, Value]:
 
 def truth(kind: Any) -> Plan:
     inner = without_none(kind)
+    if isinstance(inner, ObjectType) and (hasattr(inner.cls, "__bool__") or hasattr(inner.cls, "__len__")):
+        raise RefusalError("compiled code does not call __bool__ or __len__. Use an ordinary method, or `is None`.")
     is_ours = isinstance(inner, ObjectType | TextType | types.NoneType)
     plan = None if is_ours else numbas(bool, inner)
 
@@ -113,6 +115,28 @@ def _raise_if(context: Any, builder: Any, condition: Any, kind: type[Exception],
         context.call_conv.return_user_exc(builder, kind, (text,))
 
 
+def to_float(*kinds: Any) -> Plan:
+    if len(kinds) != 1 or not isinstance(without_none(kinds[0]), _NUMBERS):
+        return numbas(float, *kinds)
+    return Plan(types.float64, lambda context, builder, value: _floats(context, builder, value)[0])
+
+
+def equality_of_numbers(function: Any, first: Any, second: Any) -> Plan | None:
+    """If either may be None, for which Numba would raise."""
+    inner = without_none(first), without_none(second)
+    if inner == (first, second) or not all(isinstance(kind, _NUMBERS) for kind in inner):
+        return None
+    test = numbas(operator.eq, *inner)
+
+    def emit(context: Any, builder: Any, *values: Value) -> Any:
+        (has_left, left), (has_right, right) = (unwrapped(context, builder, each) for each in values)
+        neither = builder.not_(builder.or_(has_left, has_right))
+        same = builder.select(builder.and_(has_left, has_right), test.emit(context, builder, left, right), neither)
+        return same if function is operator.eq else builder.not_(same)
+
+    return Plan(types.boolean, emit)
+
+
 def fused_multiply_add(*_: Any) -> Plan:
     return Plan(types.float64, lambda context, builder, *values: builder.fma(*_floats(context, builder, *values)))
 
@@ -168,5 +192,6 @@ PRIMITIVES: dict[str, Any] = {
     "min": functools.partial(_choice, operator.lt, min),
     "max": functools.partial(_choice, operator.gt, max),
     "power": power,
+    "float": to_float,
     "empty_list_like": empty_list_like,
 }

@@ -13,7 +13,7 @@ import numpy as np
 
 from tankyard.compiling.objects.compiler import lists
 from tankyard.compiling.objects.compiler.unbound import guard_unbound
-from tankyard.compiling.objects.dialect import Dialect, RefusalError
+from tankyard.compiling.objects.dialect import Dialect, NoSourceError, RefusalError
 from tankyard.compiling.objects.program import Template, raise_error
 from tankyard.compiling.objects.reach import closure_of
 from tankyard.compiling.objects.shapes import NONE, TEXT, Shape
@@ -43,12 +43,17 @@ class Words(Protocol):
     def constant(self, value: Any, name: str, substitute: bool = True) -> Any: ...
     def in_python(self, function: Callable[..., Any], result: Shape, mute_bit: int = 0) -> Any: ...
     def author_defines(self, method: str) -> bool: ...
+    def is_covered(self, holder: object) -> bool: ...
     def primitive(self, name: str) -> Any: ...
 
 
 @functools.lru_cache(maxsize=64)
 def _definitions(source: str) -> dict[tuple[int, str], ast.FunctionDef]:
-    nodes = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef))
+    try:
+        tree = ast.parse(source)
+    except SyntaxError:  # the code did not come from this text
+        return {}
+    nodes = (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef))
     return {(min([node.lineno, *(each.lineno for each in node.decorator_list)]), node.name): node for node in nodes}
 
 
@@ -56,12 +61,10 @@ def rewritten(function: FunctionType, source: str, words: Words, is_ours: bool) 
     """It takes all its arguments by position."""
     code = function.__code__
     if not (found := _definitions(source).get((code.co_firstlineno, code.co_name))):
-        reason = (
-            f"compiled code cannot use `lambda`. {_USE_A_FUNCTION}"
-            if code.co_name == "<lambda>"
-            else f"the source of {code.co_name} cannot be found, and compiling needs it. Keep the code in a file."
-        )
-        raise RefusalError(reason, code.co_filename, code.co_firstlineno)
+        if code.co_name == "<lambda>":
+            reason = f"compiled code cannot use `lambda`. {_USE_A_FUNCTION}"
+            raise RefusalError(reason, code.co_filename, code.co_firstlineno)
+        raise NoSourceError(f"the source of {code.co_name} is not in a file", code.co_filename, code.co_firstlineno)
     node = copy.deepcopy(found)
     if not is_ours:
         guard_unbound(node)
@@ -123,7 +126,9 @@ class _Rewriter(ast.NodeTransformer):
             self.refuse(node, self._words.dialect.refusals[holder.__name__])
         if not hasattr(holder, node.attr):
             self.refuse(node, f"{ast.unparse(node.value)} has no {node.attr}. Check its spelling.")
-        is_constant = isinstance(holder, ModuleType | type | enum.Enum) or not callable(getattr(holder, node.attr))
+        is_constant = isinstance(holder, ModuleType | type | enum.Enum) or (
+            self._words.is_covered(holder) and not callable(getattr(holder, node.attr))
+        )
         return getattr(holder, node.attr) if is_constant else _UNKNOWN
 
     def _constant(self, value: Any, name: str) -> ast.expr:
@@ -261,6 +266,10 @@ class _Rewriter(ast.NodeTransformer):
             return self._search(node.args[0], function is any)
         if function is pow and len(node.args) == 2:
             return self._call("power", *map(self.visit, node.args))
+        if function is float and len(node.args) == 1:
+            if _is_text(node.args[0]):  # such as "inf"
+                return ast.Constant(float(ast.literal_eval(node.args[0])))
+            return self._call("float", self.visit(node.args[0]))
         if function is bool and len(node.args) == 1:
             return self._test(node.args[0])
         if function is print:

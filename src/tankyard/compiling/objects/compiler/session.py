@@ -212,6 +212,10 @@ class _Session:
         key = function, result, mute_bit
         return self._callees.setdefault(key, callees.PythonFunction(self, function, result, mute_bit, is_method))
 
+    def is_covered(self, holder: object) -> bool:
+        """Whether its attributes are in the reach's digest, and so may become constants."""
+        return isinstance(holder, tuple | np.ndarray) or self._reach.is_authors(type(holder))
+
     def author_defines(self, method: str) -> bool:
         return any(function.__name__ == method for function in self._reach.functions)
 

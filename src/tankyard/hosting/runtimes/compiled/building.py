@@ -10,7 +10,7 @@ import llvmlite
 
 import tankyard
 from tankyard.compiling import native
-from tankyard.compiling.objects.dialect import RefusalError
+from tankyard.compiling.objects.dialect import NoSourceError, RefusalError
 from tankyard.compiling.objects.numba_runtime import numba_folder
 from tankyard.compiling.objects.program import Program
 from tankyard.compiling.objects.reach import Reach, digest_of_files
@@ -71,6 +71,8 @@ def _compile(cls: type[CompiledRobot], params: Mapping[str, Any], reach: Reach, 
     entries["turn"] = make_turn(cls.tick, handlers), None
     try:
         return compile_program(cls, entries, reach, survey, dialect_for(cls, params))
+    except NoSourceError:
+        raise
     except RefusalError as refusal:
         lines = reach.sources.get(refusal.file, "").split("\n")[refusal.line - 1 : refusal.line]
         place = f"{refusal.file}, line {refusal.line}" if refusal.file else f"{cls.__name__} cannot be compiled"

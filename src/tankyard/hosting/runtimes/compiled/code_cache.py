@@ -20,23 +20,26 @@ _MOST_BYTES, _MOST_FOLDERS, _MOST_IN_FOLDER = 200 * 2**20, 1000, 8
 _MAY_BE_COMPILED = re.compile(rb"CompiledRobot|tankyard\.samples")
 
 
-def may_be_compiled(files: list[Path]) -> bool:
-    return any(_MAY_BE_COMPILED.search(file.read_bytes()) for file in files if file.suffix.lower() == ".py")
+def may_be_compiled(robot: Path) -> bool:
+    """`robot` is its file or folder. A wrong guess costs only time."""
+    return any(_MAY_BE_COMPILED.search(file.read_bytes()) for file in _files_of(robot, "*.py"))
 
 
-def files_of(robot: Path) -> list[Path]:
-    """Of its file or folder."""
-    found = sorted(robot.rglob("*")) if robot.is_dir() else [robot]
+def _files_of(robot: Path, pattern: str) -> list[Path]:
+    found = sorted(robot.rglob(pattern)) if robot.is_dir() else [robot]
     return [file for file in found if file.is_file() and os.access(file, os.R_OK)]
 
 
-def folder_for(robot: Path, files: list[Path]) -> Path | None:
+def folder_for(robot: Path) -> Path | None:
     """In the engine. None if there is no cache."""
     digest = hashlib.sha256()
-    for file in files:
+    for file in _files_of(robot, "*"):
         with file.open("rb") as content:
             digest.update(bytes(file.relative_to(robot)) + b"\0" + hashlib.file_digest(content, "sha256").digest())
-    return cache.folder(f"{_ROBOTS}/confined-{digest.hexdigest()}")
+    folder = cache.folder(f"{_ROBOTS}/confined-{digest.hexdigest()}")
+    if folder and not any(folder.iterdir()):  # a robot that never loads leaves a folder too
+        cache.trim(_ROBOTS, _MOST_FOLDERS, _MOST_BYTES)
+    return folder
 
 
 def keep(folder: str, key: str, code: bytes) -> None:

@@ -12,13 +12,12 @@ from tankyard.protocol.setup import Program
 
 def with_machine_code(launch: Launch, robot: Path) -> Launch:
     """Its cache, and the kernels that run its turns, which a confined process could not load from ours."""
-    files = code_cache.files_of(robot)
-    if not code_cache.may_be_compiled(files):
+    if not code_cache.may_be_compiled(robot):
         return launch
     from tankyard.compiling import native
     from tankyard.protocol.handover_compiled import serve_turns
 
-    folder = code_cache.folder_for(robot, files)
+    folder = code_cache.folder_for(robot)
     kernels = {each.__name__: base64.b64encode(native.object_file(each)).decode() for each in (serve_turns,)}
     options = {**launch.program.options, "code_folder": str(folder or ""), "kernels": kernels}
     program = dataclasses.replace(launch.program, options=options)

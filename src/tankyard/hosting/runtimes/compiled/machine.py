@@ -11,9 +11,10 @@ from collections.abc import Callable, Mapping
 from ctypes import addressof
 from typing import Any
 
+from tankyard.compiling.objects.dialect import NoSourceError
 from tankyard.compiling.objects.program import FAILED, Instance
 from tankyard.compiling.objects.reach import is_ours
-from tankyard.compiling.objects.shapes import TEXT, Reference, Shape
+from tankyard.compiling.objects.shapes import BOOL, TEXT, Maybe, Reference, Shape
 from tankyard.hosting.runtimes.compiled import turn
 from tankyard.hosting.runtimes.compiled.building import build, params_of
 from tankyard.hosting.runtimes.compiled.context import CompiledContext
@@ -37,6 +38,14 @@ class _Bullets(dict[int, Bullet]):
 
     def __missing__(self, slot: int) -> Bullet:
         return Bullet(self._context.shot_in(slot), self._context.own, self._context.names)
+
+
+def machine_for(channel: Channel | None, sample: CompiledRobot, context: RobotContext) -> "Machine | None":
+    try:
+        return Machine(channel, sample, context)
+    except NoSourceError as error:
+        context.link.warn(f"{type(sample).__name__} runs uncompiled, as {error.reason}.")
+        return None
 
 
 class Machine:
@@ -83,6 +92,9 @@ class Machine:
         for part in self._box, self._state, self._link, context.show, context.battle:
             lasting.place_object(part, type(part))
         lasting.place_list(self._stand_in.names, TEXT)
+        lasting.place_list(self._stand_in.sentries, BOOL)
+        if not self._keeps_bullets:
+            lasting.place_list(self._stand_in.bullets, Maybe(Reference(Bullet)))
         self._heap.clear()
 
     def run(self) -> None:
