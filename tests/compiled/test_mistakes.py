@@ -1,5 +1,6 @@
 """What an author is told when her compiled robot cannot be compiled, or goes wrong."""
 
+import os
 import textwrap
 
 import pytest
@@ -147,3 +148,13 @@ def test_a_class_without_a_file_runs_uncompiled_and_says_so():
     exec(f"{START}    def tick(self):\n        self.set_ahead(9)", space)
     result = Battle([space["Mine"], "Duck"], rounds=1).run()
     assert "Mine runs uncompiled" in result.consoles["Mine"] and not result.errors["Mine"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it needs Unix's signals")
+def test_ctrl_c_breaks_into_an_endless_loop_that_has_no_time_limit(write):
+    file = robot(write, "while True:\n    self.count += 1")
+    with file.open("a") as code:
+        code.write("    def start(self):\n        import os, threading\n")
+        code.write("        threading.Timer(0.2, os.kill, [os.getpid(), 2]).start()\n")
+    with pytest.raises(KeyboardInterrupt):
+        Battle([file, "Duck"], isolation="none").run()

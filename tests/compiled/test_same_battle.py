@@ -75,3 +75,45 @@ def test_a_robot_of_many_parts_prints_shows_and_saves_the_same(tmp_path):
     assert first.notes == second.notes
     assert {"console", "debug", "colors", "drawing"} <= {kind for _, _, kind, _ in first.notes}
     assert play(veteran, "a")[2] == [4]
+
+
+ODDS_AND_ENDS = """
+import numpy as np
+from tankyard import CompiledRobot, HitWallEvent, ScannedRobotEvent
+
+class Base(CompiledRobot):
+    def twice(self, value=1):
+        return 2 * value
+
+class Odd(Base):
+    speed: float | None = None
+    numbers: list[int] = []
+
+    def twice(self, value=2):
+        return super().twice(value) + 1
+
+    def tick(self):
+        self.set_turn_radar_right(45)
+        if self.time == 2:
+            self.set_event_priority(HitWallEvent, 5)
+            self.numbers += [4, 1, 3]
+            del self.numbers[:1]
+            self.numbers.insert(0, 9)
+            print(self.twice(), self.speed == 3, self.speed or 8.0, np.clip(self.x, 0.0, 1.0), self.numbers.pop(1))
+            print("%d %s" % (self.time, self.name), round(2.675, 2), self.x**3, self.get_event_priority(HitWallEvent))
+
+    def on_status(self, event):
+        for scan in self.scanned_robot_events:
+            print(scan.name, scan.distance, len(self.all_events))
+        if self.time > 16:
+            self.clear_all_events()
+
+    def on_scanned_robot(self, event):
+        print(self.time, self.numbers)
+"""
+
+
+def test_the_queue_and_odds_and_ends_of_python_mean_the_same(write):
+    files = write("a.py", ODDS_AND_ENDS), write("b.py", f"{ODDS_AND_ENDS}    compiled = False\n")
+    first, second = (Battle([each, "Duck"], rounds=1, seed=1, isolation="none").run() for each in files)
+    assert first.consoles == second.consoles and "Duck" in first.consoles["Odd"] and not first.errors["Odd"]

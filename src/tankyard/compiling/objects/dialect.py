@@ -16,6 +16,7 @@ class InPython(NamedTuple):
     result: Shape = NONE
     mute_bit: int = 0
     """While that is set in the state's `muted`, it is not called, and the texts given to it are not made."""
+    is_property: bool = False
 
 
 @dataclass(frozen=True)

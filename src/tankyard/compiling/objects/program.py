@@ -80,6 +80,16 @@ class MethodCall:
         return getattr(receiver, self.name)(*arguments, **keywords)
 
 
+@dataclass(frozen=True)
+class PropertyRead:
+    """Its getter could not be pickled."""
+
+    name: str
+
+    def __call__(self, receiver: object) -> object:
+        return getattr(receiver, self.name)
+
+
 def raise_error(kind: type[BaseException], *arguments: object) -> None:
     raise kind(*arguments)
 

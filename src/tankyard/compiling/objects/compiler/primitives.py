@@ -5,6 +5,7 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils, imputils
@@ -85,6 +86,21 @@ def _choice(comparison: Any, function: Any, first: Any, second: Any) -> Plan:
         return builder.select(test.emit(context, builder, later, earlier), later.code, earlier.code)
 
     return Plan(result, emit)
+
+
+def clip(value: Any, least: Any, most: Any) -> Plan:
+    """Numba has `np.clip` only for arrays."""
+    if not all(isinstance(kind, _NUMBERS) for kind in (value, least, most)):
+        return numbas(np.clip, value, least, most)
+    raised = _choice(operator.gt, max, value, least)
+    lowered = _choice(operator.lt, min, raised.result, most)
+
+    def emit(context: Any, builder: Any, *values: Value) -> Any:
+        return lowered.emit(
+            context, builder, Value(raised.result, raised.emit(context, builder, *values[:2])), values[2]
+        )
+
+    return Plan(lowered.result, emit)
 
 
 def power(base: Any, exponent: Any) -> Plan:
@@ -192,6 +208,7 @@ PRIMITIVES: dict[str, Any] = {
     "min": functools.partial(_choice, operator.lt, min),
     "max": functools.partial(_choice, operator.gt, max),
     "power": power,
+    "clip": clip,
     "float": to_float,
     "empty_list_like": empty_list_like,
 }

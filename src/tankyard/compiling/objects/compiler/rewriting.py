@@ -216,6 +216,15 @@ class _Rewriter(ast.NodeTransformer):
             ast.UnaryOp(node.op, self._test(node.operand)) if isinstance(node.op, ast.Not) else self.generic_visit(node)
         )
 
+    def visit_BoolOp(self, node: ast.BoolOp) -> Any:
+        """Numba cannot test what may be None, as in `self.speed or 8.0`. A name can safely be read twice."""
+        first, *rest = node.values
+        if not all(isinstance(each, ast.Name | ast.Attribute | ast.Load) for each in ast.walk(first)):
+            return self.generic_visit(node)
+        other = ast.copy_location(ast.BoolOp(node.op, rest), node) if len(rest) > 1 else rest[0]
+        choices = (copy.deepcopy(first), other) if isinstance(node.op, ast.Or) else (other, copy.deepcopy(first))
+        return self.visit(ast.copy_location(ast.IfExp(first, *choices), node))
+
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         if isinstance(node.op, ast.Pow):
             return self._call("power", self.visit(node.left), self.visit(node.right))
@@ -264,6 +273,8 @@ class _Rewriter(ast.NodeTransformer):
             return functools.reduce(lambda first, second: self._call(function.__name__, first, second), values)
         if (function is any or function is all) and node.args and isinstance(node.args[0], ast.GeneratorExp):
             return self._search(node.args[0], function is any)
+        if function is np.clip and len(node.args) == 3 and not node.keywords:
+            return self._call("clip", *map(self.visit, node.args))
         if function is pow and len(node.args) == 2:
             return self._call("power", *map(self.visit, node.args))
         if function is float and len(node.args) == 1:
@@ -313,7 +324,7 @@ class _Rewriter(ast.NodeTransformer):
             return self._call(name, *arguments, keywords=list(map(self.visit, node.keywords)))
         if name == "astype":
             return self._call_of_numpy(node)
-        for function, (_, mute_bit) in self._words.dialect.in_python.items():
+        for function, (_, mute_bit, _) in self._words.dialect.in_python.items():
             if mute_bit and function.__name__ == name and not self._words.author_defines(name):
                 node.func, node.keywords = self.visit(node.func), list(map(self.visit, node.keywords))
                 node.args = [self._visit_muted(each, mute_bit) for each in node.args]

@@ -26,7 +26,7 @@ from tankyard.compiling.objects.compiler.kinds import BYTES, INT64, Callee, Plan
 from tankyard.compiling.objects.compiler.linking import Library
 from tankyard.compiling.objects.compiler.rewriting import rewritten
 from tankyard.compiling.objects.dialect import Dialect, RefusalError
-from tankyard.compiling.objects.program import FAILED, Line, Program, PythonCall
+from tankyard.compiling.objects.program import FAILED, Line, Program, PropertyRead, PythonCall
 from tankyard.compiling.objects.reach import MOST_CONSTANT_BYTES, Reach, is_ours, source_of
 from tankyard.compiling.objects.shapes import NONE, TEXT, Shape, describe_value, number_shape, text_number
 from tankyard.compiling.objects.survey import Survey
@@ -182,7 +182,8 @@ class _Session:
         if function in self.dialect.refusals:
             raise RefusalError(self.dialect.refusals[function])
         if function in self.dialect.in_python:
-            return self.in_python(function, *self.dialect.in_python[function], is_method=True)
+            result, mute_bit, is_property = self.dialect.in_python[function]
+            return self.in_python(PropertyRead(function.__name__) if is_property else function, result, mute_bit, True)
         if function is words.object_at:
             return callees.Planned(
                 self, "", lambda cls, _: primitives.object_at(self.classes.object_type(cls.callee.cls))

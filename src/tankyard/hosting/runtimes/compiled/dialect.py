@@ -9,7 +9,7 @@ from typing import Any
 
 from tankyard.compiling.objects import shapes
 from tankyard.compiling.objects.dialect import Dialect, InPython, RefusalError
-from tankyard.compiling.objects.program import CallState
+from tankyard.compiling.objects.program import CallState, PropertyRead
 from tankyard.engine import events as kinds
 from tankyard.hosting.runtimes.compiled.context import CompiledContext
 from tankyard.hosting.runtimes.compiled.turn import NOT_PAINTING, NOT_WATCHED
@@ -41,11 +41,17 @@ def _getter(name: str) -> Any:
     return inspect.getattr_static(AdvancedRobot, name).fget
 
 
-_QUEUES = {
-    getter: InPython(shapes.ListOf(shapes.Reference(typing.get_args(getter.__annotations__["return"])[0])))
+_QUEUES: dict[Any, InPython] = {
+    getter: InPython(
+        shapes.ListOf(shapes.Reference(typing.get_args(getter.__annotations__["return"])[0])), is_property=True
+    )
     for getter in (each.fget for each in vars(EventControl).values() if isinstance(each, property))
 }
-USES_OF_THE_QUEUE = {*_QUEUES, EventControl.clear_all_events, EventControl.set_event_priority}
+USES_OF_THE_QUEUE = {
+    *(PropertyRead(each.__name__) for each in _QUEUES),
+    EventControl.clear_all_events,
+    EventControl.set_event_priority,
+}
 """A robot whose compiled code has any of these gets its events from Python's loop, where the queue is."""
 
 _IN_PYTHON: dict[Any, InPython] = {
@@ -58,7 +64,7 @@ _IN_PYTHON: dict[Any, InPython] = {
     CompiledContext.missing_param: InPython(shapes.FLOAT),
     Robot.set_debug_property: InPython(mute_bit=NOT_WATCHED),
     EventControl.get_event_priority: InPython(shapes.INT),
-    _getter("data_quota_available"): InPython(shapes.INT),
+    _getter("data_quota_available"): InPython(shapes.INT, is_property=True),
 }
 
 
