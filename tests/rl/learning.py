@@ -1,7 +1,11 @@
 """What the tests of the environments share."""
 
+import importlib.util
+import os
+
 import gymnasium
 import numpy as np
+import pytest
 
 from tankyard.rl import Network
 
@@ -44,3 +48,17 @@ def gunner(env):
         return np.stack(np.broadcast_arrays(1.0, 0.4, turn, 0.6 * (abs(turn) < 0.3)), -1)
 
     return policy
+
+
+def needs(*libraries):
+    """They are large, so a user may lack them. CI may not."""
+    for name in libraries:
+        if not importlib.util.find_spec(name):
+            if os.environ.get("CI"):
+                pytest.fail(f"{name} is not installed")
+            pytest.skip(f"{name} is not installed", allow_module_level=True)
+
+
+def steady(*action):
+    """A frozen policy that always does the same."""
+    return lambda observations: np.tile(action, (len(observations), 1))

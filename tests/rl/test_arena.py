@@ -1,10 +1,12 @@
 """An environment and a battle are the same game, and a policy can go from one to the other."""
 
 import gc
+import itertools
 import math
 import shutil
 import subprocess
 import sys
+from collections import deque
 from pathlib import Path
 
 import gymnasium
@@ -14,7 +16,7 @@ from rl.learning import DUEL, episode, gunner, make, random_network
 
 from tankyard import AdvancedRobot, Battle, Rules, TankyardError, Team
 from tankyard.replay import Replay
-from tankyard.rl import Frozen, Network, as_robot, export, parallel_env
+from tankyard.rl import Frozen, Interface, Network, as_robot, export, parallel_env
 
 VERSION_1 = Path(__file__).parent / "version-1.npz"
 
@@ -117,6 +119,40 @@ def test_rewards_against_a_python_robot_add_up_to_a_battles_lead(rival):
         steps = episode(env, 5, gunner(env))
     mine, theirs = Battle([as_robot(gunner(env), env.interface), rival], rounds=1, seed=5).run().scores
     assert sum(step[1] for step in steps) == pytest.approx(mine.total - theirs.total)
+
+
+class Counting:
+    count = 0
+
+    def __call__(self, observation):
+        self.count += 1
+        return [0, 0, self.count % 7 / 7, 1, 0]
+
+
+def with_variable():
+    count = 0
+
+    def policy(observation):
+        nonlocal count
+        count += 1
+        return [0, 0, (count > 150) / 7, 1, 0]
+
+    return policy
+
+
+def with_history():
+    history, clock = deque(maxlen=3), itertools.count()
+    return lambda seen: history.append(seen[2]) or [0, 1, history[0] * (next(clock) % 2), 1, 0]
+
+
+@pytest.mark.parametrize("new_policy", [Counting, lambda: Counting().__call__, with_variable, with_history])
+def test_a_policy_remembers_nothing_of_other_rounds_or_entrants(new_policy, tmp_path):
+    def afresh():
+        return as_robot(new_policy(), Interface())()
+
+    for name, robot in {"shared": as_robot(new_policy(), Interface()), "afresh": afresh}.items():
+        Battle([robot, robot], rounds=2, seed=1, rules=Rules(inactivity_time=0), record=tmp_path / name).run()
+    assert course_of(tmp_path / "shared") == course_of(tmp_path / "afresh")
 
 
 def test_opponents_of_every_kind_share_a_field(write, tmp_path):

@@ -385,3 +385,31 @@ def test_a_wrong_batch_of_actions_is_explained():
 def test_a_wrong_option_is_explained(options, message):
     with pytest.raises(TankyardError, match=message):
         gymnasium.make_vec(DUEL, **options)
+
+
+def test_a_restored_state_and_a_copy_keep_the_step_limit_of_gymnasiums_own_wrapper():
+    def steps_left(env):
+        return next(count for count in range(1, 99) if env.step(IDLE)[3])
+
+    env = gymnasium.make(DUEL, max_episode_steps=15)
+    env.reset(seed=1)
+    for _ in range(5):
+        env.step(IDLE)
+    state, copies = env.unwrapped.get_state(), [copy.deepcopy(env), pickle.loads(pickle.dumps(env))]
+    for each in env, *copies:
+        for _ in range(3):
+            assert steps_left(each) == 10
+            each.unwrapped.set_state(state)
+
+
+def test_a_replay_shows_what_the_agent_saw_did_and_earned(tmp_path):
+    env = make(record=True, frame_skip=2, radar="lock")
+    steps = episode(env, 1, policy := gunner(env))
+    env.save_replay(tmp_path / "episode.replay")
+    with Replay(tmp_path / "episode.replay") as replay:
+        ticks = [{name: float(text) for name, text in tick.tanks[0].debug.items()} for tick in replay]
+    for number, (shown, step) in enumerate(zip([*ticks[2:-1:2], ticks[-1]], steps, strict=True), 1):
+        assert (shown["step"], shown["reward"]) == (number, pytest.approx(step[1], abs=1e-3))
+        assert [shown[f"observation.{name}"] for name in env.observation_names] == pytest.approx(step[0], abs=1e-3)
+        assert step is steps[-1] or shown["action.gun"] == pytest.approx(policy(np.array(step[0]))[2], abs=1e-3)
+    assert shown["return"] == pytest.approx(sum(step[1] for step in steps), abs=1e-3)

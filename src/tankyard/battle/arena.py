@@ -59,7 +59,7 @@ class Arena:
         with ExitStack() as cleanup:
             self.contestants: dict[int, Contestant] = {}
             for index, (side, member) in enumerate(members):
-                if not side.is_driven:
+                if not member.is_driven:
                     with _blaming(index):
                         own_seed, team_size = derive_seed(seed, index), len(side.members)
                         self.contestants[index] = Contestant(member, index, own_seed, team_size, conditions, cleanup)

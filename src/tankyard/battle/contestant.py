@@ -83,6 +83,8 @@ class Contestant:
         self.removals: list[tuple[int, RemovalKind]] = []
         self.reasons: dict[str, str] = {}
         self.missed_ticks = self.forfeits = 0
+        self.failures = 0
+        """Unlike `errors`, it counts one that comes again."""
         cleanup.callback(self.dismiss)
 
     def start(self) -> Host:

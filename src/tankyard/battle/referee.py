@@ -9,6 +9,7 @@ from tankyard.battle.audience import Audience
 from tankyard.battle.contestant import Contestant
 from tankyard.battle.results import RemovalKind
 from tankyard.engine.state import Field, tanks
+from tankyard.errors import WARNING
 from tankyard.hosting.host import Host
 from tankyard.hosting.timekeeping import MAX_MISSED_TICKS, Outcome, wait_for_all
 from tankyard.protocol import limits, outbox
@@ -93,6 +94,7 @@ class Referee:
         for item in left or ():
             if isinstance(item, outbox.Error):
                 text = contestant.tidy(item.text).rstrip()
+                contestant.failures += not text.startswith(WARNING)
                 self._fault(index, text, is_new=not item.again and contestant.note_error(text))
             elif isinstance(item, outbox.DisplayMessage):
                 self._show(index, item)

@@ -46,7 +46,7 @@ def _site_folders() -> list[str]:
     return [folder for folder in sys.path if str(folder).endswith(("site-packages", "dist-packages"))]
 
 
-def pickle_maker(maker: Callable[[], Any], label: str) -> bytes:
+def pickle_maker(maker: Callable[..., Any], label: str) -> bytes:
     """The class or callable, with all of the caller's code that it refers to."""
     with _registry_lock:
         modules = _callers_modules()

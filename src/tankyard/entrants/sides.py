@@ -18,6 +18,11 @@ class Member:
     params: Mapping[str, Any] | None = None
     data_dir: str | os.PathLike[str] | None = None
 
+    @property
+    def is_driven(self) -> bool:
+        """Its tank has no robot: whoever plays the battle writes its orders between ticks."""
+        return not (self.source.path or self.source.maker)
+
     def encoded_params(self) -> str:
         return plain_data.encode(dict(self.params or {}))
 
@@ -28,16 +33,10 @@ class Side:
 
     members: Sequence[Member]
     team_name: str | None = None
-    is_driven: bool = False
-    """Its tanks have no robots: whoever plays the battle writes their orders between ticks."""
 
     @classmethod
     def alone(cls, source: RobotSource, name: str | None = None) -> Self:
         return cls([Member(source, name)])
-
-    @classmethod
-    def driven(cls, names: Sequence[str], team_name: str | None = None) -> Self:
-        return cls([Member(RobotSource(), name) for name in names], team_name, is_driven=True)
 
     @property
     def is_team(self) -> bool:

@@ -66,9 +66,8 @@ def digest(*parts: object) -> str:
 def pack(robot: Member, leave_out: Collection[Path] = ()) -> Package:
     """Read a robot. Later edits to its files do not reach the package."""
     source = robot.source
-    data_dir = Path(robot.data_dir or default_data_dir(source))
     try:
-        data = _read_files(data_dir, leave_out) if data_dir.is_dir() else {}
+        data = saved_files(robot, leave_out)
         files, described = _code_of(source, leave_out)
     except OSError as error:
         raise RobotLoadError(f"{error.filename or source.label} cannot be read: {error.strerror}.") from None
@@ -96,6 +95,11 @@ def pack(robot: Member, leave_out: Collection[Path] = ()) -> Package:
     identity = digest(code, contents.name, contents.params)
     blob = msgspec.msgpack.encode(contents)
     return Package(source, digest(identity, version, data), identity, blob, is_storable=not contents.pickled)
+
+
+def saved_files(robot: Member, leave_out: Collection[Path] = ()) -> Files:
+    data_dir = Path(robot.data_dir or default_data_dir(robot.source))
+    return _read_files(data_dir, leave_out) if data_dir.is_dir() else {}
 
 
 def _code_of(source: RobotSource, leave_out: Collection[Path]) -> tuple[Files, Files]:

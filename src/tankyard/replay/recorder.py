@@ -20,7 +20,6 @@ from tankyard.replay.tables import TABLES
 from tankyard.replay.tints import side_tints
 
 TICKS_PER_SECOND = 30
-_NOTE_BYTES_PER_CHUNK = 1 << 20
 _NO_LAST_TICK = 1 << 62
 
 
@@ -34,6 +33,7 @@ class Recorder(Spectator):
 
     seconds_per_chunk = 3.0
     """The most wall time for which ticks are held back, and so the most that a crash can lose."""
+    note_bytes_per_chunk = 1 << 20
 
     def __init__(self, path: StrPath | None, *, drawings: bool = False) -> None:
         if path is not None:
@@ -146,10 +146,10 @@ class Recorder(Spectator):
 
     def _last_tick_for_notes(self) -> int:
         """The tick at which this chunk must end, for its notes to stay a manageable size."""
-        if self._note_bytes > _NOTE_BYTES_PER_CHUNK:
+        if self._note_bytes > self.note_bytes_per_chunk:
             size = 0
             for tick, *_, text in self._notes:
-                if (size := size + len(text)) > _NOTE_BYTES_PER_CHUNK:
+                if (size := size + len(text)) > self.note_bytes_per_chunk:
                     return tick
         return _NO_LAST_TICK
 

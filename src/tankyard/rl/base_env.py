@@ -1,6 +1,8 @@
 """What the environments of every interface have in common."""
 
+import dataclasses
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -14,13 +16,15 @@ from tankyard.replay.recorder import TICKS_PER_SECOND
 from tankyard.replay.reel import StrPath
 from tankyard.rl import match
 from tankyard.rl.batch import Batch
-from tankyard.rl.options import REWARD_PARTS, Setup
+from tankyard.rl.options import OPTION_NAMES, REWARD_PARTS, Setup
 from tankyard.rl.portable.interface import Interface
 from tankyard.rl.portable.sight import BOUND
+from tankyard.rl.records import Record
 from tankyard.settings import check_range
 
 MAX_BATTLEFIELDS = 2**20
 MAX_THREADS = 256
+INTERFACE_MARK = "tankyard_interface"
 _AUTORESETS = {
     AutoresetMode.NEXT_STEP: match.NEXT_STEP,
     AutoresetMode.SAME_STEP: match.SAME_STEP,
@@ -32,25 +36,43 @@ _MASK_NAMES = [f"_{part}" for part in REWARD_PARTS]
 class BaseEnv:
     metadata: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": TICKS_PER_SECOND}  # noqa: RUF012
 
+    render_mode: str | None
+
     def _attach(self, batch: Batch) -> None:
         self._batch = batch
         self.interface: Interface = batch.interface
         """What a policy that is trained here depends on."""
         self.observation_names = batch.observation_names
         """The name of each number in an observation."""
-        self.render_mode = batch.setup.options.render_mode
         self.metadata = self.metadata | {"render_fps": max(1, TICKS_PER_SECOND // self.interface.frame_skip)}
 
+    @property
+    def records(self) -> dict[str, Record]:
+        """How the learner has fared against each opponent, where they are drawn from a pool."""
+        return dict(self._batch.records)
+
+    def _marked(self, space: spaces.Space[Any]) -> spaces.Space[Any]:
+        """A model is saved with its spaces, so it can later be told what it was trained on."""
+        setattr(space, INTERFACE_MARK, dataclasses.asdict(self.interface))
+        return space
+
     def _new_observation_space(self) -> spaces.Space[Any]:
-        return spaces.Box(-BOUND, BOUND, (len(self.observation_names),), np.float32)
+        return self._marked(spaces.Box(-BOUND, BOUND, (len(self.observation_names),), np.float32))
 
     def _new_action_space(self) -> spaces.Space[Any]:
         counts = self.interface.level_counts
         if self.interface.actions == "continuous":
-            return spaces.Box(-1, 1, (len(counts),), np.float32)
-        return (
-            spaces.Discrete(math.prod(counts)) if self.interface.actions == "discrete" else spaces.MultiDiscrete(counts)
-        )
+            return self._marked(spaces.Box(-1, 1, (len(counts),), np.float32))
+        is_single = self.interface.actions == "discrete"
+        return self._marked(spaces.Discrete(math.prod(counts)) if is_single else spaces.MultiDiscrete(counts))
+
+    def _lone_news(self) -> dict[str, Any]:
+        """For the `info` of an environment with one battlefield."""
+        batch = self._batch
+        news = {name: values.tolist()[0] for name, values in batch.news.items()}
+        if isinstance(news.get("opponent"), list):
+            news["opponent"] = tuple(news["opponent"])
+        return news | {"win_rates": batch.win_rates()} if "opponent" in news and batch.ended[0] else news
 
     def _observations(self) -> Any:
         return self._batch.observations
@@ -72,6 +94,28 @@ class BaseEnv:
         return self._batch.pictures([0])[0] if self.render_mode else None
 
 
+def _option(name: str) -> property:
+    def get(env: BaseEnv) -> Any:
+        if name not in (given := env._batch.setup.given):
+            raise AttributeError(f"This environment has no option {name!r}.")
+        return given[name]
+
+    def change(env: BaseEnv, value: Any) -> None:
+        env._batch.change({name: value})
+
+    return property(get, change, doc="An option. Assigning to it takes effect, or is refused.")
+
+
+for _name in (*OPTION_NAMES, "threads", "autoreset_mode"):
+    setattr(BaseEnv, _name, _option(_name))
+
+
+def checked_options(options: object) -> dict[str, Any]:
+    if not isinstance(options, Mapping | None):
+        raise SettingError(f"The options of reset must be a dict, as in {{'opponent': 'hard'}}, not {options!r}.")
+    return dict(options or {})
+
+
 class BaseVectorEnv(BaseEnv, VectorEnv[Any, Any, Any]):
     """`tank_axes` is `()` for one learner, and otherwise `(learners,)`: it follows the axis for battlefields."""
 
@@ -85,6 +129,7 @@ class BaseVectorEnv(BaseEnv, VectorEnv[Any, Any, Any]):
             raise SettingError(f"autoreset_mode must be one of {names}, not {autoreset_mode!r}.") from None
         check_range("num_envs", num_envs, 1, MAX_BATTLEFIELDS, whole=True)
         check_range("threads", threads, 1, MAX_THREADS, whole=True)
+        setup.given |= {"threads": threads, "autoreset_mode": mode}
         self._attach(Batch(setup, (int(num_envs), *tank_axes), _AUTORESETS[mode], int(threads)))
         self.metadata["autoreset_mode"] = mode
         self.num_envs = num_envs = int(num_envs)
@@ -103,9 +148,11 @@ class BaseVectorEnv(BaseEnv, VectorEnv[Any, Any, Any]):
     def reset(
         self, *, seed: int | list[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[np.float32], dict[str, Any]]:
-        self._batch.reset(seed, (options or {}).get("reset_mask"))
+        options = checked_options(options)
+        mask = options.pop("reset_mask", None)
+        self._batch.reset(seed, options, mask)
         super().reset(seed=seed if isinstance(seed, int) else None)
-        return self._observations(), {}
+        return self._observations(), self._news()
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         batch = self._batch
@@ -113,23 +160,58 @@ class BaseVectorEnv(BaseEnv, VectorEnv[Any, Any, Any]):
         info: dict[str, Any] = dict.fromkeys(_MASK_NAMES, self._all_have_info.copy())
         for place, part in enumerate(REWARD_PARTS):
             info[part] = batch.parts[..., place]
+        if batch.news:
+            info |= self._news()
+        terminated = self._terminated(info)
         if self._resets_in_step:
-            self._add_endings(info)
-        return batch.observations, batch.rewards, batch.terminated, batch.truncated, info
+            self._add_endings(info, terminated | batch.truncated)
+        return batch.observations, batch.rewards, terminated, batch.truncated, info
 
-    def _add_endings(self, info: dict[str, Any]) -> None:
-        ended: Any = self._batch.terminated | self._batch.truncated
+    def _terminated(self, info: dict[str, Any]) -> NDArray[np.bool_]:
+        return self._batch.terminated
+
+    def _news(self) -> dict[str, Any]:
+        """As Gymnasium lays out a vector's `info`: each array has a mask, which says where it holds something."""
+        batch, info, rows = self._batch, dict[str, Any](), self.num_envs // self._batch.count
+        for name, values in batch.news.items():
+            info[name], info[f"_{name}"] = values.repeat(rows, axis=0), self._all_have_info.copy()
+        if "opponent" in info and batch.ended.any():
+            ended, rates = batch.ended.repeat(rows), batch.win_rates()
+            columns = np.multiply.outer(list(rates.values()), ended)
+            info["win_rates"] = dict(zip(rates, columns, strict=True)) | {f"_{name}": ended for name in rates}
+            info["_win_rates"] = ended
+        return info
+
+    def _add_endings(self, info: dict[str, Any], ended: Any) -> None:
         if ended.ndim > 1:
             ended = ended.all(axis=1)
         if indexes := ended.nonzero()[0].tolist():
             final = np.empty(self.num_envs, object)  # it starts as Nones
             for index in indexes:
                 final[index] = self._batch.final_observations[index].copy()
-            last_info = {part: info[part] for part in REWARD_PARTS} | dict.fromkeys(_MASK_NAMES, ended)
+            last_info = {name: ended if name.startswith("_") else values for name, values in info.items()}
             info |= {"final_obs": final, "_final_obs": ended, "final_info": last_info, "_final_info": ended}
 
     def render(self) -> Any:
-        return tuple(self._batch.pictures(range(self.num_envs))) if self.render_mode else None
+        if not self.render_mode:
+            return None
+        rows = self.num_envs // self._batch.count
+        return tuple(picture for picture in self._batch.pictures(range(self._batch.count)) for _ in range(rows))
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """As in Gymnasium's own vectors, but all battlefields share one value."""
+        return (getattr(self, name),) * self.num_envs
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Change an option. As in Gymnasium's own vectors, a list or tuple has a value for each environment."""
+        if isinstance(values, list | tuple):
+            if len(values) != self.num_envs or any(each != values[0] for each in values):
+                raise SettingError(
+                    f"All battlefields share one {name}, so a list for set_attr must hold it {self.num_envs} times. "
+                    "To meet several opponents, use a Pool."
+                )
+            values = values[0]
+        self._batch.change({name: values})
 
     def close_extras(self, **_: Any) -> None:
         if hasattr(self, "_batch"):  # Gymnasium before 1.3 also closes an environment whose options were refused

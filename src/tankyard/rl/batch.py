@@ -1,11 +1,8 @@
 """Battlefields that step together. Each of the environments is a thin layer over this."""
 
-import ctypes
-import itertools
 import math
-import zlib
-from collections.abc import Iterable, Sequence
-from ctypes import addressof
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,39 +10,31 @@ from numpy.typing import ArrayLike, NDArray
 
 from tankyard.battle.battle import draw_seed
 from tankyard.battle.lineup import Lineup
-from tankyard.engine import BEHAVIOUR_VERSION
-from tankyard.engine.battlefield import NO_ROOM, TankSpec, derive_seed, new_field
-from tankyard.engine.state import Field, Tank
+from tankyard.engine.battlefield import NO_ROOM, derive_seed
 from tankyard.errors import SettingError, TankyardError
 from tankyard.replay.reel import StrPath
 from tankyard.replay.spectator import BattleInfo
-from tankyard.rl import match
-from tankyard.rl.full_state import bullet_view_count, observation_names
+from tankyard.rl.battlefields import Battlefields, address_of
+from tankyard.rl.full_state import observation_names
 from tankyard.rl.hosted import Arenas
-from tankyard.rl.match import AGENT, ROBOT, Plan, drivers, field_of, leads_at, match_at
+from tankyard.rl.match import field_of, match_at
+from tankyard.rl.opponents import Opponent
 from tankyard.rl.options import REWARD_PARTS, Setup
-from tankyard.rl.recording import Recording
+from tankyard.rl.recording import Outcome, Recording
+from tankyard.rl.records import Record
+from tankyard.rl.roster import Roster, refuse_nan
+from tankyard.rl.states import pack_state, unpack_state
 from tankyard.rl.thread_pool import ThreadPool
 from tankyard.settings import MAX_SEED, check_range
 
-MAX_BYTES = 2**35
-_ALIGNMENT = 64
-_NO_LIMIT = -1
-
-
-def _address(array: NDArray[Any]) -> int:
-    return addressof(ctypes.c_char.from_buffer(array))  # type: ignore[arg-type]  # quicker than `array.ctypes.data`
-
-
-def _aligned(size: int) -> int:
-    return -(-size // _ALIGNMENT) * _ALIGNMENT
+_WIN = REWARD_PARTS.index("win")
 
 
 class Batch:
     """After a call, its outcome is in the arrays named below.
 
     They start with the axes `shape`, which has a place for each learner of each battlefield. An axis of length 1 may
-    be left out.
+    be left out, and the two may be one.
     """
 
     observations: NDArray[np.float32]
@@ -55,92 +44,76 @@ class Batch:
     parts: NDArray[np.float64]
     terminated: NDArray[np.bool_]
     truncated: NDArray[np.bool_]
+    news: dict[str, NDArray[Any]]
+    """What `info` tells of the opponents, if they are robots or from a pool, with a row for each battlefield."""
+    ended: NDArray[np.bool_]
+    """With a pool: the battlefields whose episodes have just ended."""
 
     def __init__(
-        self, setup: Setup, shape: tuple[int, ...], autoreset: int, threads: int = 1, fresh_arrays: bool = True
+        self,
+        setup: Setup,
+        shape: tuple[int, ...],
+        autoreset: int,
+        threads: int = 1,
+        fresh_arrays: bool = True,
+        in_play: Sequence[Opponent] = (),
     ) -> None:
-        self._arguments = setup, shape, autoreset, threads, fresh_arrays
+        self._arguments = shape, autoreset, threads, fresh_arrays
         self.setup, self.interface, self.shape = setup, setup.interface, shape
         self.count = math.prod(shape) // len(setup.learners)
         self.observation_names = observation_names(setup.interface)
-        self._fresh_arrays, self._has_begun = fresh_arrays, False
-        self._first_seed, self._lineup = 0, Lineup(setup.sides, {})
-        self._plan = plan = self._make_plan(autoreset)
-        self._make_matches()
-        self._weights = np.array(setup.weights)
-        self._actions = np.zeros((self.count, plan.agent_count, plan.action_size), np.float32)
-        self._learners_actions = self._actions[:, : plan.learner_count].reshape(*shape, -1)
-        self._parts_shape = *shape, len(REWARD_PARTS)
-        self._views_shape = *((self.count, plan.agent_count) if setup.frozen else shape), plan.observation_size
-        self._final = np.zeros((self.count, plan.agent_count, plan.observation_size), np.float32)
-        self.final_observations = self._final[:, : plan.learner_count].reshape(*shape, -1)
-        plan.weights, plan.actions, plan.final_observations = map(_address, (self._weights, self._actions, self._final))
+        self._fresh_arrays, self.has_begun, self._first_seed = fresh_arrays, False, 0
+        self.fields = Battlefields(setup, self.count, autoreset)
+        self._plan = plan = self.fields.plan
+        self._roster = Roster(plan, self.interface, self.fields.choices, self.fields.steps)
+        self._roster.set_sources([place.source for place in setup.places], in_play)
+        self._scripted = [tank for tank, place in enumerate(setup.places) if place.source is not None]
+        self.records: dict[str, Record] = defaultdict(Record)
+        self.news = {}
+        self._actions = np.zeros((*shape, plan.action_size), np.float32)
+        self._parts_shape, self._observations_shape = (*shape, len(REWARD_PARTS)), (*shape, plan.observation_size)
+        self.final_observations = np.zeros(self._observations_shape, np.float32)
+        plan.actions, plan.final_observations = address_of(self._actions), address_of(self.final_observations)
         self._make_outputs()
-        self._recording = Recording(plan, self._field_size) if setup.options.record else None
-        self._arenas = Arenas(plan, setup) if ROBOT in setup.kinds else None
-        self._stepper = self._arenas or ThreadPool(plan, threads)
-
-    def _make_plan(self, autoreset: int) -> Plan:
-        setup, interface = self.setup, self.interface
-        return Plan(
-            match_count=self.count,
-            tank_count=len(setup.kinds),
-            agent_count=setup.kinds.count(AGENT),
-            learner_count=len(setup.learners),
-            contact_views=interface.contacts,
-            bullet_views=bullet_view_count(interface),
-            observation_size=len(self.observation_names),
-            action_size=len(interface.action_names),
-            locks_radar=interface.radar == "lock",
-            frame_skip=interface.frame_skip,
-            max_steps=setup.options.max_episode_steps or _NO_LIMIT,
-            autoreset=autoreset,
-        )
-
-    def _make_matches(self) -> None:
-        setup, plan = self.setup, self._plan
-        robots = zip(self._lineup.robots, setup.starts, strict=True)
-        field = new_field(setup.rules, [TankSpec(one.side, is_leader=one.is_leader, start=at) for one, at in robots], 0)
-        field_at = _aligned(leads_at(plan, plan.learner_count))
-        self._field_size, plan.match_size = field.size, _aligned(field_at + field.size)
-        if self.count * plan.match_size > MAX_BYTES:
-            raise SettingError(
-                f"Each of these battlefields takes {plan.match_size / 1000:.0f} KB, so there can be "
-                f"{MAX_BYTES // plan.match_size} at most. Lower num_envs."
-            )
-        memory = np.zeros(self.count * plan.match_size + _ALIGNMENT, np.uint8)
-        plan.matches = _aligned(_address(memory))
-        self._memory = memory[plan.matches - _address(memory) :][: self.count * plan.match_size]
-
-        first, agents = match_at(plan, 0), itertools.count()
-        first.field_at = field_at
-        ctypes.memmove(plan.matches + field_at, addressof(field), field.bullets_at)  # the rest starts as zeros
-        for driver, kind in zip(drivers(plan, first), setup.kinds, strict=True):
-            driver.kind, driver.agent = kind, next(agents) if kind == AGENT else -1
-        blocks, used = self._memory.reshape(self.count, -1), field_at + field.bullets_at
-        blocks[1:, :used] = blocks[0, :used]
+        self._recording = Recording(plan, self.fields.field_size, setup) if setup.options.record else None
+        self._threads = ThreadPool(plan, threads)
+        self._arenas: Arenas | None = None
 
     def _make_outputs(self) -> None:
         plan, shape = self._plan, self.shape
-        self._views = self.observations = np.empty(self._views_shape, np.float32)
+        self.observations = np.empty(self._observations_shape, np.float32)
         self.rewards, self.parts = np.empty(shape), np.empty(self._parts_shape)
         self.terminated, self.truncated = np.empty(shape, np.bool_), np.empty(shape, np.bool_)
-        plan.observations = _address(self._views)
-        plan.rewards, plan.parts = _address(self.rewards), _address(self.parts)
-        plan.terminated, plan.truncated = _address(self.terminated), _address(self.truncated)
+        plan.observations = address_of(self.observations)
+        plan.rewards, plan.parts = address_of(self.rewards), address_of(self.parts)
+        plan.terminated, plan.truncated = address_of(self.terminated), address_of(self.truncated)
 
-    def reset(self, seed: int | Sequence[int | None] | None, mask: ArrayLike | None = None) -> None:
+    def change(self, options: Mapping[str, Any]) -> None:
+        """All of these, or none. Opponents and starts change with each battlefield's next episode."""
+        setup = self.setup.changed(options)
+        self._roster.set_sources([place.source for place in setup.places])
+        self.fields.take_settings(setup)
+        self.setup = setup
+
+    def reset(
+        self,
+        seed: int | Sequence[int | None] | None,
+        options: Mapping[str, Any] | None = None,
+        mask: ArrayLike | None = None,
+    ) -> None:
         """Start new episodes, in all battlefields or where `mask` is true. One seed `s` stands for s, s + 1, ..."""
         chosen = np.ones(self.count, np.bool_) if mask is None else np.asarray(mask)
-        if chosen.shape != (self.count,) or chosen.dtype != np.bool_ or not (self._has_begun or chosen.all()):
+        if chosen.shape != (self.count,) or chosen.dtype != np.bool_ or not (self.has_begun or chosen.all()):
             raise SettingError(f"reset_mask must be {self.count} booleans, all true in the first reset, not {mask!r}.")
         seeds = self._seeds(seed)
+        if options:
+            self.change(options)
+        self._prepare()
         for index in np.flatnonzero(chosen).tolist():
-            if (own_seed := seeds[index]) is not None or not self._has_begun:
+            if (own_seed := seeds[index]) is not None or not self.has_begun:
                 self._seed(index, draw_seed() if own_seed is None else int(own_seed))
-            match_at(self._plan, index).restart = True
+        self.fields.restart[chosen] = True
         self._call(playing=False)
-        self._has_begun = True
 
     def _seeds(self, seed: Any) -> Sequence[int | None]:
         is_list = isinstance(seed, list | tuple | np.ndarray)
@@ -158,103 +131,150 @@ class Batch:
         if index == 0:
             self._first_seed = seed
         if self._arenas:
-            self._arenas.open(index, seed)
-        else:
-            field_of(match_at(self._plan, index)).random_state = derive_seed(seed, "field")
+            self._arenas.seed(index, seed)
+        match = match_at(self._plan, index)
+        field_of(match).random_state, match.random_state = derive_seed(seed, "field"), derive_seed(seed, "opponents")
 
     def step(self, actions: NDArray[Any]) -> None:
         """`actions` come from `Interface.as_continuous`, and start with the axes `shape`."""
-        self._check_begun()
-        self._learners_actions[...] = actions
-        if self.setup.frozen:
-            self._ask_frozen()
+        self.check_begun()
+        self._actions[...] = actions
+        roster = self._roster
+        if roster.can_change or roster.has_robots or self._arenas:
+            self._prepare()
+        if roster.asked:
+            self._refuse_nan()  # before a recurrent opponent's memory moves on
+            roster.ask_policies()
         self._call(playing=True)
 
-    def _ask_frozen(self) -> None:
-        for place, frozen in enumerate(self.setup.frozen):
-            answer = frozen.policy(self._frozen_views[:, place])
-            try:
-                self._actions[:, self._plan.learner_count + place] = self.interface.as_continuous(answer, (self.count,))
-            except SettingError as error:
-                raise SettingError(f"The frozen opponent's policy gave a wrong answer. {error}") from None
+    def _prepare(self) -> None:
+        self._roster.catch_up()
+        if self._roster.has_robots and not self._arenas:
+            self._arenas = Arenas(self.fields, self.setup, self._roster)
+        elif self._arenas and not self._roster.has_robots:
+            self._close_arenas()
+
+    def _refuse_nan(self) -> None:
+        actions = self._actions.reshape(self.count, -1, self._plan.action_size)
+        refuse_nan(actions, self.setup.learners, self.interface, range(self.count))
 
     def _call(self, *, playing: bool) -> None:
-        plan = self._plan
+        plan, arenas = self._plan, self._arenas
         plan.playing = playing
+        before = self.fields.choices.copy() if self._roster.has_pools else None
         if self._fresh_arrays:
             self._make_outputs()
-        if not self._stepper.step():
-            index, agent, part = np.argwhere(np.isnan(self._actions))[0]
-            who = [*self.setup.learners, *(frozen.name for frozen in self.setup.frozen)][agent]
-            raise SettingError(
-                f"{who}'s action has a NaN as its {self.interface.action_names[part]}, in environment {index}, so no "
-                "step was taken. The policy may have diverged."
-            )
-        if self.setup.frozen:
-            self._frozen_views = self._views[:, plan.learner_count :].copy()
-            self.observations = self._views[:, : plan.learner_count].reshape(*self.shape, -1).copy()
-        if self._recording:
-            self._recording.collect()
+        self.has_begun = False  # as it stays if the call fails halfway
+        is_sound = (arenas or self._threads).step()
+        self.has_begun = not plan.no_room
+        if not is_sound:
+            self._refuse_nan()
         if plan.no_room:
-            plan.no_room = self._has_begun = False
+            plan.no_room = False
             raise SettingError(NO_ROOM)
+        if self._recording:
+            arrays = Outcome(self._actions, self.observations, self.final_observations, self.rewards, self.parts)
+            self._recording.collect(arrays, lambda: self._battle_info(0))
+        if arenas or before is not None or self.news:
+            self.news = {"opponent_failed": arenas.failed} if arenas else {}
+            if before is not None:
+                self._note_opponents(before)
+            if arenas:
+                arenas.warn()
 
-    def _check_begun(self) -> None:
-        if not self._has_begun:
+    def _note_opponents(self, before: NDArray[np.int64]) -> None:
+        played = self.fields.played.copy()
+        choices = np.where(played[:, None], before, self.fields.choices)[:, self._scripted]
+        names = self._roster.names[choices]
+        self.news["opponent"] = names[:, 0] if len(self._scripted) == 1 else names
+        self.ended = played & (self.terminated | self.truncated).reshape(self.count, -1).all(axis=1)
+        counted = self.ended & ~self._arenas.failed if self._arenas else self.ended
+        if (indexes := counted.nonzero()[0]).size:
+            have_won: Any = (self.parts.reshape(self.count, -1, len(REWARD_PARTS))[indexes, :, _WIN] > 0).any(axis=1)
+            for met, has_won in zip(names[indexes].tolist(), have_won.tolist(), strict=True):
+                for name in dict.fromkeys(met):
+                    self.records[name].add(has_won)
+
+    def win_rates(self) -> dict[str, float]:
+        """Against each opponent that can be drawn or is playing, and has been met."""
+        return {name: self.records[name].win_rate for name in self._roster.names.tolist() if name in self.records}
+
+    def first_observation(self) -> NDArray[np.float32]:
+        return self.observations.reshape(-1)[: self._plan.observation_size].copy()
+
+    def first_action(self) -> NDArray[np.float32]:
+        """Of the latest step, as a continuous one."""
+        return self._actions.reshape(-1)[: self._plan.action_size].copy()
+
+    def check_begun(self) -> None:
+        if not self.has_begun:
             raise TankyardError("No episode has begun, or the environment is closed. Call reset() first.")
 
     def get_state(self) -> bytes:
-        self._check_begun()
+        self.check_begun()
         self._check_no_robots()
-        return b"".join([self._checksum(self._memory.data), self._memory.data])
+        return pack_state(self.setup, self.fields, self._roster)
 
     def set_state(self, state: bytes) -> None:
+        if self.has_begun:
+            self._prepare()
         self._check_no_robots()
-        given = memoryview(state if isinstance(state, bytes) else b"")
-        if len(given) != 4 + self._memory.size or given[:4] != self._checksum(given[4:]):
-            raise SettingError("A state must come unchanged from get_state() of an environment with the same options.")
-        self._memory[:] = given[4:]
+        unpack_state(state, self.setup, self.fields, self._roster)
         if self._recording:
             self._recording.forget()
         self._call(playing=False)
-        self._has_begun = True
 
-    def _checksum(self, memory: memoryview) -> bytes:
-        """It covers all that gives the memory its meaning, since compiled code trusts what it finds there."""
-        setup, sizes = self.setup, [len(side.members) for side in self.setup.sides]
-        layouts = [record._fields_ for record in (match.Match, match.Driver, Field, Tank)]
-        meaning = BEHAVIOUR_VERSION, layouts, setup.rules, setup.kinds, sizes
-        return zlib.crc32(memory, zlib.crc32(repr((meaning, self.interface)).encode())).to_bytes(4)
+    @property
+    def has_robots(self) -> bool:
+        if self.has_begun:
+            self._roster.catch_up()
+        return self._roster.has_robots
 
     def _check_no_robots(self) -> None:
-        if self._arenas:
-            raise SettingError("A Python robot's state cannot be saved. Use compiled or frozen opponents for that.")
+        if self.has_robots:
+            raise SettingError(
+                "A robot's state cannot be saved. Use the compiled levels or frozen policies as opponents for that."
+            )
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Copies and pickles get memory and threads of their own."""
-        self._check_no_robots()
-        return Batch, self._arguments, self.get_state() if self._has_begun else None
+        return self.reduced(self.get_state() if self.has_begun else None)
 
-    __setstate__ = set_state
+    def reduced(self, state: bytes | None) -> tuple[Any, ...]:
+        in_play = [entry.opponent for entry in self._roster.entries if entry and state]
+        return Batch, (self.setup, *self._arguments, in_play), (state, self.records, self._first_seed)
+
+    def __setstate__(self, saved: tuple[bytes | None, dict[str, Record], int]) -> None:
+        state, self.records, self._first_seed = saved
+        if state:
+            self.set_state(state)
 
     def _battle_info(self, index: int) -> BattleInfo:
-        if self._arenas:
-            return self._arenas.info(index)
-        return BattleInfo(self.setup.rules, self._first_seed, 1, self._lineup.side_names, self._lineup.robots)
+        lineup = Lineup(
+            self.setup.sides(self._roster.opponents_of(index)), self._arenas.loaded(index) if self._arenas else {}
+        )
+        return BattleInfo(self.setup.rules, self._first_seed, 1, lineup.side_names, lineup.robots)
 
     def pictures(self, indexes: Iterable[int]) -> list[NDArray[np.uint8]]:
         from tankyard.viewer.picture import draw_field
 
-        self._check_begun()
-        names = [robot.name for robot in self._battle_info(0).robots]
-        return [np.array(draw_field(field_of(match_at(self._plan, index)), names)) for index in indexes]
+        self.check_begun()
+        names = ((index, [robot.name for robot in self._battle_info(index).robots]) for index in indexes)
+        return [np.array(draw_field(field_of(match_at(self._plan, index)), each)) for index, each in names]
 
     def save_replay(self, path: StrPath) -> None:
         if not self._recording:
             raise SettingError("To save replays, make the environment with record=True.")
-        self._check_begun()
-        self._recording.save(path, self._battle_info(0))
+        self.check_begun()
+        self._recording.save(path)
+
+    def _close_arenas(self) -> None:
+        arenas, self._arenas = self._arenas, None
+        if arenas:
+            arenas.close()
 
     def close(self) -> None:
-        self._has_begun = False
-        self._stepper.close()
+        self.has_begun = False
+        self._roster.close()
+        self._threads.close()
+        self._close_arenas()

@@ -10,55 +10,74 @@ from tankyard.errors import SettingError, WriteError
 from tankyard.files import replacing
 from tankyard.interrupts import uninterrupted
 from tankyard.rl import portable
+from tankyard.rl.own_copies import copier_for
 from tankyard.rl.portable.interface import Interface
 from tankyard.rl.portable.network import FILE_NAME, Network
-from tankyard.rl.portable.robot import Policy, PolicyRobot
+from tankyard.rl.portable.onnx_policy import ABOUT_FILE, MODEL_FILE, OnnxPolicy
+from tankyard.rl.portable.robot import Policy, PolicyRobot, TrainedPolicy
 
 _PACKAGE = "tankyard_policy"
 _ROBOT_FILE = '''\
 from pathlib import Path
 
-import {package}.network
+import {package}.{module}
 import {package}.robot
 
-_network = {package}.network.Network.load(Path(__file__).parent)
+_policy = {package}.{module}.{kind}.load(Path(__file__).parent)
 
 
 class {name}({package}.robot.PolicyRobot):
     """A neural network, trained by reinforcement learning."""
 
     def __init__(self):
-        super().__init__(_network, _network.interface)
+        super().__init__(_policy, _policy.interface)
 '''
 
 
 def as_robot(policy: Policy, interface: Interface | None = None, *, name: str = "Policy") -> type[PolicyRobot]:
-    """A robot class for a function from one observation to one action. A `Network` knows its own `interface`."""
-    chosen = policy.interface if interface is None and isinstance(policy, Network) else interface
-    if not isinstance(chosen, Interface):
-        raise SettingError("Say what the policy was trained on, as in as_robot(policy, env.unwrapped.interface).")
+    """A robot class for a function from one observation to one action. A trained policy knows its own `interface`.
+
+    Each robot starts each round with the policy as it was given, whatever it has remembered elsewhere.
+    """
+    chosen = policy.interface if interface is None and isinstance(policy, TrainedPolicy) else interface
+    if not (callable(policy) and isinstance(chosen, Interface)):
+        raise SettingError("Give a function and what it was trained on: as_robot(policy, env.unwrapped.interface).")
     _check_fit_for_battle(chosen)
+    if isinstance(policy, TrainedPolicy) and policy.interface != chosen:
+        raise SettingError(f"The policy was trained with {policy.interface}, not with {chosen}. Leave that out.")
+    own_copy = copier_for(policy, chosen)
 
     def start(robot: PolicyRobot) -> None:
-        PolicyRobot.__init__(robot, policy, chosen)
+        PolicyRobot.__init__(robot, own_copy(policy), chosen)
 
     return type(name, (PolicyRobot,), {"__init__": start, "__doc__": "A trained policy."})
 
 
-def export(network: Network, folder: str | os.PathLike[str]) -> Path:
-    """Write a robot, named after its folder, that needs only tankyard and NumPy. It may replace an earlier export."""
-    if not isinstance(network, Network):
+def load_policy(folder: str | os.PathLike[str]) -> Network | OnnxPolicy:
+    """The policy of an exported robot."""
+    return (OnnxPolicy if Path(folder, MODEL_FILE).exists() else Network).load(folder)
+
+
+def export(network: Network | OnnxPolicy, folder: str | os.PathLike[str]) -> Path:
+    """Write a robot, named after its folder, that needs none of the libraries that trained it.
+
+    It may replace an earlier export.
+    """
+    if not isinstance(network, Network | OnnxPolicy):
         raise SettingError(
-            f"Only a Network can be exported, not a {type(network).__name__}. "
-            "For a Stable-Baselines3 model, tankyard.rl.sb3.network_of makes one."
+            f"A {type(network).__name__} cannot be exported as it is. For a Stable-Baselines3 model or a PyTorch "
+            "module, use export(policy_of(model, env), folder)."
         )
     _check_fit_for_battle(network.interface)
-    path = Path(folder)
+    path, kind = Path(folder), Network if isinstance(network, Network) else OnnxPolicy
     files = {
         path / _PACKAGE / source.name: source.read_bytes() for source in Path(portable.__file__).parent.glob("*.py")
     }
-    files[path / FILE_NAME] = network._packed()
-    files[path / "robot.py"] = _ROBOT_FILE.format(package=_PACKAGE, name=_class_name(path.resolve().name)).encode()
+    files |= {path / name: content for name, content in network.files().items()}
+    module, name = kind.__module__.rpartition(".")[2], _class_name(path.resolve().name)
+    files[path / "robot.py"] = _ROBOT_FILE.format(
+        package=_PACKAGE, module=module, kind=kind.__name__, name=name
+    ).encode()
     is_new = not path.exists()
     try:
         if not is_new and any(path.iterdir()) and not (path / _PACKAGE).is_dir():
@@ -67,6 +86,8 @@ def export(network: Network, folder: str | os.PathLike[str]) -> Path:
         with uninterrupted(), ExitStack() as drafts:  # none replaces an earlier file until all are written
             for file, content in files.items():
                 drafts.enter_context(replacing(file)).write_bytes(content)
+        for left_over in {path / name for name in (FILE_NAME, MODEL_FILE, ABOUT_FILE)} - files.keys():
+            left_over.unlink(missing_ok=True)
     except OSError as error:
         with suppress(OSError):
             (path / _PACKAGE).rmdir()

@@ -12,9 +12,9 @@ from tankyard.rl.portable import sight
 from tankyard.rl.portable.interface import Interface
 from tankyard.rl.portable.sight import BOUND, DISTANCE_UNIT, Contact, clip, direction, line_to, relative
 
-_BULLETS_PER_TANK = 6  # the most that one has in flight, by the default rules
+BULLETS_PER_TANK = 6  # the most that one has in flight, by the default rules
 _MOST_BULLETS = 32
-_BULLET_SPEED_UNIT = 20.0
+BULLET_SPEED_UNIT = 20.0
 
 
 @sight.numbers(c_float)
@@ -42,7 +42,7 @@ _bullet_views = array_of(BulletView)
 
 
 def bullet_view_count(interface: Interface) -> int:
-    return min(_BULLETS_PER_TANK * (interface.contacts + 1), _MOST_BULLETS) if interface.observation == "full" else 0
+    return min(BULLETS_PER_TANK * (interface.contacts + 1), _MOST_BULLETS) if interface.observation == "full" else 0
 
 
 def observation_names(interface: Interface) -> list[str]:
@@ -97,6 +97,6 @@ def _observe_bullets(field: Field, tank: Tank, address: int, room: int) -> None:
         view = views[place]
         view.known, view.is_friendly, view.distance = 1.0, tanks(field)[bullet.owner].side == tank.side, distance
         view.bearing_sin, view.bearing_cos = relative(line, body)
-        step = bullet.step_x / _BULLET_SPEED_UNIT, bullet.step_y / _BULLET_SPEED_UNIT
+        step = bullet.step_x / BULLET_SPEED_UNIT, bullet.step_y / BULLET_SPEED_UNIT
         view.step_right, view.step_ahead = relative(step, body)
         view.power = bullet.power / rules.MAX_BULLET_POWER

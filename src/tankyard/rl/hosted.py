@@ -1,115 +1,192 @@
-"""Battlefields with Python robots on them. An arena plays each tick, between the phases of the compiled step."""
+"""Battlefields with robots on them. An arena plays each tick, between the compiled parts of a step."""
 
-import warnings
+import dataclasses
 import weakref
-from ctypes import Structure, addressof
+from collections.abc import Sequence
+from contextlib import ExitStack
+from ctypes import addressof
+from pathlib import Path
 
+import numpy as np
 from greenlet import getcurrent, greenlet
 
 from tankyard.battle.arena import Arena
 from tankyard.compiling import native
-from tankyard.compiling.jit import array_of
-from tankyard.errors import WARNING
-from tankyard.layout import record
-from tankyard.replay.spectator import BattleInfo
-from tankyard.rl import stepping
-from tankyard.rl.match import Plan, match_at, plan_array
+from tankyard.engine.battlefield import derive_seed
+from tankyard.entrants.sides import Member
+from tankyard.entrants.snapshot import Files, saved_files
+from tankyard.files import temporary_folder
+from tankyard.hosting.archives import write_files
+from tankyard.protocol.outbox import Loaded
+from tankyard.rl import hosted_loop
+from tankyard.rl.battlefields import Battlefields
+from tankyard.rl.conduct import Conduct
+from tankyard.rl.dense import SCRATCH_BYTES
+from tankyard.rl.match import field_of, match_at
+from tankyard.rl.opponents import Opponent
 from tankyard.rl.options import Setup
+from tankyard.rl.roster import Roster
+from tankyard.rl.stepping import set_starts
 from tankyard.settings import MAX_ROUNDS
 
-_CHECK_ACTIONS = -1  # in place of a phase
+Cast = tuple[str | None, ...]
+"""The key of each tank's robot, if it has one."""
+
+_abandoned: dict[greenlet, list[ExitStack]] = {}  # by where they must be closed
 
 
-@record
-class Request(Structure):
-    plan: int  # address
-    index: int  # of the battlefield
-    phase: int
+@dataclasses.dataclass(eq=False)
+class _Hosted:
+    """An arena. It keeps its robots from one episode to the next, and may move to another battlefield between them."""
 
-
-_request_array = array_of(Request)
-_abandoned: dict[greenlet, list[dict[int, Arena]]] = {}  # by where they must be closed
-
-
-def run_phase(address: int) -> int:
-    request = _request_array(address, 1)[0]
-    plan = plan_array(request.plan, 1)[0]
-    if request.phase == _CHECK_ACTIONS:
-        return int(stepping.has_nan_action(plan))
-    return int(stepping.run_own_phase(plan, request.index, request.phase))
+    arena: Arena
+    cast: Cast
+    data_dirs: dict[int, str]
+    cleanup: ExitStack
 
 
 class Arenas:
-    """It stands in for a `ThreadPool`. Its robots run on the caller's thread or in processes of their own."""
+    """It stands in for a `ThreadPool`."""
 
-    def __init__(self, plan: Plan, setup: Setup) -> None:
-        self._plan, self._setup = plan, setup
-        self._request = Request(addressof(plan))
-        self._run_phase = native.bind(run_phase, addressof(self._request))
-        self._arenas: dict[int, Arena] = {}
-        self._warned: set[str] = set()
-        weakref.finalize(self, _close_abandoned, self._arenas, getcurrent())
+    def __init__(self, fields: Battlefields, setup: Setup, roster: Roster) -> None:
+        self._fields, self._plan, self._setup, self._roster = fields, fields.plan, setup, roster
+        self._scratch = np.zeros(SCRATCH_BYTES, np.uint8)
+        self._request = hosted_loop.Request(addressof(self._plan), self._scratch.ctypes.data)
+        self._run_phase = native.bind(hosted_loop.run_phase, addressof(self._request))
+        self._playing: dict[int, _Hosted] = {}
+        self._idle: list[_Hosted] = []
+        self._seeds: dict[int, int] = {}
+        self._saved: dict[str, Files] = {}
+        self._data_roots: dict[tuple[str, int], Path] = {}
+        self._conduct = Conduct()
+        self._failing: set[int] = set()  # the battlefields in whose episodes a robot has gone wrong
+        self.failed = np.zeros(fields.count, np.bool_)
+        """Likewise, for the episodes that the latest call played."""
+        self._cleanup = ExitStack()
+        self._folder = self._cleanup.enter_context(temporary_folder())
+        self._cleanup.callback(_close_all, self._playing, self._idle)
+        weakref.finalize(self, _close_abandoned, self._cleanup, getcurrent())
 
-    def open(self, index: int, seed: int) -> None:
-        """Load the robots afresh, so that nothing they remember can make a seed give another episode."""
-        for arenas in _abandoned.pop(getcurrent(), []):
-            _close(arenas)
-        setup = self._setup
-        arena = Arena(
-            setup.sides, rules=setup.rules, seed=seed, rounds=MAX_ROUNDS, hosting=setup.hosting, starts=setup.starts
-        )
-        earlier, self._arenas[index] = self._arenas.get(index), arena
-        match = match_at(self._plan, index)
-        match.field_at = addressof(arena.field) - addressof(match)
-        if earlier:
-            earlier.close()
+    def seed(self, index: int, seed: int) -> None:
+        """Its robots will be loaded afresh, so that nothing they remember can make a seed give another episode."""
+        for cleanup in _abandoned.pop(getcurrent(), []):
+            cleanup.close()
+        self._seeds[index] = seed
+        self._vacate(index)
+        while self._idle:
+            self._close(self._idle.pop())
 
-    def info(self, index: int) -> BattleInfo:
-        return self._arenas[index].info
+    def loaded(self, index: int) -> dict[int, Loaded]:
+        """What each of a battlefield's robots has turned out to be."""
+        robots = self._playing[index].arena.contestants if index in self._playing else {}
+        return {tank: robot.description for tank, robot in robots.items()}
 
     def step(self) -> bool:
         """Step every battlefield as the plan says. If an action is NaN, step none and return False."""
-        if self._plan.playing and self._run(self._plan, 0, _CHECK_ACTIONS):
+        ticking = self._run(hosted_loop.BEGIN)
+        if ticking < 0:
             return False
-        for index in self._arenas:
-            stepping.step(self._plan, index, self._run)
+        while ticking:
+            for index in self._fields.ticks_left.nonzero()[0].tolist():
+                hosted = self._playing[index]
+                hosted.arena.play(until=hosted.arena.field.time + 1)
+                self._check(hosted, index)
+            ticking = self._run(hosted_loop.END_TICK)
+        restarting = self._fields.restart.nonzero()[0].tolist()
+        self.failed = np.zeros(self._fields.count, np.bool_)
+        self.failed[[index for index in self._failing if self._fields.played[index] or index not in restarting]] = True
+        for index in restarting:
+            self._vacate(index)
+            self._start_round(index)
+        while len(self._idle) > self._fields.count + 8:
+            self._close(self._idle.pop(0))
+        self._run(hosted_loop.FINISH)
         return True
 
-    def _run(self, _: Plan, index: int, phase: int) -> bool:
-        if phase == stepping.TICK:
-            arena = self._arenas[index]
-            arena.play(until=arena.field.time + 1)
-        elif phase == stepping.START_ROUND:
-            arena = self._arenas[index]
-            if arena.round_num >= 0:
-                arena.end_round()
-            arena.start_round()
-            self._warn_of_errors(arena)
-        else:
-            self._request.index, self._request.phase = index, phase
-            return self._run_phase() != 0
-        return False
+    def _run(self, phase: int) -> int:
+        self._request.phase = phase
+        return self._run_phase()
 
-    def _warn_of_errors(self, arena: Arena) -> None:
-        """Nobody sees an opponent's console, and hours of training against a broken one would be wasted."""
-        for contestant in arena.contestants.values():
-            for error in set(contestant.errors) - self._warned:
-                self._warned.add(error)
-                what = "has code that does nothing" if error.startswith(WARNING) else "failed"
-                warnings.warn(f"The opponent {contestant.name} {what}.\n{error}", RuntimeWarning, stacklevel=1)
+    def _vacate(self, index: int) -> None:
+        """The battlefield goes back to its own field, with the random numbers as they stand."""
+        if hosted := self._playing.get(index):
+            match = match_at(self._plan, index)
+            match.field_at = self._plan.own_field_at
+            field_of(match).random_state = hosted.arena.field.random_state
+            self._idle.append(self._playing.pop(index))
+            if index not in self._seeds:
+                hosted.arena.end_round()
+            self._check(hosted, index)
+        self._failing.discard(index)
+
+    def _start_round(self, index: int) -> None:
+        match, opponents = match_at(self._plan, index), self._roster.opponents_of(index)
+        seed, random_state = self._seeds.pop(index, None), field_of(match).random_state
+        if not any(cast := tuple(each.key if each and each.robot else None for each in opponents)):
+            return
+        hosted = next((each for each in reversed(self._idle) if each.cast == cast), None)
+        if hosted and seed is None:
+            self._idle.remove(hosted)
+        else:
+            hosted = self._open(opponents, cast, derive_seed(random_state, "arena") if seed is None else seed)
+        self._playing[index], field = hosted, hosted.arena.field
+        match.field_at, field.random_state = addressof(field) - addressof(match), random_state
+        set_starts(self._plan, field)
+        hosted.arena.start_round()
+        self._check(hosted, index)
+
+    def _open(self, opponents: Sequence[Opponent | None], cast: Cast, seed: int) -> _Hosted:
+        setup = self._setup
+        with ExitStack() as cleanup:
+            robots = {
+                tank: self._with_own_data(each, tank, cleanup)
+                for tank, each in enumerate(opponents)
+                if each and each.robot
+            }
+            seated = [each and dataclasses.replace(each, robot=robots.get(tank)) for tank, each in enumerate(opponents)]
+            arena = Arena(setup.sides(seated), rules=setup.rules, seed=seed, rounds=MAX_ROUNDS, hosting=setup.hosting)
+            cleanup.enter_context(arena)
+            return _Hosted(arena, cast, {tank: str(each.data_dir) for tank, each in robots.items()}, cleanup.pop_all())
+
+    def _with_own_data(self, opponent: Opponent, tank: int, cleanup: ExitStack) -> Member:
+        """A copy of what it had saved before it first played here, so that a seed repeats and its own is untouched."""
+        assert opponent.robot
+        if opponent.key not in self._saved:
+            self._saved[opponent.key] = saved_files(opponent.robot)
+        data_dir = cleanup.enter_context(temporary_folder(self._folder)) / "data"
+        data_dir.mkdir()
+        write_files(self._saved[opponent.key], data_dir)
+        return dataclasses.replace(opponent.robot, data_dir=data_dir)
+
+    def _check(self, hosted: _Hosted, index: int) -> None:
+        for tank, robot in hosted.arena.contestants.items():
+            has_news = robot.errors or robot.failures or robot.missed_ticks
+            if has_news and self._conduct.take_faults(robot, hosted.data_dirs[tank]):
+                self._failing.add(index)
+
+    def _close(self, hosted: _Hosted) -> None:
+        hosted.cleanup.close()
+
+    def warn(self) -> None:
+        self._conduct.warn()
 
     def close(self) -> None:
-        _close(self._arenas)
+        for index in self._playing:
+            match_at(self._plan, index).field_at = self._plan.own_field_at
+        self._cleanup.close()
 
 
-def _close(arenas: dict[int, Arena]) -> None:
-    while arenas:
-        arenas.popitem()[1].close()
+def _close_all(playing: dict[int, _Hosted], idle: list[_Hosted]) -> None:
+    with ExitStack() as cleanup:
+        for hosted in *playing.values(), *idle:
+            cleanup.push(hosted.cleanup)
+        playing.clear()
+        idle.clear()
 
 
-def _close_abandoned(arenas: dict[int, Arena], home: greenlet) -> None:
+def _close_abandoned(cleanup: ExitStack, home: greenlet) -> None:
     """Garbage may be collected during another robot's turn, which switching to these robots would cut short."""
     if getcurrent() is home:
-        _close(arenas)
-    elif arenas:
-        _abandoned.setdefault(home, []).append(arenas)
+        cleanup.close()
+    else:
+        _abandoned.setdefault(home, []).append(cleanup)

@@ -1,7 +1,7 @@
 """The memory that the environments' compiled code works on.
 
 A `Plan` holds what is the same for all battlefields. Each battlefield has one block without pointers: a `Match`, a
-`Driver` for each tank, the agents' contacts, and the engine's field.
+`Driver` for each tank, the learners' leads, each tank's contacts, and the engine's field.
 """
 
 from collections.abc import Sequence
@@ -30,20 +30,28 @@ class Plan(Structure):
     matches: int  # address
     match_size: int  # bytes
     match_count: int
+    own_field_at: int  # bytes from a match
     tank_count: int
-    agent_count: int
-    learner_count: int  # the first agents, and the first tanks: those whose episode it is
+    learner_count: int  # the agents whose episode it is
     contact_views: int
     bullet_views: int  # 0 unless the observation is the full state
     observation_size: int  # numbers
     action_size: int
     locks_radar: bool
     frame_skip: int
-    max_steps: int
     autoreset: int
-    weights: int  # address of the weights of the reward's parts
     actions: int  # address
+    frozen_actions: int  # address. This and the next have a row for every tank, of which only frozen policies' are used
+    frozen_observations: int
     tape: int  # address for the first battlefield's frames, or 0
+    # Settings that may change
+    max_steps: int
+    weights: int  # address of the weights of the reward's parts
+    starts: int  # address of a `Start` for each tank
+    choices: int  # address
+    choice_count: int
+    odds: int  # address. For each tank, the running sum of the choices' weights
+    has_networks: bool
     # For one call
     playing: bool  # if not, the call only restarts what is marked, and observes
     observations: int  # these are the addresses of the arrays to fill
@@ -57,18 +65,39 @@ class Plan(Structure):
 
 
 @record
+class Choice(Structure):
+    """An opponent that can be drawn."""
+
+    kind: int
+    network: int  # the address of a frozen policy that compiled code can run, or 0
+
+
+@record
+class Start(Structure):
+    x: float  # NaN for random
+    y: float
+    heading: float
+
+
+@record
 class Match(Structure):
-    field_at: int  # bytes from here
+    field_at: int  # bytes from here: to its own field, or to that of an arena with robots
+    random_state: int  # for drawing opponents, apart from the field's, which stays that of a battle
     steps: int  # of this episode
+    ticks_left: int  # of this step
     points: float  # of all tanks, when rewards were last given
+    played: bool  # in this call
     over: bool
+    cut_short: bool  # the episode cannot go on, and is truncated
     restart: bool  # at the next call, in place of a step
 
 
 @record
 class Driver(Structure):
-    kind: int
-    agent: int  # its place among the agents, or -1
+    kind: int  # for this episode
+    choice: int  # likewise; -1 for a learner
+    learner: int  # its place among the learners, or -1
+    learners_tank: int  # in the nth driver, the tank of the nth learner
     # A learner's
     done: bool
     energy: float  # when rewards were last given
@@ -93,6 +122,8 @@ NUMBER_SIZE, SHORT_NUMBER_SIZE = sizeof(Number), sizeof(ShortNumber)
 plan_array = array_of(Plan)
 short_number_array = array_of(ShortNumber)
 flag_array = array_of(Flag)
+choice_array = array_of(Choice)
+start_array = array_of(Start)
 _match_array = array_of(Match)
 _driver_array = array_of(Driver)
 _contact_array = array_of(Contact)
@@ -114,25 +145,30 @@ def drivers(plan: Plan, match: Match) -> Sequence[Driver]:
 
 
 @kernel
-def contacts_at(plan: Plan, agent: int) -> int:
-    return MATCH_SIZE + plan.tank_count * DRIVER_SIZE + agent * (plan.tank_count - 1) * CONTACT_SIZE
-
-
-@kernel
-def contacts(plan: Plan, match: Match, agent: int) -> Sequence[Contact]:
-    """One for each other tank, in the field's order."""
-    return _contact_array(addressof(match) + contacts_at(plan, agent), plan.tank_count - 1)
-
-
-@kernel
 def leads_at(plan: Plan, learner: int) -> int:
-    return contacts_at(plan, plan.agent_count) + learner * SCORE_PARTS * NUMBER_SIZE
+    return MATCH_SIZE + plan.tank_count * DRIVER_SIZE + learner * SCORE_PARTS * NUMBER_SIZE
 
 
 @kernel
 def leads(plan: Plan, match: Match, learner: int) -> Sequence[Number]:
     """The lead in each part of the score, when rewards were last given."""
     return number_array(addressof(match) + leads_at(plan, learner), SCORE_PARTS)
+
+
+@kernel
+def contacts_at(plan: Plan, tank: int) -> int:
+    return leads_at(plan, plan.learner_count) + tank * (plan.tank_count - 1) * CONTACT_SIZE
+
+
+@kernel
+def contacts(plan: Plan, match: Match, tank: int) -> Sequence[Contact]:
+    """An agent's: one for each other tank, in the field's order."""
+    return _contact_array(addressof(match) + contacts_at(plan, tank), plan.tank_count - 1)
+
+
+@kernel
+def frozen_row(plan: Plan, array: int, width: int, index: int, tank: int) -> int:
+    return array + (index * plan.tank_count + tank) * width * SHORT_NUMBER_SIZE
 
 
 @kernel

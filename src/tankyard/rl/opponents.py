@@ -1,87 +1,189 @@
-"""The compiled opponents. They drive and shoot by the rules, but read positions from the field and use no radar."""
+"""Whom a learner can play against: one of the compiled levels, a frozen policy, a robot, or a draw from a pool."""
 
-import math
+import copy
+import dataclasses
+import os
+import secrets
+import weakref
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
-from tankyard import rules
-from tankyard.compiling.jit import kernel
-from tankyard.engine.geometry import depth
-from tankyard.engine.rng import uniform
-from tankyard.engine.state import Field, Tank, tanks
-from tankyard.rl.match import Driver
-from tankyard.rl.portable.sight import direction, line_to, relative, turn_toward
+from tankyard.entrants.finding import expand
+from tankyard.entrants.names import check_name
+from tankyard.entrants.sides import Member
+from tankyard.errors import RobotLoadError, SettingError
+from tankyard.rl.followed import Followed
+from tankyard.rl.levels import LEVELS
+from tankyard.rl.match import AGENT, ROBOT
+from tankyard.rl.portable.interface import Interface
+from tankyard.rl.portable.robot import Policy, TrainedPolicy
+from tankyard.settings import check_range
 
-STILL, EASY, MEDIUM, HARD, MIXED = range(5)
-LEVELS = {"still": STILL, "easy": EASY, "medium": MEDIUM, "hard": HARD, "mixed": MIXED}
-
-_ON_TARGET = 0.1  # radians
-_AIMING_TICKS = 2  # before the gun is cool
-_WALL_FEELER = 110.0  # pixels
-_ORBIT = 300.0  # pixels
-
-
-@kernel
-def prepare_opponent(field: Field, tank: Tank, driver: Driver) -> None:
-    driver.level = EASY + int(uniform(field) * HARD) if driver.kind == MIXED else driver.kind
-    driver.rethink_at = 0
-    tank.adjust_gun_for_body, tank.has_radar = True, False
+MAX_POOL_SIZE = 10_000
 
 
-@kernel
-def drive_opponent(field: Field, tank: Tank, driver: Driver) -> None:
-    """Give one tick's orders. Most ticks need none, as the earlier ones still stand."""
-    if driver.level == STILL or tank.energy == 0:
-        return
-    if field.time >= driver.rethink_at or tank.distance_remaining == 0:
-        _rethink(field, tank, driver)
-    if driver.level == HARD:
-        tank.turn_remaining_radians = _orbit(field, tank, _nearest_rival(field, tank))
-    if tank.gun_heat <= _AIMING_TICKS * field.gun_cooling_rate:
-        _shoot(tank, driver, _nearest_rival(field, tank))
+class _InUse:
+    """It knows the environments that it plays in, so that a change that would not suit one is refused at once."""
+
+    def __init__(self) -> None:
+        self._interfaces: weakref.WeakKeyDictionary[object, Interface] = weakref.WeakKeyDictionary()
+
+    def _check(self, policy: object, name: str) -> None:
+        for interface in self._interfaces.values():
+            check_suits(policy, name, interface)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_interfaces": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _interfaces=weakref.WeakKeyDictionary())
 
 
-@kernel
-def _rethink(field: Field, tank: Tank, driver: Driver) -> None:
-    """An easy opponent dawdles and aims badly, a medium one drives in circles, and a hard one dodges."""
-    tank.distance_remaining = math.copysign(math.inf, uniform(field) - 0.5)
-    tank.turn_remaining_radians = math.copysign(math.inf, uniform(field) - 0.5)
-    driver.aim_error, ticks = 0.0, 30
-    if driver.level == EASY:
-        tank.max_velocity, tank.max_turn_rate_radians = uniform(field) * rules.MAX_VELOCITY, uniform(field) * 0.03
-        driver.aim_error = 0.6 * (uniform(field) - 0.5)
-    elif driver.level == MEDIUM:
-        tank.max_velocity, ticks = (0.5 + 0.5 * uniform(field)) * rules.MAX_VELOCITY, 120
-    driver.rethink_at = field.time + 5 + int(uniform(field) * ticks)
+def check_suits(policy: object, name: str, interface: Interface) -> None:
+    if isinstance(policy, TrainedPolicy) and policy.interface != interface:
+        raise SettingError(
+            f"The opponent {name} was trained with {policy.interface}, and this environment has {interface}. "
+            "Use the same options, or enter it as a robot with `as_robot`."
+        )
 
 
-@kernel
-def _shoot(tank: Tank, driver: Driver, target: Tank) -> None:
-    line, distance = line_to(tank, target.x, target.y)
-    aim = turn_toward(relative(line, direction(tank.gun_heading_radians))) + driver.aim_error
-    power = 1.0 if driver.level == EASY else 3.0 if distance < _ORBIT else 2.0
-    if driver.level == HARD:  # at where the target will be, if it drives straight on
-        aim += target.velocity * relative(direction(target.heading_radians), line)[0] / rules.bullet_speed(power)
-    tank.gun_turn_remaining_radians = aim
-    tank.fire_power = power if abs(aim) < _ON_TARGET and tank.energy > power else 0.0
+class Frozen(_InUse):
+    """An opponent that is a policy: it gets a batch of observations, and returns a batch of actions.
+
+    It sees and acts as the agent does. Assign to `policy` at any time to replace it.
+    """
+
+    def __init__(self, policy: Policy, name: str = "Frozen") -> None:
+        super().__init__()
+        check_name(name)
+        self.name, self._policy = name, Followed(policy, f"The policy of {name}")
+        self.policy = policy
+
+    @property
+    def policy(self) -> Policy:
+        return self._policy.get()
+
+    @policy.setter
+    def policy(self, policy: Policy) -> None:
+        if not callable(policy):
+            raise SettingError(f"A frozen policy must be a function of observations, not a {type(policy).__name__}.")
+        self._check(policy, self.name)
+        self._policy.set(policy)
+
+    def __repr__(self) -> str:
+        return f"Frozen({self.policy!r}, {self.name!r})"
 
 
-@kernel
-def _nearest_rival(field: Field, tank: Tank) -> Tank:
-    nearest, least = 0, math.inf
-    for other in tanks(field):
-        east, north = other.x - tank.x, other.y - tank.y
-        gap = east * east + north * north if other.alive and other.side != tank.side else math.inf
-        if gap < least:
-            nearest, least = other.index, gap
-    return tanks(field)[nearest]
+@dataclass(frozen=True)
+class Opponent:
+    """What drives one tank for an episode."""
+
+    name: str
+    kind: int
+    frozen: Frozen | None = None
+    robot: Member | None = None
+    is_snapshot: bool = False  # nobody else has its policy, which so cannot change
+    key: str = field(default_factory=lambda: secrets.token_hex(8))  # the same in its copies
 
 
-@kernel
-def _orbit(field: Field, tank: Tank, target: Tank) -> float:
-    """The turn that keeps the target abeam at a good distance, or that steers clear of a wall."""
-    line, distance = line_to(tank, target.x, target.y)
-    (east, north), way = direction(tank.heading_radians), math.copysign(1.0, tank.distance_remaining)
-    course = east * way, north * way
-    if depth(field, tank.x + _WALL_FEELER * course[0], tank.y + _WALL_FEELER * course[1]) < rules.HALF_TANK:
-        return math.copysign(1.0, relative((field.width / 2 - tank.x, field.height / 2 - tank.y), course)[0])
-    right, ahead = relative(line, course)
-    return math.copysign(1.0, right) * (math.copysign(0.3, distance - _ORBIT) - ahead)
+def find_opponents(given: Any) -> tuple[list[Opponent], str | None]:
+    """One for each tank that it brings, and its name if it is a team."""
+    if isinstance(given, TrainedPolicy):
+        given = Frozen(given)
+    if isinstance(given, Frozen):
+        return [Opponent(given.name, AGENT, frozen=given)], None
+    if isinstance(given, str) and (level := given.strip().lower()) in LEVELS:
+        return [Opponent(level, LEVELS[level])], None
+    try:
+        found = expand([given])
+    except RobotLoadError as error:
+        raise RobotLoadError(f"{error} The compiled opponents are {', '.join(LEVELS)}.") from None
+    if len(found) != 1:
+        raise RobotLoadError(f"{given} holds {len(found)} robots. Name one, or give a list or a Pool of them.")
+    members = found[0].members
+    return [Opponent(each.name or each.source.label, ROBOT, robot=each) for each in members], found[0].team_name
+
+
+class Weighted(NamedTuple):
+    opponent: Opponent
+    weight: float
+
+
+class Pool(_InUse, MutableMapping[str, float]):
+    """Opponents of which one is drawn for each episode. It maps their names to their weights, which may change."""
+
+    def __init__(self, opponents: Mapping[Any, float] | Iterable[Any] = ()) -> None:
+        super().__init__()
+        self._members = Followed[dict[str, Weighted]]({}, "The pool")
+        if isinstance(opponents, str | os.PathLike) or not isinstance(opponents, Iterable):
+            raise SettingError(
+                f'A pool takes a list or a dict, as in Pool({{"hard": 2, "easy": 1}}), not {opponents!r}.'
+            )
+        weighted = opponents.items() if isinstance(opponents, Mapping) else ((each, 1) for each in opponents)
+        for opponent, weight in weighted:
+            Pool.add(self, opponent, weight)
+
+    def add(self, opponent: Any, weight: float = 1.0, *, name: str | None = None) -> str:
+        """Return its name here. A `Network` is copied as it is now; wrap it in `Frozen` to share it."""
+        members = self._members.get()
+        if len(members) >= MAX_POOL_SIZE:
+            raise SettingError(f"A pool holds {MAX_POOL_SIZE:,} opponents at most. Delete some.")
+        is_snapshot = isinstance(opponent, TrainedPolicy)
+        if is_snapshot and name is None:
+            raise SettingError('A policy needs a name in a pool: use pool.add(policy, name="...") or Frozen.')
+        if isinstance(opponent, Pool | list | tuple | dict):
+            raise SettingError(f"A pool holds single opponents, not a {type(opponent).__name__}. Add them one by one.")
+        (found, *others), team = find_opponents(Frozen(copy.deepcopy(opponent), name) if is_snapshot else opponent)  # type: ignore[arg-type]
+        if others:
+            raise SettingError(f"A pool holds opponents of one tank, and {team} is a team. Give it as the opponent.")
+        if name is None:
+            name = os.fspath(opponent) if isinstance(opponent, str | os.PathLike) else found.name
+        if name in members:
+            raise SettingError(f"The pool already has {name!r}. Give another name, or delete that one first.")
+        self._check(found.frozen and found.frozen.policy, name)
+        found = dataclasses.replace(found, name=name, is_snapshot=is_snapshot)
+        self._members.set(members | {name: Weighted(found, _checked_weight(name, weight))})
+        return name
+
+    def __setitem__(self, name: str, weight: float) -> None:
+        self.update({name: weight})
+
+    def update(self, weights: Any = (), /, **more: float) -> None:
+        """Change all these weights, or none."""
+        members = self._members.get()
+        changed = dict(weights, **more)
+        for name in changed.keys() - members.keys():
+            raise SettingError(f"The pool has no {name!r}, only {', '.join(members)}. Use pool.add for a new opponent.")
+        new = {name: Weighted(members[name].opponent, _checked_weight(name, each)) for name, each in changed.items()}
+        self._members.set(members | new)
+
+    def __delitem__(self, name: str) -> None:
+        members = self._members.get().copy()
+        del members[name]
+        self._members.set(members)
+
+    def __getitem__(self, name: str) -> float:
+        return self._members.get()[name].weight
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._members.get())
+
+    def __len__(self) -> int:
+        return len(self._members.get())
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({dict(self)})"
+
+
+def _checked_weight(name: str, weight: float) -> float:
+    check_range(f"The weight of {name}", weight, 0, 1e12)
+    return float(weight)
+
+
+Source = Opponent | Pool
+"""Where a tank's opponent comes from."""
+
+
+def candidates(source: Source) -> Sequence[Weighted]:
+    return list(source._members.get().values()) if isinstance(source, Pool) else [Weighted(source, 1.0)]

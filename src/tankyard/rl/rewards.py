@@ -24,22 +24,23 @@ def give_nothing(plan: Plan, match: Match, index: int) -> None:
         row = index * plan.learner_count + learner
         for part in _parts(plan, row):
             part.value = 0.0
-        done = drivers(plan, match)[learner].done
-        _report(plan, row, 0.0, done, match.steps == plan.max_steps)
+        everyone = drivers(plan, match)
+        _report(plan, row, 0.0, everyone[everyone[learner].learners_tank].done, match.cut_short)
 
 
 @kernel
 def give_rewards(plan: Plan, match: Match, field: Field, index: int) -> None:
     """Close a step."""
     match.steps += 1
-    out_of_time = match.steps == plan.max_steps
+    match.cut_short = out_of_time = match.cut_short | (match.steps >= plan.max_steps)
     total = 0.0
     for tank in tanks(field):
         total += total_score(tank)
     scored, match.points, match.over = total != match.points, total, True
     weights = number_array(plan.weights, _PART_COUNT)
     for learner in range(plan.learner_count):
-        tank, driver = tanks(field)[learner], drivers(plan, match)[learner]
+        place = drivers(plan, match)[learner].learners_tank
+        tank, driver = tanks(field)[place], drivers(plan, match)[place]
         row = index * plan.learner_count + learner
         parts, reward = _parts(plan, row), 0.0
         for part in parts:
@@ -47,8 +48,8 @@ def give_rewards(plan: Plan, match: Match, field: Field, index: int) -> None:
         if not driver.done:
             if scored:
                 _change_in_lead(field, tank.side, leads(plan, match, learner), parts)
-                for place in range(SCORE_PARTS):
-                    reward += weights[place].value * parts[place].value
+                for each in range(SCORE_PARTS):
+                    reward += weights[each].value * parts[each].value
             parts[_ENERGY].value, driver.energy = tank.energy - driver.energy, tank.energy
             parts[_WIN].value = 1.0 if tank.won else 0.0 if tank.alive else -1.0
             reward += weights[_ENERGY].value * parts[_ENERGY].value + weights[_WIN].value * parts[_WIN].value

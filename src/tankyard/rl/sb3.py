@@ -1,5 +1,6 @@
-"""Stable-Baselines3: its vector interface over ours, and its trained policies as networks."""
+"""Stable-Baselines3: its vector interface over ours, its trained policies, and its checkpoints."""
 
+import time
 from collections.abc import Iterable
 from typing import Any
 
@@ -7,15 +8,19 @@ import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 
 from tankyard.errors import SettingError
 from tankyard.rl.base_env import BaseVectorEnv
+from tankyard.rl.checkpoints import load_checkpoint, save_checkpoint
+from tankyard.rl.conversion.converting import network_of, policy_of
 from tankyard.rl.options import REWARD_PARTS
-from tankyard.rl.portable.interface import Interface
-from tankyard.rl.portable.network import Network
+
+__all__ = ["TankVecEnv", "load_checkpoint", "network_of", "policy_of", "save_checkpoint"]
 
 Indices = int | Iterable[int] | None
+_INFO_NAMES = (*REWARD_PARTS, "opponent", "opponent_failed", "is_out", "TimeLimit.truncated")
 
 
 class TankVecEnv(VecEnv):  # type: ignore[misc]
@@ -30,25 +35,44 @@ class TankVecEnv(VecEnv):  # type: ignore[misc]
         assert isinstance(env, BaseVectorEnv)
         self.env, self.interface = env, env.interface
         super().__init__(num_envs, env.single_observation_space, env.single_action_space)
+        self._returns, self._lengths, self._began = np.zeros(num_envs), np.zeros(num_envs, np.int64), time.time()
 
     def reset(self) -> NDArray[np.float32]:
-        observations, _ = self.env.reset(seed=self._seeds)
+        options = self._options[0]
+        if any(each != options for each in self._options):
+            raise SettingError("All battlefields share their options, so give set_options one dict, not a list.")
+        observations, info = self.env.reset(seed=self._seeds, options=options)
         self._reset_seeds()
         self._reset_options()
+        self._returns[:], self._lengths[:] = 0, 0
+        self.reset_infos = self._as_list(info)
         return observations
+
+    def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
+        """Unlike the base class, it makes no deep copy, which would cut a pool off from its owner."""
+        self._options = list(options) if isinstance(options, list) else [options or {}] * self.num_envs
 
     def step_async(self, actions: NDArray[Any]) -> None:
         self._actions = actions
 
     def step_wait(self) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.bool_], list[dict[str, Any]]]:
         observations, rewards, terminated, truncated, info = self.env.step(self._actions)
-        rows = zip(*(info[part].tolist() for part in REWARD_PARTS), (truncated & ~terminated).tolist(), strict=True)
-        names = (*REWARD_PARTS, "TimeLimit.truncated")
-        infos = [dict(zip(names, row, strict=True)) for row in rows]
-        dones = terminated | truncated
-        for index in np.flatnonzero(dones):
+        infos, dones = self._as_list(info | {"TimeLimit.truncated": truncated & ~terminated}), terminated | truncated
+        self._returns += rewards
+        self._lengths += 1
+        for index in np.flatnonzero(dones).tolist():
+            seconds = round(time.time() - self._began, 6)
+            infos[index]["episode"] = {"r": self._returns.item(index), "l": self._lengths.item(index), "t": seconds}
             infos[index]["terminal_observation"] = info["final_obs"][index]
+            if "win_rates" in info:
+                infos[index]["win_rates"] = self.env._batch.win_rates()
+            self._returns[index] = self._lengths[index] = 0
         return observations, rewards.astype(np.float32), dones, infos
+
+    def _as_list(self, info: dict[str, Any]) -> list[dict[str, Any]]:
+        names = [name for name in _INFO_NAMES if name in info]
+        rows = zip(*(info[name].tolist() for name in names), strict=True) if names else [()] * self.num_envs
+        return [dict(zip(names, row, strict=True)) for row in rows]
 
     def close(self) -> None:
         self.env.close()
@@ -63,23 +87,13 @@ class TankVecEnv(VecEnv):  # type: ignore[misc]
         return self._for_each(indices, getattr(self.env, attr_name))
 
     def set_attr(self, attr_name: str, value: Any, indices: Indices = None) -> None:
-        setattr(self.env, attr_name, value)
+        if set(self._get_indices(indices)) != set(range(self.num_envs)):
+            raise SettingError(f"All battlefields share one {attr_name}, so leave out indices. To vary, use a Pool.")
+        self.env._batch.change({attr_name: value})
 
     def env_method(self, method_name: str, *args: Any, indices: Indices = None, **kwargs: Any) -> list[Any]:
         return self._for_each(indices, getattr(self.env, method_name)(*args, **kwargs))
 
     def env_is_wrapped(self, wrapper_class: type, indices: Indices = None) -> list[bool]:
-        return self._for_each(indices, False)
-
-
-def network_of(model: Any, interface: Interface) -> Network:
-    """The deterministic policy of a PPO or A2C model with an `MlpPolicy`, as it is now."""
-    policy, normalizer = model.policy, model.get_vec_normalize_env()
-    is_plain = hasattr(policy, "mlp_extractor") and type(policy.pi_features_extractor).__name__ == "FlattenExtractor"
-    if not is_plain or policy.squash_output or hasattr(policy, "lstm_actor"):
-        raise SettingError("network_of takes PPO or A2C with a plain MlpPolicy. For others, make a Network yourself.")
-    if normalizer and normalizer.norm_obs:
-        raise SettingError("A robot's observations are not normalized. Train with VecNormalize(norm_obs=False).")
-    dense = [module for module in (*policy.mlp_extractor.policy_net, policy.action_net) if hasattr(module, "weight")]
-    layers = [(layer.weight.detach().cpu().numpy(), layer.bias.detach().cpu().numpy()) for layer in dense]
-    return Network(layers, interface, policy.activation_fn.__name__.lower())
+        """It reports episodes as `Monitor` does."""
+        return self._for_each(indices, wrapper_class is Monitor)

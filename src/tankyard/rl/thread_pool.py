@@ -19,8 +19,9 @@ from tankyard.compiling import native
 from tankyard.compiling.intrinsics import atomic_add, atomic_read, atomic_replace, prefetch
 from tankyard.compiling.jit import array_of, kernel
 from tankyard.layout import record
+from tankyard.rl.dense import SCRATCH_BYTES, run_networks
 from tankyard.rl.match import Plan, field_of, match_at, plan_array
-from tankyard.rl.stepping import has_nan_action, run_compiled, step
+from tankyard.rl.stepping import has_nan_action, step
 
 if sys.platform == "win32":
     from tankyard.system.windows_kernels import give_way
@@ -29,7 +30,7 @@ else:
 
 _LINE = 64  # bytes in a line of the cache. Each shared counter has its own.
 _STARTED, _FINISHED, _CLAIMS = 0, _LINE, 2 * _LINE  # counts of steps, of lots, and of each lot's steps
-_BUSY_LINES = 25  # a duel's records, up to its first few bullets
+_BUSY_LINES = 28  # a duel's records, up to its first few bullets
 _LOTS_PER_THREAD = 32
 _LOOKS = 1000  # at a counter, before a waiting thread offers its core to others: they may be sharing one
 _PATIENCE = 200 * _LOOKS  # before a helper sleeps: a fraction of a millisecond
@@ -41,6 +42,7 @@ class Hand(Structure):
 
     plan: int  # address
     counters: int  # address
+    scratch: int  # address
     lot_count: int
     first_lot: int  # always starting here keeps the same battlefields in the same core's cache
     is_caller: bool
@@ -90,7 +92,9 @@ def _take_lots(hand: Hand, plan: Plan) -> None:
                 lot * plan.match_count // hand.lot_count, (lot + 1) * plan.match_count // hand.lot_count
             ):
                 _fetch_ahead(plan, index)
-                step(plan, index, run_compiled)
+                if plan.has_networks and plan.playing:
+                    run_networks(plan, index, hand.scratch)
+                step(plan, index)
     atomic_add(hand.counters + _FINISHED, finished)
 
 
@@ -118,10 +122,18 @@ class ThreadPool:
     def __init__(self, plan: Plan, threads: int) -> None:
         threads = min(threads, plan.match_count)
         lot_count = min(plan.match_count, _LOTS_PER_THREAD * threads) if threads > 1 else 1
-        counters = np.zeros(_CLAIMS + lot_count * _LINE, np.uint8)
+        scratch_at = _CLAIMS + lot_count * _LINE
+        counters = np.zeros(scratch_at + threads * SCRATCH_BYTES, np.uint8)
         self._counters = counters
         self._hands = [
-            Hand(addressof(plan), counters.ctypes.data, lot_count, number * lot_count // threads, number == 0)
+            Hand(
+                plan=addressof(plan),
+                counters=counters.ctypes.data,
+                scratch=counters.ctypes.data + scratch_at + number * SCRATCH_BYTES,
+                lot_count=lot_count,
+                first_lot=number * lot_count // threads,
+                is_caller=number == 0,
+            )
             for number in range(threads)
         ]
         self._work, *helpers = (native.bind(work, addressof(hand), release_gil=True) for hand in self._hands)

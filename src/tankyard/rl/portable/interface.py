@@ -47,7 +47,8 @@ class Interface:
         return own + [f"contact{place}.{field[0]}" for place in range(self.contacts) for field in ContactView._fields_]
 
     @functools.cached_property
-    def _combinations(self) -> NDArray[np.float32]:
+    def combinations(self) -> NDArray[np.float32]:
+        """What each discrete action stands for."""
         return np.array(list(itertools.product(*(LEVELS[name] for name in self.action_names))), np.float32)
 
     def as_continuous(self, actions: ArrayLike, batch: tuple[int, ...] = ()) -> NDArray[Any]:
@@ -66,7 +67,7 @@ class Interface:
 
     def _look_up(self, choices: NDArray[Any]) -> NDArray[np.float32]:
         is_single = self.actions == "discrete"
-        counts = [len(self._combinations)] if is_single else self.level_counts
+        counts = [len(self.combinations)] if is_single else self.level_counts
         try:
             if choices.dtype.kind == "f" and not np.all(np.isfinite(choices) & (choices == np.trunc(choices))):
                 raise ValueError
@@ -75,4 +76,4 @@ class Interface:
         except ValueError:
             highest = counts[0] - 1 if is_single else [count - 1 for count in counts]
             raise SettingError(f"Discrete actions must be whole numbers from 0 to {highest}, not {choices}.") from None
-        return np.asarray(self._combinations.take(flat, axis=0))
+        return np.asarray(self.combinations.take(flat, axis=0))

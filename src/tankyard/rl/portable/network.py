@@ -18,13 +18,14 @@ from numpy.typing import ArrayLike, NDArray
 from tankyard.errors import SettingError
 
 from .interface import Interface
+from .robot import TrainedPolicy
 
 FILE_NAME = "network.npz"
 FORMAT_VERSION = 1
 _ACTIVATIONS: dict[str, Callable[[NDArray[Any]], NDArray[Any]]] = {"tanh": np.tanh, "relu": lambda x: np.maximum(x, 0)}
 
 
-class Network:
+class Network(TrainedPolicy):
     """A policy of dense layers, each `(weights, biases)` with weights shaped `(outputs, inputs)`, as in PyTorch.
 
     The last layer has no activation. It gives a continuous action, or a score for each discrete choice.
@@ -58,7 +59,6 @@ class Network:
             inputs = wanted
 
     def __call__(self, observations: NDArray[np.float32]) -> NDArray[Any]:
-        """The action for one observation, or for each of a batch."""
         values: NDArray[Any] = observations
         for weights, biases in self.layers[:-1]:
             values = _ACTIVATIONS[self.activation](values @ weights.T + biases)
@@ -73,9 +73,9 @@ class Network:
     def save(self, folder: str | os.PathLike[str]) -> None:
         from tankyard.files import write_whole  # not needed by an exported robot, which has a copy of this file
 
-        write_whole(Path(folder, FILE_NAME), self._packed())
+        write_whole(Path(folder, FILE_NAME), self.files()[FILE_NAME])
 
-    def _packed(self) -> bytes:
+    def files(self) -> dict[str, bytes]:
         about = {
             "version": FORMAT_VERSION,
             "interface": dataclasses.asdict(self.interface),
@@ -86,7 +86,7 @@ class Network:
         for number, (weights, biases) in enumerate(self.layers):
             arrays |= {f"weights{number}": weights, f"biases{number}": biases}
         np.savez(packed := io.BytesIO(), **arrays)
-        return packed.getvalue()
+        return {FILE_NAME: packed.getvalue()}
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> Self:

@@ -1,8 +1,10 @@
 """A policy as an ordinary robot."""
 
 import ctypes
+from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,11 +18,30 @@ from .sight import Contact, ContactView, OwnView, observe, remember
 Policy = Callable[[NDArray[np.float32]], ArrayLike]
 
 
+class TrainedPolicy(ABC):
+    """A policy that knows what it was trained on, and can be exported."""
+
+    interface: Interface
+
+    @abstractmethod
+    def __call__(self, observations: NDArray[np.float32]) -> NDArray[Any]:
+        """The action for one observation, or for each of a batch."""
+
+    @abstractmethod
+    def files(self) -> dict[str, bytes]:
+        """What stands for it in a robot's folder."""
+
+    def for_episode(self) -> Policy:
+        """A function of one episode's observations in turn. If the policy has a memory, this has an empty one."""
+        return self
+
+
 class PolicyRobot(TeamRobot):
     """It shows `policy` the observations of an environment with this `interface`, and obeys as that would."""
 
     def __init__(self, policy: Policy, interface: Interface) -> None:
-        self._policy, self._interface = policy, interface
+        self._policy = policy.for_episode() if isinstance(policy, TrainedPolicy) else policy
+        self._interface = interface
         self._contacts: defaultdict[str, Contact] = defaultdict(Contact)
 
     def run(self) -> None:

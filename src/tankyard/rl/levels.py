@@ -1,0 +1,87 @@
+"""The compiled opponents. They drive and shoot by the rules, but read positions from the field and use no radar."""
+
+import math
+
+from tankyard import rules
+from tankyard.compiling.jit import kernel
+from tankyard.engine.geometry import depth
+from tankyard.engine.rng import uniform
+from tankyard.engine.state import Field, Tank, tanks
+from tankyard.rl.match import Driver
+from tankyard.rl.portable.sight import direction, line_to, relative, turn_toward
+
+STILL, EASY, MEDIUM, HARD, MIXED = range(5)
+LEVELS = {"still": STILL, "easy": EASY, "medium": MEDIUM, "hard": HARD, "mixed": MIXED}
+
+_ON_TARGET = 0.1  # radians
+_AIMING_TICKS = 2  # before the gun is cool
+_WALL_FEELER = 110.0  # pixels
+_ORBIT = 300.0  # pixels
+
+
+@kernel
+def prepare_opponent(field: Field, tank: Tank, driver: Driver) -> None:
+    driver.level = EASY + int(uniform(field) * HARD) if driver.kind == MIXED else driver.kind
+    driver.rethink_at = 0
+    tank.adjust_gun_for_body, tank.has_radar = True, False
+
+
+@kernel
+def drive_opponent(field: Field, tank: Tank, driver: Driver) -> None:
+    """Give one tick's orders. Most ticks need none, as the earlier ones still stand."""
+    if driver.level == STILL or tank.energy == 0:
+        return
+    if field.time >= driver.rethink_at or tank.distance_remaining == 0:
+        _rethink(field, tank, driver)
+    if driver.level == HARD:
+        tank.turn_remaining_radians = _orbit(field, tank, _nearest_rival(field, tank))
+    if tank.gun_heat <= _AIMING_TICKS * field.gun_cooling_rate:
+        _shoot(tank, driver, _nearest_rival(field, tank))
+
+
+@kernel
+def _rethink(field: Field, tank: Tank, driver: Driver) -> None:
+    """An easy opponent dawdles and aims badly, a medium one drives in circles, and a hard one dodges."""
+    tank.distance_remaining = math.copysign(math.inf, uniform(field) - 0.5)
+    tank.turn_remaining_radians = math.copysign(math.inf, uniform(field) - 0.5)
+    driver.aim_error, ticks = 0.0, 30
+    if driver.level == EASY:
+        tank.max_velocity, tank.max_turn_rate_radians = uniform(field) * rules.MAX_VELOCITY, uniform(field) * 0.03
+        driver.aim_error = 0.6 * (uniform(field) - 0.5)
+    elif driver.level == MEDIUM:
+        tank.max_velocity, ticks = (0.5 + 0.5 * uniform(field)) * rules.MAX_VELOCITY, 120
+    driver.rethink_at = field.time + 5 + int(uniform(field) * ticks)
+
+
+@kernel
+def _shoot(tank: Tank, driver: Driver, target: Tank) -> None:
+    line, distance = line_to(tank, target.x, target.y)
+    aim = turn_toward(relative(line, direction(tank.gun_heading_radians))) + driver.aim_error
+    power = 1.0 if driver.level == EASY else 3.0 if distance < _ORBIT else 2.0
+    if driver.level == HARD:  # at where the target will be, if it drives straight on
+        aim += target.velocity * relative(direction(target.heading_radians), line)[0] / rules.bullet_speed(power)
+    tank.gun_turn_remaining_radians = aim
+    tank.fire_power = power if abs(aim) < _ON_TARGET and tank.energy > power else 0.0
+
+
+@kernel
+def _nearest_rival(field: Field, tank: Tank) -> Tank:
+    nearest, least = 0, math.inf
+    for other in tanks(field):
+        east, north = other.x - tank.x, other.y - tank.y
+        gap = east * east + north * north if other.alive and other.side != tank.side else math.inf
+        if gap < least:
+            nearest, least = other.index, gap
+    return tanks(field)[nearest]
+
+
+@kernel
+def _orbit(field: Field, tank: Tank, target: Tank) -> float:
+    """The turn that keeps the target abeam at a good distance, or that steers clear of a wall."""
+    line, distance = line_to(tank, target.x, target.y)
+    (east, north), way = direction(tank.heading_radians), math.copysign(1.0, tank.distance_remaining)
+    course = east * way, north * way
+    if depth(field, tank.x + _WALL_FEELER * course[0], tank.y + _WALL_FEELER * course[1]) < rules.HALF_TANK:
+        return math.copysign(1.0, relative((field.width / 2 - tank.x, field.height / 2 - tank.y), course)[0])
+    right, ahead = relative(line, course)
+    return math.copysign(1.0, right) * (math.copysign(0.3, distance - _ORBIT) - ahead)
