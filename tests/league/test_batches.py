@@ -3,11 +3,13 @@
 import shutil
 import sys
 import textwrap
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import tankyard.samples
 from tankyard import Battle, Entrant, Rules, Team
 from tankyard.league import tournament
 from tankyard.league.fixtures import Fixture
@@ -76,6 +78,7 @@ ALONE = {
     "a long console": ("", "print('x' * 99_999); return 3"),
     "a hang in one round": ("", "while self.round_num == 1 and self.time > 0: pass\nreturn 3"),
 }
+HUNTER = Path(tankyard.samples.__file__).with_name("hunter.py")
 OPTIONS = {"rounds": 3, "rules": Rules(inactivity_time=100), "data_quota": 1, "time_limit": 0.02}
 
 
@@ -115,7 +118,7 @@ def test_battles_share_a_process_and_nothing_else(way, keeper, tmp_path, confine
 
 @pytest.mark.parametrize("way", ALONE)
 def test_a_robot_that_cannot_be_kept_apart_from_itself_plays_alone(way, keeper, tmp_path, confinement):
-    robots = [keeper(*ALONE[way]), keeper(*SHARED["a global"], name="rival"), "Hunter"]
+    robots = [keeper(*ALONE[way]), keeper(*SHARED["a global"], name="rival"), HUNTER]
     processes = same_as_alone(tournament(robots, battles=2, seed=1, workers=1, **OPTIONS), tmp_path)
     assert len(set(processes["keeper"])) == 4 and len(set(processes["rival"])) == 3  # one for both against Hunter
 
@@ -133,7 +136,7 @@ def test_copies_that_meet_never_share_a_process(keeper, tmp_path, isolation, req
 
 def test_teams_get_their_messages_in_a_batch(keeper, confinement):
     teams = ["Squad", Team("Keepers", [keeper(*SHARED["memory"])] * 2)]
-    result = tournament(teams, format="teams", battles=3, rounds=2, seed=1, workers=1, time_limit=None)
+    result = tournament(teams, format="teams", battles=4, rounds=2, seed=1, workers=1, time_limit=None)
     for fixture, outcome in result.battles:
         sides = [teams[each.name == "Keepers"] for each in fixture.players]
         alone = Battle(sides, rounds=2, seed=fixture.seed, rules=fixture.terms.rules, time_limit=None).run()

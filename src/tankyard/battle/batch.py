@@ -11,7 +11,7 @@ from ctypes import addressof, c_int64
 
 from greenlet import getcurrent, greenlet
 
-from tankyard.battle import batch_loop
+from tankyard.battle import batch_loop, tick_loop
 from tankyard.battle.batch_hosts import BatchSeat, SharedProcess
 from tankyard.battle.battle import Battle
 from tankyard.battle.results import BattleResult
@@ -30,7 +30,7 @@ from tankyard.settings import Isolation
 
 
 class GivenUpError(Exception):
-    """A batch has no results. `suspects` are data roots; unless it `is_certain`, the machine may be to blame."""
+    """A batch has no results. `suspects` are data roots; unless it `is_certain`, another may go well."""
 
     def __init__(self, suspects: Collection[str], *, is_certain: bool) -> None:
         self.suspects, self.is_certain = suspects, is_certain
@@ -56,7 +56,10 @@ class Batch(Hosts):
         self._process_records = (c_int64 * MOST_PROCESSES)()
         self._waiter = new_waiter(0.002, MOST_PROCESSES)
         self._state = batch_loop.BatchState(
-            addressof(self._waiter), addressof(self._battle_records), 0, addressof(self._process_records), 0
+            advance=native.address_of(tick_loop.advance),
+            waiter=addressof(self._waiter),
+            battles=addressof(self._battle_records),
+            processes=addressof(self._process_records),
         )
         self._step = native.bind(batch_loop.step, addressof(self._state), release_gil=True)
         self._shared: list[SharedProcess] = []
@@ -148,7 +151,7 @@ class Batch(Hosts):
 
     def give_up_on(self, process: SharedProcess) -> None:
         self._stop_processes()
-        raise GivenUpError([process.data_root], is_certain=not process.has_gone)
+        raise GivenUpError([process.data_root], is_certain=not process.may_do_next_time)
 
     def prepare(self, source: RobotSource, memory_limit: int, cleanup: ExitStack) -> Launch:
         return self._processes.prepare(source, memory_limit)

@@ -16,7 +16,7 @@ from tankyard.hosting.timekeeping import Allowances
 from tankyard.hosting.warm.processes import WarmProcess
 from tankyard.protocol import batch
 from tankyard.protocol.handover import HandOver
-from tankyard.protocol.mailbox import Layout
+from tankyard.protocol.mailbox import Layout, Mailbox
 from tankyard.protocol.setup import Setup
 from tankyard.settings import Isolation
 
@@ -34,7 +34,8 @@ class SharedProcess(WarmProcess):
         self._worklist = batch.Worklist.from_buffer(self._memory, batch.WORKLIST_AT)
         self.record = BatchProcess(addressof(self._worklist) - batch.WORKLIST_AT, *self.hand_over.handles)
         self.free_seats = list(reversed(range(batch.MOST_SEATS)))
-        self.has_gone = False
+        self.may_do_next_time = False
+        """It has failed as it was killed, or had to be compiled first."""
         self._has_started: bool | None = None
         self._slept = [0.0] * batch.MOST_SEATS
 
@@ -66,12 +67,15 @@ class SharedProcess(WarmProcess):
             if self.hand_over.wait(allowances.poll * waiting):
                 return not self._worklist.cannot_share
         except (OSError, EOFError):
-            self.has_gone = True
+            self.may_do_next_time = True
             return False
         cpu, now = watch.cpu_seconds(), time.monotonic()
         idle, self._cpu, self._read_at = min(now - self._read_at, 0.05) - (cpu - self._cpu), cpu, now
         if self._seat != (seat := self._worklist.at_work % batch.MOST_SEATS):
             self._seat, self._turn_began, self._slept_before = seat, cpu, self._slept[seat]
+        if Mailbox.from_buffer(batch.seat_memory(self._memory, self.layout, seat)).compilations:
+            self.may_do_next_time = True
+            return False
         if self._has_started and watch.is_asleep() and self.hand_over.flags.robots_turn:
             self._slept[seat] += idle
         closing, longer = self.record.closing, allowances.round_start_or_end

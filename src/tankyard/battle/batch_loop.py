@@ -3,7 +3,7 @@
 from ctypes import Structure
 
 from tankyard.battle import tick_loop
-from tankyard.compiling.jit import array_of, kernel
+from tankyard.compiling.jit import array_of, call_at, kernel
 from tankyard.engine.state import Index, field_at
 from tankyard.layout import record
 from tankyard.protocol import handover_compiled
@@ -18,6 +18,7 @@ PROCESSES_SLOW = 2  # or one has found that it cannot be shared
 
 @record
 class BatchState(Structure):
+    advance: int  # the address of `tick_loop.advance`
     waiter: int  # address
     battles: int  # address
     battle_count: int
@@ -79,7 +80,7 @@ def _advance_battles(state: BatchState) -> bool:
     any_stopped = False
     for battle in _battle_array(state.battles, state.battle_count):
         if battle.is_running and not battle.has_posted:
-            count = tick_loop.advance(battle.loop_state)
+            count = call_at(state.advance, battle.loop_state)
             if count > 0:
                 _list_turns(_loop_state_array(battle.loop_state, 1)[0], count)
                 battle.has_posted = True

@@ -114,7 +114,6 @@ def call_roused(address: int) -> int:
     return _post(state, field_at(state.field), state.call)
 
 
-@kernel
 def advance(address: int) -> int:
     """Play on until Python is needed, and return why."""
     state = _state_array(address, 1)[0]

@@ -25,6 +25,12 @@ def bind(function: Callable[[int], int], address: int, *, release_gil: bool = Fa
     return bind_object(code, function.__name__, address, release_gil=release_gil)
 
 
+def address_of(function: Callable[[int], int]) -> int:
+    """For `call_at`, by which a kernel can use a large one without compiling it again."""
+    with _lock:
+        return _load(object_file(function), function.__name__)
+
+
 def bind_object(code: bytes, name: str, address: int, *, release_gil: bool = True) -> Callable[[], int]:
     """Likewise from its `object_file`, for a process that cannot read the cache."""
     prototype = (ctypes.CFUNCTYPE if release_gil else ctypes.PYFUNCTYPE)(ctypes.c_int64)

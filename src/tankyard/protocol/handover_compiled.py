@@ -109,45 +109,53 @@ _end_array, _flags_array = array_of(RobotsEnd), array_of(Flags)
 _NAP_MILLISECONDS = 100
 
 
-def serve_turns(address: int) -> int:
-    """End the turn and serve the next ones. Return 0 in one that needs Python, or 1 after a sleep that brought none."""
-    end, room = _end_array(address, 1)[0], _room_array(address, 1)[0]
-    flags = _flags_array(end.mailbox + FLAGS_AT, 1)[0]
-    while True:
-        if not end.is_waiting:
-            end.is_waiting, spins = True, flags.spins
-            memory_barrier()
-            flags.robots_turn = False
-            memory_barrier()
-            if flags.engine_asleep:
-                wake(room, end.wake_handle)
-            while spins > 0 and not flags.robots_turn:
-                give_way()
-                spins -= 1
-        if not flags.robots_turn:
-            flags.robot_asleep = True
-            memory_barrier()
-            if not flags.robots_turn:
-                sleep(room, end.sleep_handle, _NAP_MILLISECONDS)
-            if not flags.robots_turn:
-                return 1
-        flags.robot_asleep = end.is_waiting = False
+@kernel
+def has_next_turn(end: RobotsEnd) -> bool:
+    """End the turn, if it has not been ended, and wait for the next. False after a sleep that brought none."""
+    room, flags = _room_array(addressof(end), 1)[0], _flags_array(end.mailbox + FLAGS_AT, 1)[0]
+    if not end.is_waiting:
+        end.is_waiting, spins = True, flags.spins
         memory_barrier()
+        flags.robots_turn = False
+        memory_barrier()
+        if flags.engine_asleep:
+            wake(room, end.wake_handle)
+        while spins > 0 and not flags.robots_turn:
+            give_way()
+            spins -= 1
+    if not flags.robots_turn:
+        flags.robot_asleep = True
+        memory_barrier()
+        if not flags.robots_turn:
+            sleep(room, end.sleep_handle, _NAP_MILLISECONDS)
+        if not flags.robots_turn:
+            return False
+    flags.robot_asleep = end.is_waiting = False
+    memory_barrier()
+    return True
+
+
+def serve_turns(address: int) -> int:
+    """End the turn and serve the next ones. Return 0 in one that needs Python, or -1 if none has come."""
+    end = _end_array(address, 1)[0]
+    while has_next_turn(end):
         if call_at(end.turn, end.state):
             return 0
+    return -1
 
 
 def serving_end(
     channel: Channel, end: RobotsEnd, serve: Callable[[], int], end_turn: Callable[[], object]
-) -> Callable[[], object]:
-    """In place of `end_turn`, from `serve_turns`. Python looks in now and then, for signals and a vanished engine."""
+) -> Callable[[], int]:
+    """In place of `end_turn`, from a kernel. Python looks in now and then, for signals and a vanished engine."""
     end.sleep_handle, end.wake_handle = channel.sleep_handle, channel.wake_handle
 
-    def end_turn_and_serve() -> None:
-        while serve():
+    def end_turn_and_serve() -> int:
+        while (answer := serve()) < 0:
             try:
                 channel.sleep(0)
             except (EOFError, OSError):
                 end_turn()  # it knows what to do then
+        return answer
 
     return end_turn_and_serve

@@ -37,7 +37,7 @@ def serve(channel: Channel, layout: Layout, on_engine_gone: Callable[[], object]
             from tankyard.hosting.confinement.many_seats import serve_many
 
             _stop_start_up_output()
-            serve_many(memoryview(channel.memory), Layout(*seat.setup.seat_layout), link.end_turn)
+            serve_many(channel, seat.setup, link.end_turn)
         while True:
             try:
                 seat.play(load)

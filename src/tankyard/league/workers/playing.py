@@ -8,7 +8,7 @@ import random
 import time
 import traceback
 from collections import Counter
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Sequence
 from contextlib import ExitStack, chdir
 from pathlib import Path
 
@@ -35,6 +35,7 @@ from tankyard.league.workers.trial import try_loading, try_playing
 from tankyard.settings import Hosting
 
 _BATCH_SECONDS, _ONE_BY_ONE_SECONDS = 5.0, 1.0  # none is answered until all are, so a kill loses about this much
+_LEAST_WITH_BUNDLED = 4  # battles. With fewer, a bundled robot is quicker in the worker's own process
 _STRIKES = 2  # a process that dies once may have been the machine's doing
 
 
@@ -70,49 +71,45 @@ class Playing:
 
     def _play_batch(self, jobs: Sequence[Job]) -> list[Outcome]:
         """None of them, if the first must be played alone."""
-        while True:
-            with ExitStack() as cleanup:
-                battles: list[Battle] = []
-                try:
-                    with Batch(self._processes) as batch:
-                        for battle in self._battles_for(batch, jobs, cleanup):
-                            battles.append(battle)
-                            batch.add(battle)
-                        while not batch.is_over:
-                            batch.play()
-                except GivenUpError as error:
-                    self._strikes.update(dict.fromkeys(error.suspects, _STRIKES if error.is_certain else 1))
-                else:
-                    return list(map(self._outcome, batch.results, battles))
+        if not self._suits_a_batch(jobs):
+            return []
+        with ExitStack() as cleanup:
+            try:
+                battles = [self._staged_for_batch(jobs[0], cleanup)]
+                if any(self._strikes[root] >= _STRIKES for root in data_roots(battles[0])):
+                    return []
+                with Batch(self._processes) as batch:
+                    batch.add(battles[0])
+                    while len(batch) < len(jobs) and _has_time_for_another(batch, battles[0].rounds):
+                        battles.append(self._staged_for_batch(jobs[len(batch)], cleanup))
+                        batch.add(battles[-1])
+                    while not batch.is_over:
+                        batch.play()
+            except RobotLoadError:  # which playing it alone will report
+                return []
+            except GivenUpError as error:
+                self._strikes.update(dict.fromkeys(error.suspects, _STRIKES if error.is_certain else 1))
+                return []
+            return list(map(self._outcome, batch.results, battles))
 
-    def _battles_for(self, batch: Batch, jobs: Sequence[Job], cleanup: ExitStack) -> Iterator[Battle]:
-        """The first rounds that it plays show how many battles fit in the time."""
-        rounds = jobs[0].terms.rounds
-        for job in jobs:
-            while batch and batch.seconds_played * rounds * (len(batch) + 1) >= _BATCH_SECONDS * batch.rounds_played:
-                if batch.rounds_played > len(batch) * (rounds // 8):  # a battle that joined now would end alone
-                    return
-                batch.play()
-            if not (battle := self._battle_for_batch(job, cleanup)):
-                return
-            yield battle
-
-    def _battle_for_batch(self, job: Job, cleanup: ExitStack) -> Battle | None:
-        if len(job.sides) == 1 or job.terms.isolation not in ("sandbox", "process"):
-            return None
+    def _suits_a_batch(self, jobs: Sequence[Job]) -> bool:
+        sides = jobs[0].sides
+        if len(sides) == 1 or jobs[0].terms.isolation not in ("sandbox", "process"):
+            return False
         try:
-            robots = [self._unpacked(each) for side in job.sides for each in side.members]
-            files = [robot for robot in robots if not robot.contents.bundled]
-            if not (files and len(robots) <= MOST_PROCESSES // 2 and all(_can_share(each.source()) for each in files)):
-                return None
-            sides = [
-                dataclasses.replace(side, members=[_as_file(member) for member in side.members])
-                for side in stage(job.sides, self._unpacked, cleanup)
-            ]
-        except RobotLoadError:  # which playing it alone will report
-            return None
-        battle = _battle(job, sides, job.terms.rounds, job.seed)
-        return battle if all(self._strikes[root] < _STRIKES for root in data_roots(battle)) else None
+            robots = [self._unpacked(each) for side in sides for each in side.members]
+            files = [robot.source() for robot in robots if not robot.contents.bundled]
+        except RobotLoadError:
+            return False
+        is_worthwhile = bool(files) and (len(files) == len(robots) or len(jobs) >= _LEAST_WITH_BUNDLED)
+        return is_worthwhile and len(robots) <= MOST_PROCESSES // 2 and all(map(_can_share, files))
+
+    def _staged_for_batch(self, job: Job, cleanup: ExitStack) -> Battle:
+        sides = [
+            dataclasses.replace(side, members=[_as_file(member) for member in side.members])
+            for side in stage(job.sides, self._unpacked, cleanup)
+        ]
+        return _battle(job, sides, job.terms.rounds, job.seed)
 
     def _unpacked(self, fingerprint: str) -> Unpacked:
         if fingerprint not in self._robots:
@@ -152,6 +149,15 @@ class Playing:
         outcome = outcome_of(result, battle.entrants)
         check_room(self._folder, [error for side in outcome.sides for _, error in side.errors])
         return msgspec.structs.replace(outcome, allowance=battle.hosting.time_limit)
+
+
+def _has_time_for_another(batch: Batch, rounds: int) -> bool:
+    """It plays the first rounds, to see how long a battle takes."""
+    while batch.seconds_played * rounds * (len(batch) + 1) >= _BATCH_SECONDS * batch.rounds_played:
+        if batch.rounds_played > len(batch) * (rounds // 8):  # a battle that joined now would end alone
+            return False
+        batch.play()
+    return True
 
 
 def _hosting(job: Job) -> Hosting:

@@ -15,10 +15,12 @@ def with_machine_code(launch: Launch, robot: Path) -> Launch:
     if not code_cache.may_be_compiled(robot):
         return launch
     from tankyard.compiling import native
+    from tankyard.protocol.batch_compiled import serve_seats
     from tankyard.protocol.handover_compiled import serve_turns
 
     folder = code_cache.folder_for(robot)
-    kernels = {each.__name__: base64.b64encode(native.object_file(each)).decode() for each in (serve_turns,)}
+    codes = {each.__name__: native.object_file(each) for each in (serve_turns, serve_seats)}
+    kernels = {name: base64.b64encode(code).decode() for name, code in codes.items()}
     options = {**launch.program.options, "code_folder": str(folder or ""), "kernels": kernels}
     program = dataclasses.replace(launch.program, options=options)
     return dataclasses.replace(launch, program=program, readable=[*launch.readable, *filter(None, [folder])])

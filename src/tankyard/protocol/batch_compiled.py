@@ -1,0 +1,41 @@
+"""A compiled robot's end of a batch: one call takes its turn in every listed seat, and in step after step."""
+
+from ctypes import Structure
+
+from tankyard.compiling.jit import array_of, call_at
+from tankyard.engine.state import Index
+from tankyard.layout import record
+from tankyard.protocol.batch import MOST_SEATS, SEATS_AT, WORKLIST_AT, Worklist
+from tankyard.protocol.handover_compiled import RobotsEnd, has_next_turn
+from tankyard.protocol.mailbox import CompiledTurns
+
+NO_SEAT = -1
+
+
+@record
+class SeatsEnd(Structure):
+    robots_end: int  # address
+    turns: int  # the address of each seat's `CompiledTurns`
+    count: int  # of the listed seats
+    taken: int
+
+
+_seats_end_array, _robots_end_array = array_of(SeatsEnd), array_of(RobotsEnd)
+_turns_array, _worklist_array, _index_array = array_of(CompiledTurns), array_of(Worklist), array_of(Index)
+
+
+def serve_seats(address: int) -> int:
+    """Return the first seat whose turn needs Python, or `NO_SEAT` after a sleep that brought no turn."""
+    seats = _seats_end_array(address, 1)[0]
+    end = _robots_end_array(seats.robots_end, 1)[0]
+    worklist = _worklist_array(end.mailbox + WORKLIST_AT, 1)[0]
+    while True:
+        while seats.taken < seats.count:
+            worklist.at_work = seat = _index_array(end.mailbox + SEATS_AT, MOST_SEATS)[seats.taken].index
+            seats.taken += 1
+            turns = _turns_array(seats.turns, MOST_SEATS)[seat]
+            if not turns.function or call_at(turns.function, turns.state):
+                return seat
+        if not has_next_turn(end):
+            return NO_SEAT
+        seats.count, seats.taken = worklist.count, 0
