@@ -156,3 +156,28 @@ def test_every_battle_is_played_once_however_many_a_worker_hands_back(line_ups, 
             played += group[: (count := chance.randint(1, len(group)))]
             groups.put_back(group[count:])
     assert sorted(played, key=lambda each: int(each.key)) == fixtures
+
+
+def test_a_compiled_robot_plays_its_battles_at_once_as_it_does_alone(write, tmp_path, confinement):
+    code = """\
+from tankyard import CompiledRobot
+
+class Keeper(CompiledRobot):
+    turns: int = 0
+
+    def tick(self):
+        self.turns += 1
+        self.set_ahead(self.random.uniform(-50, 150))
+        self.set_turn_right(self.turns % 7)
+        if self.time == 50:
+            print(self.turns)
+
+    def on_scanned_robot(self, event):
+        self.set_fire(3 // (self.turns % 2))
+
+    def on_battle_ended(self, event):
+        raise RuntimeError(open("/proc/self/stat").read().split()[0])
+"""
+    result = tournament([write("keeper.py", code), "Hunter"], battles=4, seed=1, workers=1, **OPTIONS)
+    processes = same_as_alone(result, tmp_path)["keeper"]
+    assert len(processes) == 4 and len(set(processes)) == 1
