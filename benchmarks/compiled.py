@@ -27,7 +27,10 @@ print(time.perf_counter() - began)
 def beside_robocode():
     battles = play(["bench.Orbiter"] * 2, size="800x600", battles=BATTLES)
     theirs = max(battle["ticks"] / battle["seconds"] for battle in battles)
-    print(f"An Orbiter duel, best of {BATTLES} battles of {ROUNDS} rounds: Robocode {theirs:,.0f} ticks a second")
+    print(
+        f"An Orbiter duel, best of {BATTLES} battles of {ROUNDS} rounds: Robocode {theirs:,.0f} ticks a second",
+        flush=True,
+    )
     for isolation in "none", "process", "sandbox":
         speed, missed = ours(["compiled_orbiter"] * 2, (800, 600), isolation)
         print(f"  {isolation}: {speed:,.0f} = {speed / theirs:.1f}× (target 10×); {missed} missed", flush=True)
@@ -47,6 +50,7 @@ def starting():
 
 
 if __name__ == "__main__":
-    Battle([TWIN, "Duck"], rounds=1).run()
+    for each in "none", "sandbox":  # so that the duels have no compiling
+        Battle([TWIN, "Duck"], rounds=1, isolation=each).run()
     beside_robocode()
     starting()

@@ -3,11 +3,12 @@
 import shutil
 import subprocess
 import sys
+import threading
 
 import platformdirs
 import pytest
 
-from tankyard import Battle, Entrant, cache
+from tankyard import Battle, Entrant, RobotLoadError, cache
 
 CODE = """
 import sys
@@ -50,9 +51,26 @@ def test_it_is_kept_by_content_for_one_robot_and_one_side_of_the_sandbox(robots,
 
 
 def test_a_tournament_compiles_a_robot_once(robots, write, command):
-    done = command("tournament", write("teller.py", CODE), "Duck", "Spinner", "--battles", 3, "--rounds", 1)
-    assert done.returncode == 0, done.stderr
-    assert len(list(robots.glob("*/*"))) == 1
+    """Each compiling would write the cache's file anew."""
+    versions, done = set(), threading.Event()
+
+    def watch():
+        while not done.wait(0.01):
+            versions.update((file.stat().st_ino, file.stat().st_mtime_ns) for file in robots.glob("*/[0-9a-f]*"))
+
+    (watcher := threading.Thread(target=watch)).start()
+    try:
+        played = command("tournament", write("teller.py", CODE), "Duck", "Spinner", "--battles", 3, "--rounds", 1)
+    finally:
+        done.set()
+        watcher.join()
+    assert (played.returncode, len(versions)) == (0, 1), played.stderr
+
+
+@pytest.mark.parametrize("limit", [128, 400])
+def test_too_little_memory_to_compile_is_named(robots, write, limit):
+    with pytest.raises(RobotLoadError, match="needs a --memory-limit of 512"):
+        Battle([write("teller.py", CODE), "Duck"], memory_limit=limit).run()
 
 
 def test_a_changed_helper_is_compiled_again(write):

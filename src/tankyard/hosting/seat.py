@@ -6,9 +6,10 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
+from tankyard.errors import RobotLoadError
 from tankyard.protocol.mailbox import Layout, Memory
 from tankyard.protocol.setup import Setup, setup_from
-from tankyard.robot.compiled import CompiledRobot, MachineCode
+from tankyard.robot.compiled import COMPILING_MEGABYTES, CompiledRobot, MachineCode
 from tankyard.robot.runner import RobotMaker, RobotRunner
 from tankyard.robot.runtime.contexts import RobotContext
 from tankyard.robot.runtime.link import Link
@@ -75,7 +76,10 @@ class RobotSeat:
         RobotRunner(self.link, self.setup, self._shared_random, self._compile).play(load)
 
     def _compile(self, sample: CompiledRobot, context: RobotContext) -> MachineCode | None:
-        machine: MachineCode | None = importlib.import_module(_MACHINE).machine_for(
-            self.loader.channel, sample, context
-        )
-        return machine
+        try:
+            module = importlib.import_module(_MACHINE)
+            return module.machine_for(self.loader.channel, sample, context)  # type: ignore[no-any-return]
+        except (OSError, ImportError, MemoryError) as error:
+            cause = str(error).partition("\n")[0].partition(". ")[0][:200] or "too little memory"
+            cure = f"It needs a --memory-limit of {COMPILING_MEGABYTES} or more."
+            raise RobotLoadError(f"{type(sample).__name__} could not be compiled ({cause}). {cure}") from None

@@ -15,6 +15,8 @@ from tankyard.robot.basic import Robot
 from tankyard.robot.rate_control import RateControlRobot
 from tankyard.robot.runtime.contexts import RobotContext
 
+COMPILING_MEGABYTES = 512
+"""The least memory limit within which a robot is compiled."""
 _WAITING_CURES = {
     "execute": "Leave it out: the tick is played when tick returns.",
     "do_nothing": "Leave it out: the tick is played when tick returns.",

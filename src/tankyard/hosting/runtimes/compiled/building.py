@@ -20,7 +20,7 @@ from tankyard.hosting.runtimes.compiled import code_cache
 from tankyard.hosting.runtimes.compiled.context import CompiledContext
 from tankyard.hosting.runtimes.compiled.dialect import COMPILED_EVENTS, STAND_INS, dialect_for, field_for_param
 from tankyard.hosting.runtimes.compiled.turn import make_turn
-from tankyard.robot.compiled import CompiledRobot
+from tankyard.robot.compiled import COMPILING_MEGABYTES, CompiledRobot
 from tankyard.robot.inspection import overrides
 from tankyard.robot.runtime.contexts import RobotContext
 
@@ -43,6 +43,7 @@ def build(robot: CompiledRobot, context: RobotContext) -> tuple[Program, list[st
     if stored := _remembered.get(key) or code_cache.read(key, setup.program):
         program = Program.from_bytes(stored, reach)
     else:
+        _check_memory()
         known = len(reach.classes), len(reach.sources)
         with context.link.compiling():
             program = _compile(type(robot), dict(dict.items(context.battle.params)), reach, survey)
@@ -54,6 +55,15 @@ def build(robot: CompiledRobot, context: RobotContext) -> tuple[Program, list[st
         _remembered.clear()
     _remembered[key] = stored
     return program, list(reach.sources)
+
+
+def _check_memory() -> None:
+    """LLVM ends the process when it runs out."""
+    if sys.platform == "linux":
+        import resource
+
+        if 0 < resource.getrlimit(resource.RLIMIT_AS)[0] < COMPILING_MEGABYTES * 2**20:
+            raise MemoryError
 
 
 @functools.cache
