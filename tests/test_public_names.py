@@ -8,7 +8,7 @@ PUBLIC = {
     "tankyard": "Battle BattleResult Entrant Team Rules Robot AdvancedRobot TankyardError TankyardWarning",
     "tankyard.battle.battle_file": "read_battle_file",
     "tankyard.league": "tournament compare challenge Challenge read_challenge replay_battle stored_results repair "
-    "mark preview read_download Submission",
+    "stored_battles stored_robots mark preview read_download Submission",
     "tankyard.replay": "Replay",
     "tankyard.replay.reel": "Reel",
     "tankyard.replay.spectator": "Spectator",

@@ -15,8 +15,8 @@ from tankyard.hosting.runtimes.java.installation import api_jar, find_runtime
 from tankyard.league import Challenge, challenge, read_challenge, replay_battle, tournament
 from tankyard.league.errors import ChallengeFileError
 from tankyard.league.fixtures import Outcome, SideOutcome
-from tankyard.league.formats.challenges import figure
 from tankyard.league.formats.rrc import SCORINGS
+from tankyard.league.formats.scorings import figure
 
 DATA = Path(__file__).parent / "data"
 LADDER = {"Movers": [["sample.Walls"], ["sample.Crazy"]], "Sitters": [["sample.TrackFire"]]}
@@ -155,13 +155,6 @@ def test_the_command_refuses_a_crash_or_if_told_to_scores_it_0(write, command):
     refused = command(*args)
     assert (bool(refused.returncode), refused.stdout, "crash.py" in refused.stderr) == (True, "", True)
     assert json.loads(command(*args, "--allow-errors").stdout)["score"] == 0
-
-
-def test_a_robot_that_disables_itself_is_pointed_out(write):
-    spendthrift = write("spend.py", gunner(first="while True: self.fire(3)"))
-    fast = Challenge("Fast", {"": [["Duck"]]}, "MOVEMENT_CHALLENGE", rounds=2)
-    with pytest.warns(TankyardWarning, match="spend lost most of its energy"):
-        challenge(fast, spendthrift, **QUICK)
 
 
 def test_a_line_that_is_listed_twice_is_no_more_evidence():

@@ -7,8 +7,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, stats
 
+from tankyard.league.formats.course import Course
 from tankyard.league.formats.draws import bracket_order, melee_groups
-from tankyard.league.statistics import SequentialTest, anytime_factor, bradley_terry, measure, share, student_factor
+from tankyard.league.players import Player
+from tankyard.league.statistics import (
+    SequentialTest,
+    anytime_factor,
+    battle_means,
+    bradley_terry,
+    first_smart_seasons,
+    mean_and_half_width,
+    measure,
+    next_smart_battles,
+    share,
+    student_factor,
+)
 
 approx = pytest.approx
 
@@ -218,3 +231,44 @@ def test_students_factor_is_scipys():
     freedom = np.append(np.geomspace(1, 2_000_000, 500), np.nan)
     assert student_factor(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), rel=1e-8, nan_ok=True)
     assert student_factor(2.5) == pytest.approx(stats.t.ppf(0.975, 2.5), rel=1e-12)
+
+
+def melee_verdict(chance, opponents, size, lead, margin):
+    """The course deals the melees. A version's luck in one is shared by all its pairs there: the hard case."""
+    players = [(Player("", "", (), False, "", str(number)),) for number in range(opponents)]
+    course = Course(None, int(chance.integers(2**32)), players, size)
+    test, skill = SequentialTest(len(course.line_ups(0)), margin, 35), np.linspace(-0.6, 0.6, opponents)
+    while test.verdict == "undecided":
+        who = np.array([[int(each.identity) for each in group] for group in course.line_ups(test.passes)])
+        new, old = (
+            share(np.exp(chance.normal(own, 0.15, (len(who), 1))), np.exp(chance.normal(skill[who], 0.15)))
+            for own in (lead, 0)
+        )
+        test.add(battle_means(who, (new - old)[..., None])[1][:, 0])
+    return test.verdict
+
+
+@pytest.mark.parametrize(("opponents", "size"), [(9, 10), (13, 10), (30, 10)])
+def test_in_melees_equal_robots_are_called_different_at_most_5_percent_of_the_time(opponents, size):
+    chance = np.random.default_rng(6)
+    assert np.mean([melee_verdict(chance, opponents, size, 0, 4) != "same" for _ in range(100)]) <= 0.05
+    assert [melee_verdict(chance, opponents, size, 0.25, 2) for _ in range(10)] == ["better"] * 10
+
+
+def test_smart_seasons_narrow_the_interval_and_still_cover():
+    chance, weights = np.random.default_rng(7), np.full(8, 1 / 8)
+    noise = np.array([0.5] * 6 + [8, 12])
+
+    def draw(counts):
+        return [50 + spread * (chance.gamma(4, 0.5, count) - 2) for spread, count in zip(noise, counts, strict=True)]
+
+    def smart():
+        samples = draw([first_smart_seasons(16)] * 8)
+        more = next_smart_battles(samples, weights, [1] * 8, 128 - sum(map(len, samples)))
+        samples = list(map(np.concatenate, zip(samples, draw(more), strict=True)))
+        assert sum(map(len, samples)) == 128
+        return mean_and_half_width(samples, weights, 35)
+
+    means, widths = np.transpose([smart() for _ in range(200)])
+    assert np.mean(abs(means - 50) <= widths) >= 0.935
+    assert widths.mean() < 0.9 * np.mean([mean_and_half_width(draw([16] * 8), weights, 35)[1] for _ in range(50)])

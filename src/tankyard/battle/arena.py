@@ -49,7 +49,7 @@ class Arena:
         self._rules, self._rounds = rules, rounds
         self.round_num, self.ticks = -1, 0
         self._painters: list[int] = []
-        self._tally = Tally(len(sides))
+        self.tally = Tally(len(sides))
         members = [(side, member) for side in sides for member in side.members]
         processes = warm_up([member.source for _, member in members], hosting)
         self._make_loop_state(len(members), may_wait=processes > 0)
@@ -164,7 +164,7 @@ class Arena:
             self._wait_for_late(referee.late.copy())
         referee.mail.clear()
         self.ticks = self._loop_state.earlier_ticks = self.ticks + (field.decided_at or field.time)
-        self._tally.add_round(field)
+        self.tally.add_round(field)
         final = self.scores(self.lineup.side_names) if self.round_num + 1 == self._rounds else None
         for index, host in referee.hosts.items():
             score = final and final[self.lineup.robots[index].side]
@@ -182,7 +182,7 @@ class Arena:
 
     def scores(self, names: Sequence[str] = ()) -> list[Score]:
         """Of the rounds that have ended."""
-        return self._tally.scores(names or self.info.sides)
+        return self.tally.scores(names or self.info.sides)
 
     def _call(self, indexes: Iterable[int], call: int, allowance: float, if_late: str) -> list[int]:
         """Call robots between ticks, and return those that were there to be called."""

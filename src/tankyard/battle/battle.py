@@ -12,7 +12,9 @@ from tankyard.battle.faults import again_if_killed
 from tankyard.battle.results import BattleResult
 from tankyard.entrants.entrants import Enterable
 from tankyard.entrants.finding import expand
+from tankyard.entrants.saved_data import with_clean_data
 from tankyard.errors import RobotLoadError, SettingError
+from tankyard.files import temporary_folder
 from tankyard.hosting.host import Hosts
 from tankyard.hosting.seat import file_being_loaded
 from tankyard.replay.spectator import Spectator
@@ -45,6 +47,7 @@ class Battle:
     a robot has `time_limit` CPU seconds for a tick; in the sandbox, also `memory_limit` and `data_quota`, in MB.
     `shuffle=False` keeps listed order wherever the rules shuffle. `record` names a file for the replay,
     and with `drawings` it also holds what robots draw, which is slower and much larger.
+    With `clean_data`, robots start with no saved data, and what they save is thrown away.
     """
 
     def __init__(
@@ -62,6 +65,7 @@ class Battle:
         drawings: bool = False,
         memory_limit: float = Hosting.memory_limit,
         data_quota: float = Hosting.data_quota,
+        clean_data: bool = False,
     ) -> None:
         if file := file_being_loaded.get():
             raise RobotLoadError(
@@ -83,7 +87,7 @@ class Battle:
         self.rounds, self.rules, self.shuffle = int(rounds), rules, shuffle
         self.seed = draw_seed() if seed is None else int(seed)
         self.record = None if record is None else Path(record)
-        self.drawings = drawings
+        self.drawings, self.clean_data = drawings, clean_data
         self.display_names: Sequence[str] = ()
         """For the sides, in the result and for spectators. Robots still see each other under their own."""
 
@@ -121,8 +125,11 @@ class Battle:
                 spectators.append(Recorder(self.record, drawings=self.drawings))
             for spectator in spectators:
                 cleanup.callback(spectator.close)
+            sides = self.entrants
+            if self.clean_data:
+                sides = with_clean_data(sides, cleanup.enter_context(temporary_folder()))
             with Arena(
-                self.entrants,
+                sides,
                 rules=self.rules,
                 seed=self.seed,
                 rounds=self.rounds,
@@ -161,4 +168,7 @@ class Battle:
             replay=self.record,
             removals={name: robot.removals for name, robot in robots},
             reasons={error: reason for _, robot in robots for error, reason in robot.reasons.items()},
+            lost_rounds=arena.tally.lost_rounds,
+            unshot_energy=arena.tally.unshot_energy,
+            saved_data={name: use for name, robot in robots if (use := robot.data_use())},
         )

@@ -10,10 +10,10 @@ import msgspec
 
 from tankyard.battle.console import Console
 from tankyard.battle.faults import again_if_killed
-from tankyard.battle.results import RemovalKind
+from tankyard.battle.results import DataUse, RemovalKind
 from tankyard.engine.battlefield import bullets_per_tank, events_per_tank
 from tankyard.entrants.names import MAX_NAME_LENGTH
-from tankyard.entrants.saved_data import default_data_dir
+from tankyard.entrants.saved_data import default_data_dir, holds_data
 from tankyard.entrants.sides import Member
 from tankyard.errors import DiskFullError, ProcessKilledError, RobotLoadError
 from tankyard.hosting.confinement.base import Ending
@@ -69,6 +69,7 @@ class Contestant:
             data_dir=str(Path(member.data_dir or default_data_dir(source)).resolve()),
             data_quota=int(hosting.data_quota * _MB),
         )
+        self._had_data = holds_data(self._setup.data_dir)
         setup_bytes = len(json.dumps(self._setup.params))  # the same in all its battles, as a warm process needs
         robots = max(conditions.robots, 4)  # likewise: the process of its trial can then serve its duels
         self._layout = mailbox.plan_layout(
@@ -115,6 +116,10 @@ class Contestant:
         match items, self._launch.program.options.get("code_folder"):
             case [*_, Compiled(key, code)], str(folder) if folder:
                 code_cache.keep(folder, key, code)
+
+    def data_use(self) -> DataUse | None:
+        """Once it has been dismissed."""
+        return "began" if self._had_data else "left" if holds_data(self._setup.data_dir) else None
 
     def tidy(self, text: str) -> str:
         """With the robot's paths as they were entered, in place of absolute or unpacked ones."""

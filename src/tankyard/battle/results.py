@@ -19,6 +19,8 @@ COLUMNS = (
     *("Ram dmg", "Ram bonus", "1sts", "2nds", "3rds"),
 )
 RemovalKind = Literal["slow", "asleep", "ended", "limit"]
+DataUse = Literal["began", "left"]
+_NOT_IN_JSON = "removals", "reasons", "lost_rounds", "unshot_energy", "saved_data"
 
 
 def rank_of(score: Score, scores: Sequence[Score]) -> int:
@@ -50,6 +52,12 @@ class BattleResult:
     """Each robot's name to the rounds, from 1, in which it was stopped, and why."""
     reasons: dict[str, str] = dataclasses.field(default_factory=dict)
     """Each of the `errors` that tells of a removal, to its reason, which a console has after the round and the tick."""
+    lost_rounds: Sequence[Sequence[int]] = ()
+    """For each of the `scores`, the rounds, from 1, that it did not win."""
+    unshot_energy: Sequence[float] = ()
+    """For each of the `scores`, by how much the others' bullet damage fell short of 100, summed over those rounds."""
+    saved_data: dict[str, DataUse] = dataclasses.field(default_factory=dict, compare=False)
+    """The names of robots that `began` with saved data, or had none and `left` some."""
 
     @property
     def ranking(self) -> list[Score]:
@@ -59,9 +67,7 @@ class BattleResult:
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         starts = self.starts and [None if start is None else list(start) for start in self.starts]
-        fields = {
-            name: value for name, value in dataclasses.asdict(self).items() if name not in ("removals", "reasons")
-        }
+        fields = {name: value for name, value in dataclasses.asdict(self).items() if name not in _NOT_IN_JSON}
         return fields | {"starts": starts, "replay": self.replay and str(self.replay)}
 
     @classmethod

@@ -1,7 +1,7 @@
 """`tankyard battle`."""
 
+import sys
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -40,6 +40,7 @@ def battle(
     sentry_border: Annotated[int | None, Option(help="The width of the sentries' strip.  [default: 100]")] = None,
     folders: options.RobotFolders = None,
     hosting: options.HostingGroup,
+    clean_data: options.CleanData = False,
     consoles: Annotated[bool, Option("--consoles", help="Show all that robots print, not an excerpt.")] = False,
     as_json: options.Json = False,
 ) -> None:
@@ -56,8 +57,15 @@ def battle(
         starts=plan.starts,
         record=record,
         drawings=drawings,
+        clean_data=clean_data,
     )
-    with reporting(partial(print_result, as_json=as_json, whole_consoles=consoles), as_json) as report:
+
+    def print_all(result: "BattleResult") -> None:
+        print_result(result, as_json=as_json, whole_consoles=consoles)
+        if seed is not None and not clean_data:
+            _say_if_data_matters(result)
+
+    with reporting(print_all, as_json) as report:
         if watch:
             play_watched(game, on_result=report)
         else:
@@ -109,6 +117,14 @@ def print_result(result: "BattleResult", *, as_json: bool = False, whole_console
         if lines:
             say("\n".join([f"{name}:", *(f"  {line}" for line in lines), ""]))
     show_result(result, as_json=as_json)
+
+
+def _say_if_data_matters(result: "BattleResult") -> None:
+    what = {"began": "began with data saved in an earlier battle", "left": "saved data for the next battle"}
+    if result.saved_data:
+        sys.stdout.flush()
+        told = "; ".join(f"{name} {what[use]}" for name, use in result.saved_data.items())
+        say(f"This seed may give another battle each time: {told}. To repeat a battle exactly, add --clean-data.")
 
 
 def _excerpt(console: str) -> str:

@@ -12,6 +12,7 @@ from tankyard.cli.groups import Group
 from tankyard.cli.output import say
 from tankyard.cli.progress import ProgressBar
 from tankyard.settings import Hosting
+from tankyard.system import system
 from tankyard.text import counted
 
 if TYPE_CHECKING:
@@ -19,17 +20,30 @@ if TYPE_CHECKING:
 
 DEFAULT_DB = Path("tankyard.db")
 Seed = Annotated[int | None, Option(help="Decides every battle's seed.  [default: the database's own]")]
-_Db = Annotated[Path, Option(metavar="FILE", help="Where battles are kept, so that none is played twice.")]
+Db = Annotated[Path, Option(metavar="FILE", help="Where battles are kept, so that none is played twice.")]
+_Keep = Annotated[Path | None, Option(metavar="DIR", help="Keep what robots print and write in each battle.")]
 Workers = Annotated[int | None, Option(help="How many battles to play at once.  [default: one for each core]")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Play on this Dask cluster.")]
+FormatRounds = Annotated[int | None, Option(help="How many rounds to play in a battle.  [default: 35; teams 10]")]
+FormatSize = Annotated[
+    str | None, Option(metavar="WxH", help="The field.  [default: 800x600; melee 1000x1000; teams 1200x1200]")
+]
+MeleeSize = Annotated[int | None, Option(help="How many robots play in each melee.  [default: 10]")]
+
+
+def db_option(db: Path) -> str:
+    """For the end of a command that is printed for copying."""
+    return f" --db {system.quote(db)}" * (db != DEFAULT_DB)
 
 
 class LeagueOptions(NamedTuple):
     seed: Seed = None
-    db: _Db = DEFAULT_DB
+    db: Db = DEFAULT_DB
     workers: Workers = None
     scheduler: Scheduler = None
     folders: options.RobotFolders = None
+    clean_data: options.CleanData = False
+    keep: _Keep = None
 
     @contextmanager
     def playing(self, hosting: Hosting) -> Iterator["Options"]:
@@ -49,6 +63,8 @@ class LeagueOptions(NamedTuple):
                     "workers": self.workers,
                     "scheduler": self.scheduler,
                     "folders": self.folders or (),
+                    "clean_data": self.clean_data,
+                    "keep": self.keep,
                     "hosting": hosting,
                     "on_progress": on_progress,
                 }
@@ -56,6 +72,8 @@ class LeagueOptions(NamedTuple):
             say(f"Stopped after {counted(played, 'battle')}, kept in {self.db}. The same command goes on from here.")
             raise
         say(f"Played {counted(played, 'battle')}{', kept' if played else ': all were'} in {self.db}.")
+        if self.keep:
+            say(f"Each battle's consoles and files are in {self.keep}, under its id.")
 
 
 LeagueGroup = Annotated[LeagueOptions, Group(LeagueOptions)]

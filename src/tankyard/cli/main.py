@@ -7,7 +7,20 @@ from collections.abc import Callable
 from tankyard.cli import signals
 
 # Each is a function in the module of its name.
-COMMANDS = ("battle", "new", "robots", "view", "ui", "tournament", "compare", "challenge", "mark", "world", "calibrate")
+COMMANDS = (
+    "battle",
+    "new",
+    "robots",
+    "view",
+    "ui",
+    "tournament",
+    "compare",
+    "challenge",
+    "results",
+    "mark",
+    "world",
+    "calibrate",
+)
 
 
 def main() -> None:

@@ -38,6 +38,7 @@ def mark(
     workers: Workers = None,
     scheduler: Scheduler = None,
     folders: options.RobotFolders = None,
+    clean_data: options.CleanData = False,
     *,
     rules: options.RulesGroup,
     hosting: options.HostingGroup,
@@ -63,7 +64,7 @@ def mark(
     from tankyard.league.marking import marking
 
     chosen = Rules(**options.chosen_rules(size, **rules))
-    with LeagueOptions(seed, out / MARKS_DB, workers, scheduler, folders).playing(hosting) as how:
+    with LeagueOptions(seed, out / MARKS_DB, workers, scheduler, folders, clean_data).playing(hosting) as how:
         result = marking.mark(
             submissions,
             against=options.entered(opponents),

@@ -19,6 +19,9 @@ Json = Annotated[bool, Option("--json", help="Print the result as JSON, and noth
 Seed = Annotated[int | None, Option(help="Repeat the same play exactly.  [default: drawn and shown]")]
 Record = Annotated[Path | None, Option(metavar="FILE", help="Save a replay, for `tankyard view`.")]
 Drawings = Annotated[bool, Option("--drawings", help="With --record, keep what robots draw too.")]
+CleanData = Annotated[
+    bool, Option("--clean-data", help="Start robots with no saved data. What they have saved is left as it is.")
+]
 Size = Annotated[str | None, Option(metavar="WxH", help="The field, 400 to 5000 a side.  [default: 800x600]")]
 RobotFolders = Annotated[
     list[Path] | None, Option("--robots", metavar="DIR", help="A folder in which to look up robots' names.")

@@ -1,56 +1,26 @@
 """`tankyard tournament`."""
 
 import dataclasses
-import functools
-import os
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Context, Option
 
 from tankyard.cli import options
 from tankyard.cli.battle import play_watched, print_result
-from tankyard.cli.groups import Group
-from tankyard.cli.league_options import DEFAULT_DB, LeagueGroup
+from tankyard.cli.league_options import FormatRounds, FormatSize, LeagueGroup, MeleeSize, db_option
 from tankyard.cli.output import reporting, say, show, show_json, show_result
-from tankyard.errors import SettingError, TankyardError, WriteError
+from tankyard.cli.pairs import watch_stored_pair
+from tankyard.cli.report_files import ReportFiles, ReportGroup
+from tankyard.errors import SettingError
 from tankyard.settings import check_range
-from tankyard.system import system
 from tankyard.text import nearest
 
 if TYPE_CHECKING:
     from tankyard.battle.results import BattleResult
-    from tankyard.league.report.standings import TournamentResult
     from tankyard.league.store.replaying import StoredBattle
-
-
-class _Files(NamedTuple):
-    html: Annotated[Path | None, Option("--html", "--report", metavar="FILE", help="Save a report.")] = None
-    title: Annotated[str, Option(help="The report's heading.")] = "Tournament"
-    csv: Annotated[Path | None, Option(metavar="FILE", help="Save the standings for a spreadsheet.")] = None
-
-    @property
-    def paths(self) -> list[Path]:
-        return [path for path in (self.html, self.csv) if path]
-
-    @contextmanager
-    def saving(self, result: "TournamentResult") -> Iterator[None]:
-        """Save the files before the block prints, and raise after it, so that no output's failure costs another."""
-        failures = []
-        write_html = functools.partial(result.write_html, title=self.title)
-        for path, write in (self.html, write_html), (self.csv, result.write_csv):
-            try:
-                if path:
-                    write(path)
-            except OSError as error:
-                failures.append(str(WriteError(path, error)))
-        yield
-        if failures:
-            sys.stdout.flush()
-            raise TankyardError("\n".join(failures))
 
 
 def tournament(
@@ -66,15 +36,13 @@ def tournament(
         Literal["duels", "melee", "teams", "knockout"], Option("--format", help="Duels and teams play round robin.")
     ] = "duels",
     battles: Annotated[int, Option(help="How many battles each pairing plays.")] = 3,
-    rounds: Annotated[int | None, Option(help="How many rounds to play in a battle.  [default: 35; teams 10]")] = None,
-    size: Annotated[
-        str | None, Option(metavar="WxH", help="The field.  [default: 800x600; melee 1000x1000; teams 1200x1200]")
-    ] = None,
-    melee_size: Annotated[int | None, Option(help="How many robots play in each melee.  [default: 10]")] = None,
+    rounds: FormatRounds = None,
+    size: FormatSize = None,
+    melee_size: MeleeSize = None,
     top: Annotated[int | None, Option(help="Seed the knockout with this many of a round robin's best.")] = None,
     *,
     league: LeagueGroup,
-    files: Annotated[_Files, Group(_Files)],
+    files: ReportGroup,
     listed: Annotated[
         str | None, Option("--list", metavar="NAME", help="Print this robot's battles, with their ids.")
     ] = None,
@@ -84,6 +52,12 @@ def tournament(
     table: Annotated[int | None, Option(metavar="N", help="With --stored, show only this table.")] = None,
     repair: Annotated[bool, Option("--repair", help="Check the database, and keep only what is whole.")] = False,
     watch: Annotated[str | None, Option(metavar="ID", help="Watch a stored battle in the browser.")] = None,
+    beside: Annotated[
+        str | None,
+        Option(
+            metavar="ID|ROBOT", help="With --watch, show side by side this battle, or this robot's on the same seed."
+        ),
+    ] = None,
     replay: Annotated[
         str | None, Option(metavar="ID", help="Play a stored battle again, and print its scores.")
     ] = None,
@@ -103,6 +77,8 @@ def tournament(
         _refuse_all_but(context, "--repair without robots", "repair", "db")
     if table is not None and not stored:
         raise SettingError("--table chooses among the tables of --stored. Add that, or leave it out.")
+    if beside is not None and not watch:
+        raise SettingError("--beside names a second battle for --watch ID. Add that, or leave it out.")
     if repair:
         from tankyard.league.store.repairing import repair as repair_database
 
@@ -115,6 +91,14 @@ def tournament(
                 "--watch and --replay play one stored battle, and need only its id, as in: tankyard tournament --watch "
                 "d678fe46ace7. The report and --list NAME give the ids."
             )
+        if beside is not None:
+            from tankyard.league.store.listing import counterpart
+
+            _refuse_all_but(
+                context, "Watching side by side", "watch", "beside", "drawings", "db", "isolation", "repair"
+            )
+            watch_stored_pair([battle_id, counterpart(db, battle_id, beside)], db, hosting.isolation, drawings=drawings)
+            return
         shown = "watch", "replay", "record", "drawings", "consoles", "as_json"
         _refuse_all_but(context, "A stored battle", *shown, "db", "isolation", "repair")
         from tankyard.league.store.replaying import StoredBattle
@@ -129,12 +113,7 @@ def tournament(
         )
     if not (entrants or stored):
         raise SettingError("Name the robots or their folder, as in: tankyard tournament class/ Spinner")
-    for path in files.paths:  # now, not after a night's battles
-        if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-            raise SettingError(f"{path} cannot be written. Name a file in a folder that exists and is yours.")
-        if path.resolve() == db.resolve():
-            raise SettingError(f"{path} is the database. Name another file for the report or the CSV.")
-
+    files.check(db)
     if stored:
         shown_stored = "entrants", "stored", "table", "listed", "html", "title", "csv", "as_json"
         _refuse_all_but(context, "Showing stored results", *shown_stored, "db", "repair")
@@ -162,9 +141,8 @@ def tournament(
             return
         show_result(result, as_json=as_json)
         if result.bracket and not as_json:
-            where = f" --db {system.quote(db)}" * (db != DEFAULT_DB)
             sys.stdout.flush()
-            say(f"See the final: tankyard tournament --watch {result.bracket[-1][0].battles[0]}{where}")
+            say(f"See the final: tankyard tournament --watch {result.bracket[-1][0].battles[0]}{db_option(db)}")
 
 
 def _refuse_all_but(context: Context, what: str, *used: str) -> None:
@@ -175,7 +153,7 @@ def _refuse_all_but(context: Context, what: str, *used: str) -> None:
 
 
 def _show_stored(
-    db: Path, names: list[str], table: int | None, listed: str | None, files: _Files, *, as_json: bool
+    db: Path, names: list[str], table: int | None, listed: str | None, files: ReportFiles, *, as_json: bool
 ) -> None:
     from tankyard.league.store.results import stored_results
 
@@ -208,6 +186,8 @@ def _print_battles(battles: list[dict[str, Any]], *, as_json: bool) -> None:
     for battle in battles:
         ranking = sorted(battle["scores"].items(), key=lambda side: -side[1])
         show(f"{battle['id']}  {', '.join(f'{name} {total:.0f}' for name, total in ranking)}")
+    sys.stdout.flush()
+    say("tankyard results lists them by share, with their lost rounds, and plays nothing.")
 
 
 def _play_again(stored: "StoredBattle", *, watch: bool, consoles: bool, as_json: bool) -> None:

@@ -57,17 +57,19 @@ class Package:
     blob: bytes = field(repr=False)
     is_storable: bool = True
     """A pickle is not, since opening somebody's database must run no code."""
+    without_data: str = ""
+    """The fingerprint that it would have with no saved data."""
 
 
 def digest(*parts: object) -> str:
     return hashlib.blake2b(msgspec.msgpack.encode(parts), digest_size=16).hexdigest()
 
 
-def pack(robot: Member, leave_out: Collection[Path] = ()) -> Package:
+def pack(robot: Member, leave_out: Collection[Path] = (), *, clean_data: bool = False) -> Package:
     """Read a robot. Later edits to its files do not reach the package."""
     source = robot.source
     try:
-        data = saved_files(robot, leave_out)
+        data = {} if clean_data else saved_files(robot, leave_out)
         files, described = _code_of(source, leave_out)
     except OSError as error:
         raise RobotLoadError(f"{error.filename or source.label} cannot be read: {error.strerror}.") from None
@@ -94,19 +96,20 @@ def pack(robot: Member, leave_out: Collection[Path] = ()) -> Package:
         code, version = source.label, digest(contents.pickled)
     identity = digest(code, contents.name, contents.params)
     blob = msgspec.msgpack.encode(contents)
-    return Package(source, digest(identity, version, data), identity, blob, is_storable=not contents.pickled)
+    fingerprint, without_data = digest(identity, version, data), digest(identity, version, {})
+    return Package(source, fingerprint, identity, blob, not contents.pickled, without_data)
 
 
 def saved_files(robot: Member, leave_out: Collection[Path] = ()) -> Files:
     data_dir = Path(robot.data_dir or default_data_dir(robot.source))
-    return _read_files(data_dir, leave_out) if data_dir.is_dir() else {}
+    return read_files(data_dir, leave_out) if data_dir.is_dir() else {}
 
 
 def _code_of(source: RobotSource, leave_out: Collection[Path]) -> tuple[Files, Files]:
     """The files to send, and those to fingerprint."""
     if archive := runtime_of(source).pack(source):  # it has the files' dates too, which must not count
         return {b"": archive}, files_in(io.BytesIO(archive), source.label)
-    files = _read_files(source.path, leave_out) if source.path else {}
+    files = read_files(source.path, leave_out) if source.path else {}
     return files, files
 
 
@@ -121,7 +124,7 @@ def _bundled_version() -> str:
     return digest([path.read_text("utf-8") for path in sorted(Path(samples.__file__).parent.glob("*.py"))])
 
 
-def _read_files(top: Path, leave_out: Collection[Path]) -> Files:
+def read_files(top: Path, leave_out: Collection[Path] = ()) -> Files:
     paths = _files_under(top, leave_out) if top.is_dir() else [top]
     check_total(len(paths), sum(path.stat().st_size for path in paths), top)
     names = {os.fsencode("/".join(path.relative_to(top).parts)): path for path in paths}

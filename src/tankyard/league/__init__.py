@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from tankyard.league.formats.tournaments import tournament
     from tankyard.league.marking.marking import mark
     from tankyard.league.marking.previewing import Submission, preview, read_download
+    from tankyard.league.store.listing import stored_battles, stored_robots
     from tankyard.league.store.repairing import repair
     from tankyard.league.store.replaying import replay_battle
     from tankyard.league.store.results import stored_results
@@ -27,7 +28,9 @@ else:
         "read_download": "marking.previewing",
         "repair": "store.repairing",
         "replay_battle": "store.replaying",
+        "stored_battles": "store.listing",
         "stored_results": "store.results",
+        "stored_robots": "store.listing",
         "tournament": "formats.tournaments",
     }
     __getattr__ = on_first_use(__name__, _HOMES)
@@ -43,6 +46,8 @@ __all__ = [
     "read_download",
     "repair",
     "replay_battle",
+    "stored_battles",
     "stored_results",
+    "stored_robots",
     "tournament",
 ]

@@ -16,6 +16,7 @@ from tankyard.settings import MAX_ROUNDS, Hosting, Isolation, Rules, check_range
 
 ID_LENGTH = 12
 MAX_BATTLES = 2_000_000
+MOST_ROUNDS_LISTED = 1000
 # A key leaves these values out, so a new setting that is listed here changes no key. Never change one.
 _USUAL: dict[str, Any] = {
     "width": 800,
@@ -130,6 +131,20 @@ class SideOutcome(msgspec.Struct, frozen=True, array_like=True, gc=False):
     forfeits: int = 0
     errors: tuple[tuple[int, str], ...] = ()
     """Each with the number of the member that had it."""
+    lost_mask: str | None = None
+    """In hex, a bit for each of the first `MOST_ROUNDS_LISTED` rounds that it did not win. None in version 1."""
+    unshot_energy: float = 0.0
+    """As in `BattleResult`."""
+
+    def lost_rounds(self) -> list[int] | None:
+        if self.lost_mask is None:
+            return None
+        return [number for number, bit in enumerate(reversed(f"{int(self.lost_mask, 16):b}"), 1) if bit == "1"]
+
+
+def mask_of(rounds: Sequence[int]) -> str:
+    """They count from 1, in order."""
+    return f"{sum(1 << number - 1 for number in rounds[:MOST_ROUNDS_LISTED] if number <= MOST_ROUNDS_LISTED):x}"
 
 
 class Outcome(msgspec.Struct, frozen=True, array_like=True, gc=False):

@@ -14,8 +14,10 @@ from tankyard.errors import RobotLoadError, SettingError
 from tankyard.hosting.confinement.isolations import isolation_of
 from tankyard.league.fixtures import Fixture, Outcome, Terms, fixture, stored_sides
 from tankyard.league.groups import Groups
+from tankyard.league.logs import LogFolder, Logged
 from tankyard.league.players import Broken, Player, gather
 from tankyard.league.store.database import Store
+from tankyard.league.versions import note_versions
 from tankyard.league.workers.jobs import Answer, Job, Pending, Unfit, Workers
 from tankyard.league.workers.local import LocalWorkers
 from tankyard.settings import MAX_SEED, Hosting, Isolation, Rules, TimeLimit, check_range
@@ -47,6 +49,8 @@ class Options(TypedDict, total=False):
     time_limit: TimeLimit
     memory_limit: float
     data_quota: float
+    clean_data: bool
+    keep: str | os.PathLike[str] | None
     on_progress: Callable[[Progress], object] | None
 
 
@@ -64,7 +68,8 @@ class League:
     Battles are kept in the file `db`, if one is named, and `seed` defaults to that database's own. They are played by
     `workers` processes, one for each core by default, or on the Dask cluster whose address is `scheduler`.
     Robots' names are looked up in `folders` too. `isolation`, `time_limit`, `memory_limit` and `data_quota` are as in
-    `Battle`, and change those of `hosting`.
+    `Battle`, and change those of `hosting`. With `clean_data`, robots start every battle with no saved data. What they
+    print and write in each battle is kept under the folder `keep`.
     """
 
     def __init__(
@@ -75,6 +80,8 @@ class League:
         workers: int | None = None,
         scheduler: str | None = None,
         folders: Sequence[str | os.PathLike[str]] = (),
+        clean_data: bool = False,
+        keep: str | os.PathLike[str] | None = None,
         on_progress: Callable[[Progress], object] | None = None,
         hosting: Hosting = Hosting(),  # noqa: B008 (it is frozen)
         **limits: Any,
@@ -89,6 +96,7 @@ class League:
         self._count, self._scheduler = workers, scheduler
         self._on_progress = on_progress or (lambda _: None)
         self._folders = [Path(folder) for folder in folders]
+        self._clean_data, self._logs = clean_data, None if keep is None else LogFolder(keep)
         self._workers: Workers | None = None
         self.store = Store(db, random.SystemRandom().randrange(10**9) if seed is None else seed)
         self.seed = self.store.seed if seed is None else int(seed)
@@ -112,17 +120,26 @@ class League:
     def gather(
         self, entrants: Iterable[Enterable], *, named_in: Path | None = None, teams_only: bool = False
     ) -> tuple[list[Player], list[Broken]]:
-        players, broken = gather(entrants, self._folders, self.store.files(), named_in=named_in, teams_only=teams_only)
+        players, broken = gather(
+            entrants,
+            self._folders,
+            self.store.files(),
+            named_in=named_in,
+            teams_only=teams_only,
+            clean_data=self._clean_data,
+        )
+        if self._logs:
+            self._logs.check_is_outside(players)
         if len(players) > MAX_PLAYERS:
             raise SettingError(f"There are {len(players)} robots, and {MAX_PLAYERS} is the most. Enter fewer.")
         return [dataclasses.replace(each, isolations=self._isolations_of(each)) for each in players], broken
 
-    def gather_one(self, entrant: Enterable, terms: Terms) -> Player:
-        """A robot or team that must load."""
+    def gather_one(self, entrant: Enterable, terms: Terms | None) -> Player:
+        """A robot or team that must load. Without `terms`, it is only read."""
         players, broken = self.gather([entrant])
         if len(players) + len(broken) != 1:
             raise RobotLoadError(f"{entrant} holds {len(players) + len(broken)} robots. Name one of them.")
-        if broken := broken or self.try_out(players, terms)[1]:
+        if broken := broken or (self.try_out(players, terms)[1] if terms else []):
             raise RobotLoadError(broken[0].error)
         return players[0]
 
@@ -142,6 +159,7 @@ class League:
                     self.store.add_pass(keys[player])
         fit = [each for each in players if each not in broken]
         self.store.add_robots(member for each in fit for member in each.members)
+        note_versions(self.store, fit)
         return fit, [broken[each] for each in players if each in broken]
 
     def play_with(
@@ -176,10 +194,15 @@ class League:
         Say if you `may_stop` before the last, so that few are played in vain.
         """
         outcomes = self.store.outcomes(each.key for each in fixtures)
+        if any(each.key not in outcomes for each in fixtures):
+            self.store.check_writable()
+        unlogged = (
+            {each.key for each in fixtures if each.key in outcomes and not self._logs.has(each)} if self._logs else ()
+        )
+        to_repeat = {key: outcomes.pop(key) for key in unlogged}
         missing = {each.key: each for each in fixtures if each.key not in outcomes}
         total = self.played + len(missing) + to_follow
         if missing:
-            self.store.check_writable()
             self._on_progress(Progress(self.played, total, self.note))
         with closing(self._run(list(missing.values()), may_stop)) as answers:
             for wanted in fixtures:
@@ -189,11 +212,19 @@ class League:
                         blamed = [ended.players[side] for side in (answer.side, *answer.others)]
                         raise _DroppedOutError(blamed, blamed[0].as_entered(answer.member, answer.error))
                     assert answer
-                    self.store.add_battles([(ended, answer)])
-                    outcomes[ended.key] = answer
+                    outcomes[ended.key] = self._keep(ended, answer, to_repeat.get(ended.key))
                     self.played += 1
                     self._on_progress(Progress(self.played, total, self.note))
                 yield outcomes[wanted.key]
+
+    def _keep(self, battle: Fixture, answer: Outcome | Logged, stored: Outcome | None) -> Outcome:
+        """A battle that was played again only for its logs keeps its `stored` outcome."""
+        if not stored:
+            stored = answer.outcome if isinstance(answer, Logged) else answer
+            self.store.add_battles([(battle, stored)])
+        if self._logs and isinstance(answer, Logged):
+            self._logs.add(battle, answer, stored)
+        return stored
 
     def _run(self, fixtures: list[Fixture], may_stop: bool = False) -> Generator[tuple[Fixture, Answer], None, None]:
         """Each with a worker's answer, as they come."""
@@ -206,7 +237,7 @@ class League:
                 if groups and done.empty() and len(under_way) < 2 * workers.count():  # so that no worker waits
                     group = groups.take(workers.count())
                     members = (one for each in group for side in each.players for one in side.members)
-                    jobs = [Job(each.terms, stored_sides(each.players), each.seed) for each in group]
+                    jobs = [Job(each.terms, stored_sides(each.players), each.seed, bool(self._logs)) for each in group]
                     under_way[pending := workers.submit(jobs, {one.fingerprint: one.blob for one in members})] = group
                     pending.add_done_callback(done.put)
                 else:

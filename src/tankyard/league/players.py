@@ -1,5 +1,6 @@
 """Who takes part: each robot or team packed, and named after its file."""
 
+import dataclasses
 import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -37,6 +38,19 @@ class Player:
     isolations: frozenset[Isolation] = frozenset()
     """How its members from files will run."""
     params_label: str = ""
+
+    @property
+    def without_data(self) -> str:
+        """The fingerprint that it would have with no saved data."""
+        return digest(self.is_team, [member.without_data for member in self.members])
+
+    @property
+    def has_data(self) -> bool:
+        return self.fingerprint != self.without_data
+
+    def bare(self) -> "Player":
+        """Enough to find its battles by, without its code."""
+        return dataclasses.replace(self, members=())
 
     def as_entered(self, member: int, text: str) -> str:
         """A stored error, with the robot's path as it was entered this time."""
@@ -110,6 +124,7 @@ def gather(
     *,
     named_in: Path | None = None,
     teams_only: bool = False,
+    clean_data: bool = False,
 ) -> tuple[list[Player], list[Broken]]:
     """The players in order of name, and those that cannot be read. No robot's code is run.
 
@@ -122,7 +137,7 @@ def gather(
         try:
             if isinstance(each.side, RobotLoadError):
                 raise each.side
-            members = tuple(pack(member, leave_out) for member in each.side.members)
+            members = tuple(pack(member, leave_out, clean_data=clean_data) for member in each.side.members)
         except RobotLoadError as error:
             raise_if_machines_fault(error)
             broken.append(Broken(name, each.entry, encodable(str(error))))

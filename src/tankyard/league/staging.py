@@ -9,7 +9,7 @@ from tankyard.battle.results import BattleResult
 from tankyard.entrants.sides import Member, Side
 from tankyard.entrants.snapshot import OWN_PATH, Unpacked
 from tankyard.errors import RobotLoadError
-from tankyard.league.fixtures import Outcome, SideOutcome, StoredSide
+from tankyard.league.fixtures import Outcome, SideOutcome, StoredSide, mask_of
 from tankyard.text import encodable
 
 _ERRORS_PER_ROBOT = 3
@@ -41,7 +41,7 @@ def storable(error: str, robot: Member) -> str:
 
 def outcome_of(result: BattleResult, sides: Sequence[Side]) -> Outcome:
     robot_names, outcomes = iter(result.errors), []
-    for side, score in zip(sides, result.scores, strict=True):
+    for side, score, lost, unshot in zip(sides, result.scores, result.lost_rounds, result.unshot_energy, strict=True):
         members = side.members
         names = list(itertools.islice(robot_names, len(members)))
         errors = (
@@ -55,6 +55,8 @@ def outcome_of(result: BattleResult, sides: Sequence[Side]) -> Outcome:
                 missed_ticks=sum(result.missed_ticks[name] for name in names),
                 forfeits=sum(result.forfeits[name] for name in names),
                 errors=tuple(errors),
+                lost_mask=mask_of(lost),
+                unshot_energy=round(unshot, 3),
             )
         )
     return Outcome(result.ticks, tuple(outcomes))

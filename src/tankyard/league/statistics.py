@@ -1,6 +1,8 @@
 """The arithmetic of standings and comparisons. It knows no robots, processes or files."""
 
+import heapq
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -17,6 +19,9 @@ _MEAN_RATING = 1500
 _LEAST_PASSES = 3
 _LEAST_UNSEEN_DIFFERENCE = 10.0  # points
 _LEAST_FREEDOM_WITHOUT_REPEATS = 3
+_LEAST_SMART_SEASONS = 3
+_UNEVEN_WIDENING = 1.1  # by simulation: where counts follow the variances seen, those tend to be too low
+_POOLED_BATTLES = 3  # how much the other samples' variance counts in a sample's, so that a quiet start starves none
 
 
 def share(own: ArrayLike, other: ArrayLike) -> Floats:
@@ -92,6 +97,60 @@ def half_width(variance: ArrayLike, freedom: ArrayLike, weight: ArrayLike, round
     unseen_rate = 1 - np.power(ALPHA / 2, weight)  # the exact bound for what has never happened
     unseen = unseen_rate * _unseen_swing(np.divide(1, weight), rounds)
     return np.asarray(np.hypot(student_factor(freedom) * np.sqrt(variance), unseen))
+
+
+def mean_and_half_width(samples: Sequence[Floats], weights: Floats, rounds: int) -> tuple[float, float]:
+    """For a weighted mean of independent samples' means. The width is NaN if any has only one value."""
+    counts = np.array([len(sample) for sample in samples])
+    mean = float(weights @ [sample.mean() for sample in samples])
+    if counts.min() == 1:
+        return mean, math.nan
+    spread = spread_of_mean(weights, np.array([sample.var(ddof=1) for sample in samples]), counts)
+    widening = _UNEVEN_WIDENING if np.ptp(counts) else 1.0
+    return mean, widening * float(half_width(*spread, (weights / counts).max(), rounds))
+
+
+def first_smart_seasons(seasons: int) -> int:
+    """How many battles every sample gets, before any gets more."""
+    return min(seasons, max(_LEAST_SMART_SEASONS, math.ceil(0.4 * seasons)))
+
+
+def next_smart_battles(samples: Sequence[Floats], weights: Floats, costs: Sequence[int], left: int) -> list[int]:
+    """How many more values to draw of each sample, so that the weighted mean's variance falls most.
+
+    Each value has its sample's cost, and together they cost what is `left`. They are chosen all at once: choosing
+    again and again would stop each sample where it looked calm, and bias its mean.
+    """
+    more, counts = [0] * len(samples), np.array([len(sample) for sample in samples])
+    if left <= 0:
+        return more
+    squares = np.array([sample.var() * len(sample) for sample in samples])
+    pooled = squares.sum() / (counts - 1).sum() or 1.0
+    doubts = (weights**2 * (squares + _POOLED_BATTLES * pooled) / (counts - 1 + _POOLED_BATTLES)).tolist()
+
+    def offer(number: int) -> tuple[float, int]:
+        count = int(counts[number]) + more[number]
+        return -round(doubts[number] / (count * (count + 1)), 12), number
+
+    offers = sorted(map(offer, range(len(samples))))
+    while offers:
+        if costs[number := heapq.heappop(offers)[1]] <= left:
+            more[number] += 1
+            left -= costs[number]
+            heapq.heappush(offers, offer(number))
+    return more
+
+
+def battle_means(who: Ints, values: Floats) -> tuple[Floats, Floats]:
+    """`values[battle, seat]` are figures against the opponent `who[battle, seat]`. Each opponent is met at least once.
+
+    Returns their means for each opponent, and for each battle its part of the mean of those, times the battles.
+    """
+    meetings = np.bincount(who.ravel())
+    weighted = values / meetings[who][..., None]
+    by_opponent = np.zeros((len(meetings), values.shape[-1]))
+    np.add.at(by_opponent, who, weighted)
+    return by_opponent, weighted.sum(axis=1) * (len(who) / len(meetings))
 
 
 @dataclass(frozen=True)
@@ -175,7 +234,7 @@ class SequentialTest:
         self._margin, self._rounds = margin, rounds
         self.passes = 0
         self.means, self._squares = np.zeros(opponents), np.zeros(opponents)
-        self.half_width = math.inf
+        self._half_width: float | None = None
 
     def add(self, differences: Floats) -> None:
         """One difference for each opponent."""
@@ -183,7 +242,13 @@ class SequentialTest:
         surprise = differences - self.means
         self.means += surprise / self.passes
         self._squares += surprise * (differences - self.means)
-        self.half_width = self.half_width_against(slice(None))
+        self._half_width = None
+
+    @property
+    def half_width(self) -> float:
+        if self._half_width is None:
+            self._half_width = self.half_width_against(slice(None))
+        return self._half_width
 
     def half_width_against(self, opponents: slice) -> float:
         """Of the 95% interval for the mean difference against these. It holds whenever the test is stopped."""

@@ -42,8 +42,12 @@ def notebook_html(path: StrPath, *, caption: str = "") -> str:
 
 def write_html(path: StrPath, out: StrPath) -> None:
     """Save a replay as one page."""
+    write_page(replay_html(path), out)
+
+
+def write_page(text: str, out: StrPath) -> None:
     with _replacing(out, (".html", ".htm")) as file:
-        file.write(replay_html(path).encode())
+        file.write(text.encode(errors="replace"))
 
 
 def write_gif(

@@ -83,7 +83,9 @@ class Viewer(contextlib.AbstractContextManager["Viewer"]):
         viewer.wait()
     """
 
-    def __init__(self) -> None:
+    def __init__(self, own_page: Callable[[str], str] | None = None) -> None:
+        """`own_page` makes another page than the usual one, given the socket's origin."""
+        self._page = own_page or (lambda origin: page(socket_origin=origin))
         self._token = secrets.token_urlsafe(24)
         self._changed = threading.Condition()
         self._pages: set[_Page] = set()
@@ -210,7 +212,7 @@ class Viewer(contextlib.AbstractContextManager["Viewer"]):
             return None
         if path != "/":
             return connection.respond(HTTPStatus.NOT_FOUND, "There is no such page.\n")
-        response = connection.respond(HTTPStatus.OK, page(socket_origin=f"ws://{hosts[0]}"))
+        response = connection.respond(HTTPStatus.OK, self._page(f"ws://{hosts[0]}"))
         del response.headers["Content-Type"]
         response.headers.update(
             {"Content-Type": "text/html; charset=utf-8", "Cache-Control": "no-store", "X-Frame-Options": "DENY"}

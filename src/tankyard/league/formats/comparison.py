@@ -1,105 +1,39 @@
 """Is the new version better? Both play the same opponents on the same seeds, until the answer is clear."""
 
-import dataclasses
 import itertools
 import math
-from collections.abc import Iterable
-from contextlib import closing
-from dataclasses import dataclass
-from typing import Any, Unpack
-
-import numpy as np
+import os
+import warnings
+from collections.abc import Iterable, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Literal, Unpack
 
 from tankyard.entrants.entrants import Enterable
-from tankyard.errors import SettingError
-from tankyard.league.fixtures import MAX_BATTLES, Fixture, Outcome, Terms, battle_seed, fixture
+from tankyard.entrants.finding import expand
+from tankyard.errors import RobotLoadError, SettingError, TankyardWarning
+from tankyard.league.fixtures import MAX_BATTLES, Played
+from tankyard.league.formats.comparison_result import Change, Comparison, Look, Opponent, Version
+from tankyard.league.formats.course import Course
+from tankyard.league.formats.history import History
+from tankyard.league.formats.paired import PairedFigures
+from tankyard.league.formats.tournaments import DEFAULTS, checked_melee_size
 from tankyard.league.league import League, Options
-from tankyard.league.players import Broken, Player
+from tankyard.league.players import Player
 from tankyard.league.report.faults import Faults, refuse_errors, warn_of_errors
-from tankyard.league.report.figures import DIGITS, broken_notes, extent, interval, span
-from tankyard.league.statistics import SequentialTest, Verdict, share
-from tankyard.settings import Rules, check_range
-from tankyard.tables import table
+from tankyard.league.report.figures import DIGITS, interval
+from tankyard.settings import Rules, check_choice, check_range, check_room
 
+Format = Literal["duels", "melee", "teams"]
 _LEAST_BATCH = 200  # battles; workers wait for each other only at the end of a batch
-_OPPONENTS_SHOWN = 10
+_LOOKS_APART = 1.02  # so that a few hundred are kept, however long it takes
 
 
-@dataclass(frozen=True)
-class Version:
-    name: str
-    aps: float
-    conduct: Faults
-
-
-@dataclass(frozen=True)
-class Opponent:
-    name: str
-    new: float
-    old: float
-    """The versions' mean scores against it."""
-    difference: float
-    low: float | None
-    high: float | None
-    """The ends of a 95% interval. Among many opponents, some stand out by chance."""
-    worst_battle: str
-    """The id of the new version's battle that fell furthest short of the old one's."""
-
-
-@dataclass(frozen=True, repr=False)
-class Comparison:
-    verdict: Verdict
-    """`same` means within the margin, and `undecided` that the battles ran out first."""
-    difference: float
-    """In points of APS, new less old."""
-    low: float | None
-    high: float | None
-    """The ends of a 95% interval, which allows for having stopped as soon as the answer was clear."""
-    margin: float
-    new: Version
-    old: Version
-    opponents: list[Opponent]
-    """Those that moved most come first."""
-    broken: list[Broken]
-    battles: int
-    seed: int
-    rounds: int
-    rules: Rules
-    played: int
-    """How many battles this call played, and did not find in the database."""
-
-    def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
-        return {name: value for name, value in dataclasses.asdict(self).items() if name != "played"}
-
-    def __repr__(self) -> str:
-        new, old = self.new, self.old
-        rows = [["Opponent", "New", "Old", "Change", "95% interval", "Worst battle"]]
-        rows += [
-            [
-                *(each.name, f"{each.new:.2f}", f"{each.old:.2f}", f"{each.difference:+.2f}"),
-                *(span(each.low, each.high, "+.2f"), each.worst_battle),
-            ]
-            for each in self.opponents[:_OPPONENTS_SHOWN]
-        ]
-        hidden = len(self.opponents) - _OPPONENTS_SHOWN
-        verdict = {
-            "better": f"{new.name} is better than {old.name}.",
-            "worse": f"{new.name} is worse than {old.name}.",
-            "same": f"{new.name} and {old.name} are the same to within {self.margin:g}. Lower --margin to look closer.",
-            "undecided": f"Undecided between {new.name} and {old.name}. Raise --max-battles or --margin.",
-        }[self.verdict]
-        known = f" (95% interval {span(self.low, self.high, '+.2f')})" * (self.low is not None)
-        return "\n\n".join(
-            [
-                *broken_notes(self.broken),
-                *new.conduct.notes(new.name),
-                *old.conduct.notes(old.name),
-                table(rows, [0]) + f"\n... and {hidden} that moved less" * (hidden > 0),
-                f"{verdict}\nAPS {new.aps:.2f} against {old.aps:.2f}: {self.difference:+.2f}{known}\n"
-                + extent(self.battles, self.rounds, self.rules, self.seed),
-            ]
-        )
+def usual_format(new: Enterable, folders: Sequence[str | os.PathLike[str]] = ()) -> Format:
+    with suppress(RobotLoadError):  # which entering it will report
+        if all(side.is_team for side in expand([new], list(map(Path, folders)))):
+            return "teams"
+    return "duels"
 
 
 def compare(
@@ -107,77 +41,122 @@ def compare(
     old: Enterable,
     against: Iterable[Enterable],
     *,
+    format: Format | None = None,
+    melee_size: int | None = None,
     margin: float = 1.0,
     max_battles: int = 100_000,
-    rounds: int = 35,
-    rules: Rules = Rules(),  # noqa: B008 (it is frozen)
+    rounds: int | None = None,
+    rules: Rules | None = None,
     allow_errors: bool = False,
     **options: Unpack[Options],
 ) -> Comparison:
     """Play until `new` proves better than `old`, worse, or within `margin` points of APS.
 
+    `format` gives the rules and rounds as in `tournament`, and is by default `teams` for a team and otherwise `duels`.
     `max_battles` counts both versions' battles. An error or a forfeit of `new` raises `RobotError`, unless
     `allow_errors`. `options` are those of `tankyard.league.league.League`.
     """
+    format = usual_format(new, options.get("folders", ())) if format is None else format
+    check_choice("The format of a comparison", format, ("duels", "melee", "teams"))
+    melee_size = checked_melee_size(format, melee_size)
     check_range("The margin, in points of APS,", margin, 0.001, 100)
     check_range("The most battles", max_battles, 2, MAX_BATTLES, whole=True)
+    usual_rules, usual_rounds = DEFAULTS[format]
     with League(**options) as league:
-        terms = league.terms(rules, rounds)
-        versions = league.gather_one(new, terms), league.gather_one(old, terms)
+        terms = league.terms(usual_rules if rules is None else rules, usual_rounds if rounds is None else rounds)
+        earlier = league.gather_one(old, terms)  # first, as it is in the history
+        versions = league.gather_one(new, terms), earlier
+        names = _names(*versions)
+        _warn_of_uneven_data(versions, names)
 
         def play(opponents: list[Player]) -> _Trial:
-            if max_battles < 2 * len(opponents):
-                raise SettingError(f"Meeting each opponent takes {2 * len(opponents)} battles. Raise --max-battles.")
-            trial = _Trial(versions, opponents, SequentialTest(len(opponents), margin, terms.rounds), allow_errors)
-            trial.play(league, terms, max_battles // (2 * len(opponents)))
+            course = Course(terms, league.seed, [(each,) for each in opponents], melee_size)
+            trial = _Trial(course, versions, margin, allow_errors)
+            trial.play(league, max_battles)
             return trial
 
-        trial, broken = league.play_with(against, terms, play, least=1)
-    new_version, old_version = trial.versions()
-    warn_of_errors(old_version.name, old_version.conduct)
+        least = 2 if format == "melee" else 1
+        trial, broken = league.play_with(against, terms, play, least=least, teams_only=format == "teams")
+    warn_of_errors(names[1], trial.conducts[1])
     for opponent, conduct in trial.opponents_conduct.items():
         warn_of_errors(opponent.name, conduct)
-    test = trial.test
-    low, high = interval(test.difference, test.half_width, -100.0, 100.0)
+    aps, *others = (Change(*each) for each in trial.figures.changes())
     return Comparison(
-        test.verdict,
-        round(test.difference, DIGITS),
-        low,
-        high,
+        trial.test.verdict,
+        aps.difference,
+        aps.low,
+        aps.high,
         margin,
-        new_version,
-        old_version,
+        Version(names[0], aps.new, trial.conducts[0]),
+        Version(names[1], aps.old, trial.conducts[1]),
+        survival=others[0],
+        damage=others[1],
+        enemy_damage=others[2],
         opponents=trial.opponents(),
         broken=broken,
-        battles=trial.sums.size * test.passes,
+        format=format,
+        battles=trial.battles,
         seed=league.seed,
         rounds=terms.rounds,
-        rules=rules,
+        rules=terms.rules,
         played=league.played,
+        looks=[*trial.looks[:-1], trial.look()],
+        past=History(
+            league.store.path, trial.course.bare(), [("new", versions[0].bare()), ("old", versions[1].bare())]
+        ),
     )
 
 
+def _names(new: Player, old: Player) -> tuple[str, str]:
+    choices = (
+        (new.name, old.name),
+        (new.name + new.params_label, old.name + old.params_label),
+        (new.entry, old.entry),
+        (f"{new.name} (new)", f"{old.name} (old)"),
+    )
+    return next(names for names in choices if names[0] != names[1])
+
+
+def _warn_of_uneven_data(versions: Sequence[Player], names: Sequence[str]) -> None:
+    if versions[0].has_data != versions[1].has_data:
+        with_data, without = names if versions[0].has_data else reversed(names)
+        warnings.warn(
+            f"{with_data} starts each battle with saved data, and {without} with none, so that is compared too. "
+            "To compare their code alone, add --clean-data (in Python, clean_data=True).",
+            TankyardWarning,
+            stacklevel=3,
+        )
+
+
 class _Trial:
-    """A pass is one battle of each version against each opponent. They are judged in order, whenever they end."""
+    """A pass is a season of each version. They are judged in order, whenever they end."""
 
-    def __init__(
-        self, versions: tuple[Player, Player], opponents: list[Player], test: SequentialTest, allow_errors: bool
-    ) -> None:
-        self._versions, self._opponents = versions, opponents
-        self.test, self._allow_errors = test, allow_errors
-        self.opponents_conduct = {opponent: Faults() for opponent in opponents}
-        self.sums = np.zeros((len(opponents), 2))
-        self._conducts = Faults(), Faults()
-        self._worst = [(math.inf, "")] * len(opponents)
+    def __init__(self, course: Course, versions: tuple[Player, Player], margin: float, allow_errors: bool) -> None:
+        self.course, self._versions, self._allow_errors = course, versions, allow_errors
+        self.figures = PairedFigures(course, margin)
+        self.test = self.figures.overall[0]
+        self.conducts = Faults(), Faults()
+        self.opponents_conduct = {opponent: Faults() for (opponent,) in course.lines}
+        self.looks: list[Look] = []
+        line_ups = course.line_ups(0)
+        self._pass_size = 2 * len(line_ups)
+        largest = sorted(len(each.members) for each in self.opponents_conduct)[-len(line_ups[0]) :]
+        check_room(course.terms.rules, sum(largest) + max(len(each.members) for each in versions))
 
-    def play(self, league: League, terms: Terms, most_passes: int) -> None:
-        test, pass_size = self.test, self.sums.size
+    @property
+    def battles(self) -> int:
+        return self._pass_size * self.test.passes
+
+    def play(self, league: League, max_battles: int) -> None:
+        test, pass_size, course = self.test, self._pass_size, self.course
+        if not (most_passes := max_battles // pass_size):
+            raise SettingError(f"Meeting each opponent takes {pass_size} battles. Raise --max-battles.")
         while test.passes < most_passes:
             end = min(test.passes + max(test.passes // 2, math.ceil(_LEAST_BATCH / pass_size)), most_passes)
             fixtures = [
-                fixture(terms, (version, opponent), battle_seed(league.seed, [opponent], number))
+                course.battle(version, opponents, number)
                 for number in range(test.passes, end)
-                for opponent in self._opponents
+                for opponents in course.line_ups(number)
                 for version in self._versions
             ]
             to_follow = max(0, round(min(test.passes_needed(), most_passes)) - end) * pass_size
@@ -190,41 +169,27 @@ class _Trial:
                     if math.isfinite(test.half_width):
                         league.note = f"so far {test.difference:+.2f} ± {test.half_width:.2f}"
 
-    def _add(self, one_pass: list[tuple[Fixture, Outcome]]) -> None:
+    def _add(self, one_pass: Played) -> None:
         if not self._allow_errors:
             for each, outcome in one_pass[::2]:
                 refuse_errors(each, outcome, 0)
-        totals = np.array([[side.total for side in outcome.sides] for _, outcome in one_pass])
-        scores = share(totals[:, 0], totals[:, 1]).reshape(-1, 2)
-        differences = scores[:, 0] - scores[:, 1]
-        self.sums += scores
-        self.test.add(differences)
-        for number, difference in enumerate(differences.tolist()):
-            self._worst[number] = min(self._worst[number], (difference, one_pass[2 * number][0].id))
-        for conduct, (each, outcome) in zip(itertools.cycle(self._conducts), one_pass):
-            conduct.add(each.players[0], outcome.sides[0])
-            self.opponents_conduct[each.players[1]].add(each.players[1], outcome.sides[1])
+        self.figures.add(one_pass[::2], one_pass[1::2])
+        for conduct, (each, outcome) in zip(itertools.cycle(self.conducts), one_pass):
+            for seat, (player, side) in enumerate(zip(each.players, outcome.sides, strict=True)):
+                (self.opponents_conduct[player] if seat else conduct).add(player, side)
+        if not self.looks or self.battles >= _LOOKS_APART * self.looks[-1].battles:
+            self.looks.append(self.look())
 
-    def versions(self) -> tuple[Version, Version]:
-        new, old = self._versions
-        choices = (
-            (new.name, old.name),
-            (new.name + new.params_label, old.name + old.params_label),
-            (new.entry, old.entry),
-            (f"{new.name} (new)", f"{old.name} (old)"),
+    def look(self) -> Look:
+        test = self.test
+        return Look(
+            self.battles, round(test.difference, DIGITS), *interval(test.difference, test.half_width, -100, 100)
         )
-        names = next(names for names in choices if names[0] != names[1])
-        aps = (self.sums.mean(axis=0) / self.test.passes).round(DIGITS).tolist()
-        return Version(names[0], aps[0], self._conducts[0]), Version(names[1], aps[1], self._conducts[1])
 
     def opponents(self) -> list[Opponent]:
-        test = self.test
-        widths = [test.half_width_against(slice(at, at + 1)) for at in range(len(self._opponents))]
-        means = (self.sums / test.passes).round(DIGITS).tolist()
-        opponents = [
-            Opponent(player.name, new, old, round(change, DIGITS), *interval(change, width, -100.0, 100.0), worst)
-            for player, (new, old), change, width, (_, worst) in zip(
-                self._opponents, means, test.means.tolist(), widths, self._worst, strict=True
-            )
-        ]
+        opponents = []
+        for number, player in enumerate(self.opponents_conduct):
+            aps, *others = self.figures.changes(number)
+            _, worst, old_battle = self.figures.worst[number]
+            opponents.append(Opponent(player.name, *aps, worst, old_battle, *(Change(*each) for each in others)))
         return sorted(opponents, key=lambda each: -abs(each.difference))

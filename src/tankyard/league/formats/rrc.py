@@ -19,6 +19,7 @@ SCORINGS = (
     "BULLET_DAMAGE",
     "MOVEMENT_CHALLENGE",
     "ENERGY_CONSERVED",
+    "STRICT_MOVEMENT",
 )
 _NUMBER = re.compile(r"[0-9]{1,9}")
 _ROUNDS = re.compile(r"([0-9]{1,9})\s*(rounds?)?", re.IGNORECASE)

@@ -31,6 +31,16 @@ _MELEE_SIZE = 10
 _IDENTITY = operator.attrgetter("identity")
 
 
+def checked_melee_size(format: str, size: int | None) -> int | None:
+    """None for any other format."""
+    if size is None:
+        return _MELEE_SIZE if format == "melee" else None
+    check_range("The size of a melee", size, 2, MAX_ROBOTS, whole=True)
+    if format != "melee":
+        raise SettingError("Only a melee has a size. Add --format melee, or leave out --melee-size.")
+    return size
+
+
 def tournament(
     robots: Iterable[Enterable],
     *,
@@ -50,10 +60,7 @@ def tournament(
     if format not in DEFAULTS:
         raise SettingError(f"The format must be duels, melee, teams or knockout, not {format!r}.")
     check_range("The number of battles", battles, 1, MAX_BATTLES, whole=True)
-    if melee_size is not None:
-        check_range("The size of a melee", melee_size, 2, MAX_ROBOTS, whole=True)
-        if format != "melee":
-            raise SettingError("Only a melee has a size. Add --format melee, or leave out --melee-size.")
+    melee_size = checked_melee_size(format, melee_size)
     if top is not None:
         check_range("The number of finalists", top, 2, 1024, whole=True)
         if format != "knockout":
@@ -64,8 +71,8 @@ def tournament(
 
         def play(players: list[Player]) -> _Event:
             event = _Event(league, terms, players, battles)
-            if format == "melee":
-                event.melees(min(melee_size or _MELEE_SIZE, len(players)))
+            if melee_size:
+                event.melees(min(melee_size, len(players)))
             elif format == "knockout":
                 event.knockout(top)
             else:

@@ -16,7 +16,7 @@ from tankyard.entrants.sides import Member, Side
 from tankyard.errors import RobotLoadError, SettingError, WriteError
 from tankyard.files import temporary_folder
 from tankyard.league.fixtures import MAX_BATTLES, Fixture, Outcome, Played, Terms, battle_seed, fixture
-from tankyard.league.formats.challenges import figure
+from tankyard.league.formats.scorings import figure
 from tankyard.league.league import League, Options, Progress
 from tankyard.league.marking.pages import Pages, page_names
 from tankyard.league.marking.previewing import StrPath, Submissions, preview

@@ -8,17 +8,16 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
 from tankyard.entrants.names import unique_names
 from tankyard.entrants.snapshot import digest
 from tankyard.errors import RobotLoadError
 from tankyard.files import replacing, write_whole
 from tankyard.league.errors import StoreError
 from tankyard.league.fixtures import Fixture, Outcome, Played
-from tankyard.league.formats.challenges import figure
+from tankyard.league.formats.scorings import figure
 from tankyard.league.marking.results import Mark, MarkingResult
 from tankyard.league.report.faults import errors_in
+from tankyard.league.report.templates import template
 from tankyard.league.store.replaying import StoredBattle
 from tankyard.replay.errors import ReplayError
 from tankyard.replay.recorder import Recorder
@@ -64,13 +63,7 @@ class Pages:
     def __init__(self, result: MarkingResult, db: Path, isolation: Isolation) -> None:
         self._result, self._db, self._isolation = result, db, isolation
         self._written: set[Path] = set()
-        self._template = jinja2.Environment(
-            loader=jinja2.PackageLoader("tankyard.league", "."),
-            autoescape=True,
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        ).get_template("marking/page.html")
+        self._template = template("marking/page.html")
         for folder in _PAGES, _REPLAYS:
             (result.out / folder).mkdir(exist_ok=True)
 

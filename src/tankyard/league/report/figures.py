@@ -1,7 +1,9 @@
 """Figures as text."""
 
+import dataclasses
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from tankyard.league.players import Broken
 from tankyard.settings import Rules
@@ -22,8 +24,8 @@ def span(low: float | None, high: float | None, form: str = ".2f") -> str:
     return "-" if low is None else f"{low:{form}} to {high:{form}}"
 
 
-def extent(battles: int, rounds: int, rules: Rules, seed: int) -> str:
-    return f"{counted(battles, 'battle')} of {counted(rounds, 'round')} on {rules.width} × {rules.height}, seed {seed}"
+def extent(battles: int, rounds: int, rules: Rules, seed: int, noun: str = "battle") -> str:
+    return f"{counted(battles, noun)} of {counted(rounds, 'round')} on {rules.width} × {rules.height}, seed {seed}"
 
 
 def stage_name(stages_left: int) -> str:
@@ -33,3 +35,9 @@ def stage_name(stages_left: int) -> str:
 
 def broken_notes(broken: Sequence[Broken]) -> list[str]:
     return [indented(f"{each.name} did not play:", [each.error]) for each in broken]
+
+
+def as_plain_data(result: Any, leave_out: Sequence[str]) -> dict[str, Any]:
+    """Of a dataclass."""
+    fields = dataclasses.asdict(dataclasses.replace(result, **dict.fromkeys(leave_out)))
+    return {name: value for name, value in fields.items() if name not in leave_out}

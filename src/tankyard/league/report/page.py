@@ -1,21 +1,18 @@
 """A tournament as one HTML page. It reads without scripts; they only add the list of a pair's battles."""
 
 import math
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
-import jinja2
-import msgspec
 from markupsafe import Markup
 
 from tankyard.league.fixtures import Played
-from tankyard.league.report.figures import span, stage_name
+from tankyard.league.report.figures import stage_name
+from tankyard.league.report.templates import template
 from tankyard.short_names import shortened
 from tankyard.system import system
 from tankyard.text import encodable
 
-_SHARED = jinja2.PackageLoader("tankyard.viewer", "static")  # for its figures.js
 _SHADES = 10
 _CELLS = [f'<td class="s{round(score * _SHADES / 100)}">' for score in range(101)]
 _CELLS_WITH_FIGURES = [f"{cell}{score}" for score, cell in enumerate(_CELLS)]
@@ -23,16 +20,6 @@ _CELLS_WITH_FIGURES = [f"{cell}{score}" for score, cell in enumerate(_CELLS)]
 
 def render(result: object, title: str, names: Sequence[str], battles: Played, db: Path | None) -> str:
     """The template reads `result`, and the script is given the rest. `names` are in the order of the standings."""
-    templates = jinja2.Environment(
-        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(__package__, "."), _SHARED]),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.policies["json.dumps_function"] = lambda value, **_: msgspec.json.encode(value).decode()
-    templates.globals.update(span=span, stage_name=stage_name, cells=_cells, shortened=shortened, shades=_SHADES)
-    templates.filters["wrappable"] = _wrappable
     numbers = {name: number for number, name in enumerate(names)}
     rows = [
         (
@@ -43,12 +30,8 @@ def render(result: object, title: str, names: Sequence[str], battles: Played, db
         for each, outcome in battles
     ]
     data = {"names": names, "db": db and system.quote(encodable(db.resolve())), "battles": rows}
-    return templates.get_template("page.html").render(result=result, title=title, numbers=numbers, data=data)
-
-
-def _wrappable(name: str) -> Markup:
-    """It wraps at its underscores and slashes, sooner than inside a word."""
-    return Markup("<wbr>").join(re.split("(?<=[_/])", name))
+    helpers = {"stage_name": stage_name, "cells": _cells, "shortened": shortened, "shades": _SHADES}
+    return template("page.html").render(helpers, result=result, title=title, numbers=numbers, data=data)
 
 
 def _brief(total: float) -> float:

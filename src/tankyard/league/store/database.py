@@ -36,6 +36,18 @@ class Stored(NamedTuple):
     outcome: Outcome
 
 
+class StoredVersion(NamedTuple):
+    """A robot or team, as it was first entered."""
+
+    fingerprint: str
+    without_data: str
+    name: str
+    entry: str
+    params_label: str
+    first_seen: str
+    """In ISO 8601."""
+
+
 def _json(value: object) -> str:
     return msgspec.json.encode(value, enc_hook=lambda number: number.item()).decode()  # a setting may be NumPy's
 
@@ -199,6 +211,25 @@ class Store:
         if not self._is_read_only:
             with self._writing() as db:
                 schema.insert(db, "trials", [(trial,)])
+
+    def has_version(self, fingerprint: str) -> bool:
+        return bool(self._versions("WHERE fingerprint = ?", [fingerprint]))
+
+    def has_version_with_any_data(self, without_data: str) -> bool:
+        return bool(self._versions("WHERE without_data = ? LIMIT 1", [without_data]))
+
+    def versions(self) -> list[StoredVersion]:
+        """Oldest first."""
+        return self._versions("ORDER BY rowid")
+
+    def _versions(self, which: str, values: Sequence[object] = ()) -> list[StoredVersion]:
+        with explained(self.path):
+            return [StoredVersion(*row) for row in self._rows("versions", which, values)] if self._version > 1 else []
+
+    def add_versions(self, versions: Sequence[StoredVersion]) -> None:
+        if versions and not self._is_read_only:
+            with self._writing() as db:
+                schema.insert(db, "versions", versions)
 
     def add_robots(self, packages: Iterable[Package]) -> None:
         new = [each for each in packages if each.is_storable and not self.robot(each.fingerprint)]

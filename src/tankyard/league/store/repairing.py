@@ -107,7 +107,7 @@ def _copy_what_is_whole(old: sqlite3.Connection, new: sqlite3.Connection) -> int
         return filter(None, (schema.if_intact(table, row, version) for row in rows))
 
     schema.create(new)
-    for table in "robots", "terms", "trials":
+    for table in "robots", "terms", "trials", "versions":
         schema.insert(new, table, whole(table))
     terms = {key for key, _ in whole("terms")}
     for start in map("{:02x}".format, range(256)):  # in parts, so that a bad page costs only its own

@@ -50,7 +50,7 @@ def stored_results(db: str | os.PathLike[str], names: Collection[str] = ()) -> l
     """
     with closing(Store(db)) as store:
         battles = list(store.battles())
-        players = _players({side for each in battles for side in each.sides}, store.fingerprints())
+        players = stored_players({side for each in battles for side in each.sides}, store.fingerprints())
     known = [player.name for player in players.values()]
     for name in [names] if isinstance(names, str) else names:
         if name not in known:
@@ -100,7 +100,7 @@ def _by_settings(battles: Iterable[Stored]) -> dict[tuple[Terms, int], list[Stor
     return {settings: group for settings, group in groups.items() if settings not in shared}
 
 
-def _players(sides: Collection[StoredSide], fingerprints: Iterable[str]) -> dict[StoredSide, Player]:
+def stored_players(sides: Collection[StoredSide], fingerprints: Iterable[str]) -> dict[StoredSide, Player]:
     ages = {fingerprint: age for age, fingerprint in enumerate(fingerprints)}
     versions = defaultdict(list)
     for side in sorted(sides, key=lambda side: (max(ages.get(member, 0) for member in side.members), side.members)):

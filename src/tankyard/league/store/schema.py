@@ -22,6 +22,8 @@ TABLES = {
     " outcome TEXT NOT NULL, checksum TEXT) WITHOUT ROWID",
     "melees": "(draw TEXT NOT NULL, names TEXT NOT NULL, position INTEGER NOT NULL, checksum TEXT)",
     "trials": "(key TEXT PRIMARY KEY, checksum TEXT) WITHOUT ROWID",
+    "versions": "(fingerprint TEXT PRIMARY KEY, without_data TEXT NOT NULL, name TEXT NOT NULL, entry TEXT NOT NULL,"
+    " params TEXT NOT NULL, first_seen TEXT NOT NULL, checksum TEXT)",
 }
 _COUNTS = "(name TEXT PRIMARY KEY, count INTEGER NOT NULL)"
 Row = tuple[Any, ...]
@@ -76,6 +78,7 @@ def checked(table: str, rows: Iterable[Row], version: int) -> Iterator[Row]:
                 "battles": f"the battle {start if start.isalnum() else repr(start)}",
                 "melees": "a melee's group",
                 "trials": "the record of a robot's trial",
+                "versions": "the record of a robot's version",
             }
             raise DamageError(f"{what.get(table, 'its seed')} is not as it was stored")
         yield row

@@ -20,6 +20,7 @@ TABLES = {
     "melees": "(draw TEXT NOT NULL, names TEXT NOT NULL)",
 }
 _RULES = "width", "height", "gun_cooling_rate", "inactivity_time", "sentry_border", "hide_names"
+_SIDE_FIELDS = 13
 _TERMS = "rounds", "time_limit", "memory_limit", "data_quota", "behaviour_version"
 
 
@@ -58,7 +59,7 @@ def _battle(key: str, terms: str, seed: int, seating: str, text: str) -> bool:
     sides = msgspec.json.decode(seating, type=tuple[StoredSide, ...])
     outcome = msgspec.json.decode(text, type=Outcome)
     for side, own in zip(sides, outcome.sides, strict=True):
-        total, *figures, errors = msgspec.structs.astuple(own)
+        total, *figures, errors = msgspec.structs.astuple(own)[:_SIDE_FIELDS]
         if not (min(figures[6:]) >= 0 and max(map(abs, figures)) < 2**53 and math.isclose(total, sum(figures[:6]))):
             return False
         if not side.name or any(member not in range(len(side.members)) for member, _ in errors):

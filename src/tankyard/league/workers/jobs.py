@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
 from tankyard.league.fixtures import Outcome, StoredSide, Terms
+from tankyard.league.logs import Logged
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,7 @@ class Job:
     terms: Terms
     sides: tuple[StoredSide, ...]
     seed: int = 0
+    keeps_logs: bool = False
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Crash:
     how: str
 
 
-Answer: TypeAlias = Outcome | Unfit | None
+Answer: TypeAlias = Outcome | Logged | Unfit | None
 """None for a side that passes its trial."""
 
 Blobs: TypeAlias = Mapping[str, bytes]

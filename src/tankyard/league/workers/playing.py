@@ -29,6 +29,7 @@ from tankyard.hosting.source import RobotSource
 from tankyard.hosting.warm.in_turn import WarmHosts
 from tankyard.hosting.warm.processes import MOST_PROCESSES, WarmProcesses
 from tankyard.league.fixtures import Outcome
+from tankyard.league.logs import Logged, logs_of
 from tankyard.league.staging import outcome_of, stage, storable
 from tankyard.league.workers.jobs import Answer, Blobs, Crash, Job, Unfit
 from tankyard.league.workers.trial import try_loading, try_playing
@@ -69,7 +70,7 @@ class Playing:
             return Crash(traceback.format_exception_only(error)[-1].strip())
         return answers
 
-    def _play_batch(self, jobs: Sequence[Job]) -> list[Outcome]:
+    def _play_batch(self, jobs: Sequence[Job]) -> list[Answer]:
         """None of them, if the first must be played alone."""
         if not self._suits_a_batch(jobs):
             return []
@@ -90,7 +91,7 @@ class Playing:
             except GivenUpError as error:
                 self._strikes.update(dict.fromkeys(error.suspects, _STRIKES if error.is_certain else 1))
                 return []
-            return list(map(self._outcome, batch.results, battles))
+            return list(map(self._outcome, batch.results, battles, jobs))
 
     def _suits_a_batch(self, jobs: Sequence[Job]) -> bool:
         sides = jobs[0].sides
@@ -136,7 +137,7 @@ class Playing:
                 random.seed(job.seed)  # for robots that run in this process
                 if len(sides) > 1:
                     battle = _battle(job, sides, job.terms.rounds, job.seed)
-                    return self._outcome(battle.run_once(killed_before, hosts=hosts), battle)
+                    return self._outcome(battle.run_once(killed_before, hosts=hosts), battle, job)
                 unfit = try_loading(sides[0], hosting, hosts)
                 if not unfit and hosting.time_limit:
                     unfit = try_playing(sides[0], play_trial)
@@ -145,10 +146,14 @@ class Playing:
             check_room(self._folder, [unfit.error] if unfit else [])
             return unfit
 
-    def _outcome(self, result: BattleResult, battle: Battle) -> Outcome:
+    def _outcome(self, result: BattleResult, battle: Battle, job: Job) -> Outcome | Logged:
         outcome = outcome_of(result, battle.entrants)
         check_room(self._folder, [error for side in outcome.sides for _, error in side.errors])
-        return msgspec.structs.replace(outcome, allowance=battle.hosting.time_limit)
+        outcome = msgspec.structs.replace(outcome, allowance=battle.hosting.time_limit)
+        if not job.keeps_logs:
+            return outcome
+        data = [self._unpacked(each).contents.data for side in job.sides for each in side.members]
+        return Logged(outcome, logs_of(result, [each for side in battle.entrants for each in side.members], data))
 
 
 def _has_time_for_another(batch: Batch, rounds: int) -> bool:

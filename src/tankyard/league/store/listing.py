@@ -1,0 +1,172 @@
+"""A database's battles one by one, and its robots. Nothing is played, and no robot's file is read."""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from tankyard.entrants.snapshot import digest
+from tankyard.errors import SettingError
+from tankyard.league.errors import StoreError
+from tankyard.league.fixtures import ID_LENGTH, StoredSide
+from tankyard.league.report.faults import errors_in
+from tankyard.league.report.figures import DIGITS
+from tankyard.league.statistics import share
+from tankyard.league.store.database import Store, Stored
+from tankyard.league.store.results import stored_players
+from tankyard.text import nearest
+
+_Path = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class ListedRobot:
+    name: str
+    """With ` #1`, ` #2` and so on if it is stored in several versions."""
+    params: str
+    entry: str
+    first_seen: str | None
+    battles: int
+    share: float
+    """The mean over its battles, whatever their opponents and settings."""
+
+
+@dataclass(frozen=True)
+class ListedBattle:
+    """From one robot's side."""
+
+    id: str
+    robot: str
+    opponents: list[str]
+    share: float
+    """Its share of each pair's score, averaged over its opponents."""
+    total: float
+    rounds: int
+    rounds_lost: int
+    lost_rounds: list[int] | None
+    """Their numbers, among the first 1,000 rounds. None if the battle is from version 1 of the database."""
+    missed_ticks: int
+    errors: int
+    seed: int
+    width: int
+    height: int
+
+
+class _Listing:
+    def __init__(self, db: _Path) -> None:
+        with closing(Store(db)) as store:
+            self.db, self.battles = db, list(store.battles())
+            self.players = stored_players({side for each in self.battles for side in each.sides}, store.fingerprints())
+            versions = {version.fingerprint: version for version in store.versions()}
+        self.versions = {side: versions.get(digest(side.is_team, side.members)) for side in self.players}
+
+    def named(self, name: str) -> set[StoredSide]:
+        """One version, or all with that name, or else all that were entered by that path."""
+        by_name = {side for side, player in self.players.items() if name in (player.name, player.entry)}
+        by_path = {side for side, version in self.versions.items() if version and Path(version.entry) == Path(name)}
+        if not (by_name or by_path):
+            closest = nearest(name, [each for one in self.players.values() for each in (one.name, one.entry)], 0)
+            hint = f"Did you mean {closest}? tankyard results lists them all." if closest else "It has no battles."
+            raise SettingError(f"{self.db} has no robot called {name!r}. {hint}")
+        return by_name or by_path
+
+    def seats(self) -> Iterator[tuple[Stored, int, float]]:
+        """Each battle with each of its sides' numbers and shares."""
+        by_size = defaultdict(list)
+        for battle in self.battles:
+            by_size[len(battle.sides)].append(battle)
+        for size, battles in by_size.items():
+            totals = np.array([[side.total for side in battle.outcome.sides] for battle in battles])
+            for seat in range(size):
+                shares = share(totals[:, [seat]], np.delete(totals, seat, axis=1)).mean(axis=1).round(DIGITS)
+                yield from ((battle, seat, own) for battle, own in zip(battles, shares.tolist(), strict=True))
+
+    def row(self, battle: Stored, seat: int, own_share: float) -> ListedBattle:
+        names, own, terms = [self.players[side].name for side in battle.sides], battle.outcome.sides[seat], battle.terms
+        return ListedBattle(
+            battle.key[:ID_LENGTH],
+            names.pop(seat),
+            names,
+            own_share,
+            round(own.total, DIGITS),
+            terms.rounds,
+            max(0, terms.rounds - own.firsts),
+            own.lost_rounds(),
+            own.missed_ticks,
+            len(errors_in(own)),
+            battle.seed,
+            terms.rules.width,
+            terms.rules.height,
+        )
+
+
+def stored_robots(db: _Path) -> list[ListedRobot]:
+    """Every version that has battles, by name and then by age."""
+    listing, shares = _Listing(db), defaultdict(list)
+    for battle, seat, own in listing.seats():
+        shares[battle.sides[seat]].append(own)
+    robots = []
+    for side, player in sorted(listing.players.items(), key=lambda pair: pair[0].name.casefold()):
+        version, mean = listing.versions[side], round(float(np.mean(shares[side])), DIGITS)
+        params, entry = (version.params_label[1:], version.entry) if version else ("", side.name)
+        robots.append(
+            ListedRobot(player.name, params, entry, version.first_seen if version else None, len(shares[side]), mean)
+        )
+    return robots
+
+
+def stored_battles(db: _Path, robot: str, against: Collection[str] = ()) -> list[ListedBattle]:
+    """A robot's battles, its lowest share first. With `against`, only those that one of these was in."""
+    listing = _Listing(db)
+    own = listing.named(robot)
+    opponents = set[StoredSide]().union(*map(listing.named, [against] if isinstance(against, str) else against))
+    rows = [
+        listing.row(battle, seat, own_share)
+        for battle, seat, own_share in listing.seats()
+        if battle.sides[seat] in own
+        and not (against and opponents.isdisjoint(battle.sides[:seat] + battle.sides[seat + 1 :]))
+    ]
+    return sorted(rows, key=lambda row: (row.share, row.id))
+
+
+def counterpart(db: _Path, battle_id: str, other: str) -> str:
+    """The id of a battle to show beside another. `other` is an id, or a robot that has played the same seed."""
+    with closing(Store(db)) as store:
+        battle = store.battle(battle_id)
+        try:
+            return store.battle(other).key[:ID_LENGTH] if len(other) >= ID_LENGTH // 2 else _by_name(db, battle, other)
+        except StoreError:
+            return _by_name(db, battle, other)
+
+
+def _by_name(db: _Path, battle: Stored, name: str) -> str:
+    listing = _Listing(db)
+    robots, played = listing.named(name), (battle.seed, battle.terms.rules, battle.terms.rounds)
+    found = {
+        each.key[:ID_LENGTH]: listing.players[each.sides[0]].name
+        for each in listing.battles
+        if each.sides[0] in robots and each.key != battle.key
+        if (each.seed, each.terms.rules, each.terms.rounds) == played
+    }
+    if not found:
+        raise SettingError(f"{name} has no other battle on that seed. Play it with compare, or give a battle's id.")
+    if len(found) > 1:
+        choices = ", ".join(f"{key} ({name})" for key, name in list(found.items())[:10])
+        raise SettingError(f"{name} has {len(found)} other battles on that seed. Give the id of one: {choices}")
+    return next(iter(found))
+
+
+def caption_of(db: _Path, battle_id: str) -> str:
+    """It tells the first side from other versions of it."""
+    with closing(Store(db)) as store:
+        battle = store.battle(battle_id)
+        side, (own, *others) = battle.sides[0], [each.total for each in battle.outcome.sides]
+        version = next(
+            (each for each in store.versions() if each.fingerprint == digest(side.is_team, side.members)), None
+        )
+    name = version.entry + version.params_label if version else side.name
+    return f"{name} · share {share(own, others).mean():.1f} · battle {battle.key[:ID_LENGTH]}"
