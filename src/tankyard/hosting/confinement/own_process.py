@@ -1,6 +1,7 @@
 """A robot in a process of its own, with all the user's rights: the engine's side."""
 
 import atexit
+import functools
 import json
 import os
 import subprocess
@@ -14,6 +15,7 @@ from typing import Any
 import tankyard
 from tankyard.errors import HostingError
 from tankyard.hosting.confinement.base import Ending, ProcessConfinement
+from tankyard.hosting.confinement.robots_process import PRELOAD_VARIABLE
 from tankyard.hosting.confinement.template import Forked, Template
 from tankyard.hosting.saving.workspace import open_for_writing
 from tankyard.protocol.mailbox import Layout
@@ -55,8 +57,11 @@ def kill(process: "subprocess.Popen[bytes]") -> None:
     psutil.wait_procs(behind, _PATIENCE_SECONDS)
 
 
-def _start_python(tokens: Sequence[Token] = (), start: str = "", **streams: Any) -> "subprocess.Popen[bytes]":
+def _start_python(
+    tokens: Sequence[Token] = (), start: str = "", preload: str = "", **streams: Any
+) -> "subprocess.Popen[bytes]":
     environment = os.environ | ROBOT_ENVIRONMENT | {"TANKYARD_START": start}
+    environment |= {PRELOAD_VARIABLE: preload} if preload else {}
     command = python_command("tankyard.hosting.confinement.unconfined")
     return system.start_process(command, tokens, env=environment, **streams)
 
@@ -65,12 +70,13 @@ _templates: dict[tuple[object, ...], Template] = {}
 _templates_lock = threading.Lock()
 
 
-def _template() -> Template:
+def _template(preload: str = "") -> Template:
     """A robot has the user's environment and working folder as they are now, so a change of either needs a new one."""
     with _templates_lock:
-        if (key := (os.getcwd(), *os.environ.items())) not in _templates:  # noqa: PTH109
-            _close_templates()
-            _templates[key] = Template(_start_python)
+        if (key := (preload, os.getcwd(), *os.environ.items())) not in _templates:  # noqa: PTH109
+            if any(other[1:] != key[1:] for other in _templates):
+                _close_templates()
+            _templates[key] = Template(functools.partial(_start_python, preload=preload))
         return _templates[key]
 
 
@@ -100,11 +106,11 @@ class OwnProcess(ProcessConfinement):
             with self._workspace.start_up_output.open("wb") as output:
                 if system.can_fork:
                     with suppress(OSError):
-                        self._process = _template().fork(start, tokens, output)
+                        self._process = _template(self._launch.preload).fork(start, tokens, output)
                 if not self._process:  # if a template could not start, this shows why
                     _close_templates()
                     streams = {"stdin": subprocess.PIPE, "stdout": output, "stderr": output}
-                    self._process = _start_python(tokens, json.dumps([start, tokens]), **streams)
+                    self._process = _start_python(tokens, json.dumps([start, tokens]), "", **streams)
         except OSError as error:
             raise HostingError(f"A robot's process could not be started: {error}.") from None
         return system.watch(self._process.pid, self._launch.unclocked_threads)

@@ -1,5 +1,6 @@
 """The main loop of a robot's own process, confined or not."""
 
+import importlib
 import os
 import sys
 import threading
@@ -14,6 +15,15 @@ from tankyard.robot.mistakes import describe_error
 from tankyard.robot.runner import RobotMaker
 from tankyard.robot.runtime.link import RoundOver
 from tankyard.system.base import Channel
+
+PRELOAD_VARIABLE = "TANKYARD_PRELOAD"
+
+
+def preload() -> None:
+    """In a process from which robots are forked. If it fails, each robot will find out why for itself."""
+    if module := os.environ.pop(PRELOAD_VARIABLE, ""):
+        with suppress(Exception):
+            importlib.import_module(module)
 
 
 def serve(channel: Channel, layout: Layout, on_engine_gone: Callable[[], object]) -> NoReturn:

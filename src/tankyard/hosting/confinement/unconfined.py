@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
-from tankyard.hosting.confinement.robots_process import serve
+from tankyard.hosting.confinement.robots_process import preload, serve
 from tankyard.hosting.saving.journal import Journal, key_of
 from tankyard.hosting.saving.workspace import Workspace, open_for_writing
 from tankyard.protocol.mailbox import FLAGS_AT, Flags, Layout
@@ -25,6 +25,7 @@ def main() -> None:
     from tankyard.hosting.confinement.template import serve_forks
     from tankyard.hosting.runtimes.python import loading  # noqa: F401 (so that each fork has it)
 
+    preload()
     gc.freeze()  # so that a robot's collector does not copy the pages that it shares with us
     serve_forks(_run)
 

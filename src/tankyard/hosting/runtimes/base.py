@@ -29,6 +29,8 @@ class Launch:
     """CPU time, in all, by which its first slow turns may pass their allowance."""
     unclocked_threads: Sequence[str] = ()
     """The names of threads that work for the runtime and not for the robot."""
+    preload: str = ""
+    """A module that is slow to import. The robot is forked from a process that has it, where the system can."""
 
 
 class Advice(NamedTuple):

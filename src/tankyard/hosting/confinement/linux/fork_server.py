@@ -20,6 +20,7 @@ from tankyard.errors import ConfinementError
 from tankyard.hosting.confinement.linux.confined import ConfinedProcess
 from tankyard.hosting.confinement.linux.quota import Quota, QuotaForEachBattle
 from tankyard.hosting.confinement.linux.restrictions import Restrictions
+from tankyard.hosting.confinement.robots_process import preload
 from tankyard.hosting.runtimes.python import loading  # noqa: F401 (so that each fork has it)
 from tankyard.system.linux import state_of
 
@@ -39,6 +40,7 @@ def main() -> None:
             while engine.recv(1):
                 pass
         else:
+            preload()
             gc.freeze()  # so that a robot's collector does not copy the pages that it shares with us
             engine.send(json.dumps({"problem": None}).encode())
             _Server(engine, restrictions).serve()

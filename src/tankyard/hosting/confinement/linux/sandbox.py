@@ -16,6 +16,7 @@ from typing import Any
 from tankyard.errors import ConfinementError, HostingError, ProcessKilledError
 from tankyard.hosting.confinement.base import Ending, ProcessConfinement
 from tankyard.hosting.confinement.own_process import ROBOT_ENVIRONMENT, python_command
+from tankyard.hosting.confinement.robots_process import PRELOAD_VARIABLE
 from tankyard.protocol.mailbox import Layout
 from tankyard.system import system
 from tankyard.system.base import ProcessWatch
@@ -28,9 +29,10 @@ _ids = itertools.count()
 class _ForkServer:
     """The engine's line to `fork_server`."""
 
-    def __init__(self) -> None:
+    def __init__(self, preload: str) -> None:
         self.socket, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         kept = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
+        kept[PRELOAD_VARIABLE] = preload
         with theirs:
             self.process = subprocess.Popen(
                 python_command("tankyard.hosting.confinement.linux.fork_server"),
@@ -68,30 +70,35 @@ class _ForkServer:
         self.process.wait()
 
 
-_server: _ForkServer | None = None
+_servers: dict[str, _ForkServer] = {}  # by what each has preloaded, which would count against others' memory limits
 _server_lock = threading.Lock()
 
 
-def _running_server() -> _ForkServer:
+def _running_server(preload: str = "") -> _ForkServer:
     """Start the fork server if it is not running, without waiting for it."""
-    global _server
     with _server_lock:
-        if _server is None or _server.process.poll() is not None:
-            _server = _ForkServer()
-        return _server
+        if preload not in _servers or _servers[preload].process.poll() is not None:
+            _servers[preload] = _ForkServer(preload)
+        return _servers[preload]
 
 
-def _forget_server() -> None:
-    """A forked copy of the engine, such as a pool's worker, starts a server of its own."""
-    global _server, _server_lock
-    if _server:
-        _server.socket.close()
-        _server.process.returncode = 0  # it is not this process's child
-    _server, _server_lock = None, threading.Lock()
+def _forget_servers() -> None:
+    """A forked copy of the engine, such as a pool's worker, starts servers of its own."""
+    global _server_lock
+    while _servers:
+        server = _servers.popitem()[1]
+        server.socket.close()
+        server.process.returncode = 0  # it is not this process's child
+    _server_lock = threading.Lock()
 
 
-os.register_at_fork(after_in_child=_forget_server)
-atexit.register(lambda: _server.close() if _server else None)
+def _close_servers() -> None:
+    for server in _servers.values():
+        server.close()
+
+
+os.register_at_fork(after_in_child=_forget_servers)
+atexit.register(_close_servers)
 
 
 class _Watch(LinuxWatch):
@@ -120,7 +127,7 @@ class LinuxSandbox(ProcessConfinement):
         _running_server()
 
     def _start(self, layout: Layout) -> ProcessWatch:
-        self._server, self._key = _running_server(), str(next(_ids))
+        self._server, self._key = _running_server(self._launch.preload), str(next(_ids))
         if problem := self._server.problem():
             raise ConfinementError(f"This system cannot confine robots: {problem}.")
         with suppress(OSError):  # in a read-only home, only a robot that uses the folder fails

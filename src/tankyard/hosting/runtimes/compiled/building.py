@@ -38,7 +38,7 @@ def build(robot: CompiledRobot, context: RobotContext) -> tuple[Program, list[st
     """With the files that its lines are in."""
     reach = Reach(type(robot))
     survey = Survey(robot, reach, STAND_INS, {CompiledContext: params_of(context)})
-    reach.note(_toolchain())
+    reach.note(toolchain())
     key, setup = reach.digest, context.battle.setup
     if stored := _remembered.get(key) or code_cache.read(key, setup.program):
         program = Program.from_bytes(stored, reach)
@@ -67,7 +67,7 @@ def _check_memory() -> None:
 
 
 @functools.cache
-def _toolchain() -> object:
+def toolchain() -> object:
     ours = (Path(tankyard.__file__).parent / place for place in _OUR_SOURCES)
     return digest_of_files(*ours, numba_folder() / "_version.py"), llvmlite.__version__, sys.version, native.host()
 

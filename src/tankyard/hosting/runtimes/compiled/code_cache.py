@@ -17,7 +17,7 @@ from tankyard.robot.runtime.link import Link
 CONFINED_VARIABLE = "TANKYARD_CONFINED"
 _ROBOTS = "robots"
 _MOST_BYTES, _MOST_FOLDERS, _MOST_IN_FOLDER = 200 * 2**20, 1000, 8
-_MAY_BE_COMPILED = re.compile(rb"CompiledRobot|tankyard\.samples")
+_MAY_BE_COMPILED = re.compile(rb"CompiledRobot|tankyard\.samples\b.*\b[Aa]ce\b")
 
 
 def may_be_compiled(robot: Path) -> bool:

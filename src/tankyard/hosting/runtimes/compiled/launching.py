@@ -8,6 +8,7 @@ from pathlib import Path
 from tankyard.hosting.runtimes.base import Launch
 from tankyard.hosting.runtimes.compiled import code_cache
 from tankyard.protocol.setup import Program
+from tankyard.robot.compiled import COMPILING_MEGABYTES
 
 
 def with_machine_code(launch: Launch, robot: Path) -> Launch:
@@ -23,7 +24,9 @@ def with_machine_code(launch: Launch, robot: Path) -> Launch:
     kernels = {name: base64.b64encode(code).decode() for name, code in codes.items()}
     options = {**launch.program.options, "code_folder": str(folder or ""), "kernels": kernels}
     program = dataclasses.replace(launch.program, options=options)
-    return dataclasses.replace(launch, program=program, readable=[*launch.readable, *filter(None, [folder])])
+    readable = [*launch.readable, *filter(None, [folder])]
+    preload = f"{__package__}.preloading" * (launch.memory_limit >= COMPILING_MEGABYTES * 2**20)
+    return dataclasses.replace(launch, program=program, readable=readable, preload=preload)
 
 
 def bind_kernel(name: str, program: Program, address: int) -> Callable[[], int] | None:
