@@ -13,6 +13,7 @@ from greenlet import getcurrent, greenlet
 
 from tankyard.battle import batch_loop, tick_loop
 from tankyard.battle.batch_hosts import BatchSeat, SharedProcess
+from tankyard.battle.batch_loop import IN_PYTHON, RESUMED
 from tankyard.battle.battle import Battle
 from tankyard.battle.results import BattleResult
 from tankyard.compiling import native
@@ -130,7 +131,7 @@ class Batch(Hosts):
                 self.steps += 1
                 ready, self._awaiting = self._awaiting, []
             else:
-                ready = [each for each in self._battles if each.is_in_loop and not each.record.is_running]
+                ready = [each for each in self._battles if each.is_in_loop and each.record.stage == IN_PYTHON]
             for playing in ready:
                 playing.is_in_loop = False
                 playing.switch()
@@ -176,7 +177,7 @@ class Batch(Hosts):
 
         def advance_in_batch() -> int:
             self._first_tick_at = self._first_tick_at or time.monotonic()
-            playing.is_in_loop = record.is_running = True
+            playing.is_in_loop, record.stage = True, RESUMED
             switch()
             return record.reason
 

@@ -27,12 +27,22 @@ class BatchState(Structure):
     is_awaited: bool  # Python has listed a turn itself
 
 
+# A battle's stages
+IN_PYTHON = 0  # or over
+RESUMED = 1
+RUNNING = 2
+POSTED = 3  # its turns are listed
+HELD = 4  # it has paused, or has turns that close a robot's round
+
+# Python runs several times faster just after it has run, so battles wait until this share of them need it.
+_HELD_SHARE = 0.3
+
+
 @record
 class BatchedBattle(Structure):
     loop_state: int  # address
-    reason: int  # why `advance` stopped it
-    is_running: bool
-    has_posted: bool
+    reason: int  # what `advance` returned
+    stage: int
 
 
 @record
@@ -63,7 +73,7 @@ def step(address: int) -> int:
         if not _take_turns(state):
             return PROCESSES_SLOW
         for battle in _battle_array(state.battles, state.battle_count):
-            battle.has_posted = False
+            battle.stage = RUNNING if battle.stage == POSTED else battle.stage
         if state.is_awaited:
             return TURNS_TAKEN
 
@@ -77,23 +87,51 @@ def list_turn(process: BatchProcess, seat: int, is_closing: bool) -> None:
 
 @kernel
 def _advance_battles(state: BatchState) -> bool:
-    any_stopped = False
+    """Whether any has stopped for Python."""
+    any_stopped, held, posted = False, 0, 0
     for battle in _battle_array(state.battles, state.battle_count):
-        if battle.is_running and not battle.has_posted:
-            count = call_at(state.advance, battle.loop_state)
-            if count > 0:
-                _list_turns(_loop_state_array(battle.loop_state, 1)[0], count)
-                battle.has_posted = True
+        if battle.stage == RUNNING or battle.stage == RESUMED:
+            battle.reason = call_at(state.advance, battle.loop_state)
+            if battle.stage == RUNNING and _can_wait(battle):
+                battle.stage = HELD
             else:
-                battle.reason, battle.is_running, any_stopped = count, False, True
+                any_stopped |= _go_on(battle)
+        held += battle.stage == HELD
+        posted += battle.stage == POSTED
+    if held >= _HELD_SHARE * (held + posted):
+        for battle in _battle_array(state.battles, state.battle_count):
+            if battle.stage == HELD:
+                any_stopped |= _go_on(battle)
     return any_stopped
 
 
 @kernel
-def _list_turns(loop_state: tick_loop.LoopState, count: int) -> None:
+def _can_wait(battle: BatchedBattle) -> bool:
+    loop_state = _loop_state_array(battle.loop_state, 1)[0]
+    for place in range(battle.reason):
+        if _listed_seat(loop_state, place).is_closing:
+            return True
+    return battle.reason == tick_loop.PAUSED
+
+
+@kernel
+def _go_on(battle: BatchedBattle) -> bool:
+    """List its turns, or return that it has stopped."""
+    _list_turns(_loop_state_array(battle.loop_state, 1)[0], battle.reason)
+    battle.stage = POSTED if battle.reason > 0 else IN_PYTHON
+    return battle.stage == IN_PYTHON
+
+
+@kernel
+def _listed_seat(loop_state: tick_loop.LoopState, place: int) -> tick_loop.Seat:
     field = field_at(loop_state.field)
+    return tick_loop.seats(loop_state, field)[tick_loop.listed_tanks(loop_state, field)[place].index]
+
+
+@kernel
+def _list_turns(loop_state: tick_loop.LoopState, count: int) -> None:
     for place in range(count):
-        seat = tick_loop.seats(loop_state, field)[tick_loop.listed_tanks(loop_state, field)[place].index]
+        seat = _listed_seat(loop_state, place)
         process = _process_array(seat.sleep_handle, 1)[0]
         list_turn(process, seat.wake_handle, seat.is_closing)
         process.is_restless |= seat.wake_when == NEXT_TICK

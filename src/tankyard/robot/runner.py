@@ -1,11 +1,12 @@
 """A robot's whole battle, from its own side: it is loaded, and then made anew and run for each round."""
 
 import copy
+import dataclasses
 import io
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from random import Random
-from typing import cast
+from typing import Any, cast
 from weakref import WeakValueDictionary
 
 from tankyard.errors import WARNING, RobotLoadError
@@ -24,13 +25,14 @@ from tankyard.robot.runtime.link import Link, RoundOver
 from tankyard.robot.silent_mistakes import silent_mistakes
 
 RobotMaker = Callable[[], Robot]
+_Handlers = dict[str, Callable[[Any], object]]
 
 
 class RobotRunner:
     def __init__(self, link: Link, setup: Setup, shared_random: Random, compiler: Compiler) -> None:
         self._link, self._compiler = link, compiler
         self._machine_code: MachineCode | None = None
-        self._lasting_robot: CompiledRobot | None = None
+        self._lasting_robot: tuple[CompiledRobot, _Handlers] | None = None
         self._context = RobotContext(link, BattleContext(setup, plain_data.decode(setup.params), shared_random))
         self._swapped: set[str] = set()
         self._warnings = ""
@@ -82,7 +84,7 @@ class RobotRunner:
     def _sample(self, make: RobotMaker) -> Iterator[Robot]:
         """A robot that is made only to be looked at, and is dropped with all that it puts in `memory`."""
         battle = self._context.battle
-        self._context.battle = copy.deepcopy(battle)
+        self._context.battle = dataclasses.replace(battle, params=copy.deepcopy(battle.params), memory={})
         try:
             yield self._make_robot(make)
         finally:
@@ -146,13 +148,11 @@ class RobotRunner:
     def _live(self, make: RobotMaker) -> None:
         context, loop = self._context, self._context.loop
         try:
-            robot = self._make_robot(make) if self._lasting_robot is None else self._lasting_robot
+            robot, handlers = self._lasting_robot or self._robot_with_handlers(make)
             loop.is_plain = not isinstance(robot, AdvancedRobot)
             context.paint = robot.on_paint if overrides(robot, "on_paint") else None
-            handlers = {name: getattr(robot, name) for name in EVENT_CLASSES if overrides(robot, name)}
-            handlers |= {name: lambda event: getattr(robot, event.handler)(event) for name in self._swapped}
             if isinstance(robot, CompiledRobot):
-                self._lasting_robot = robot
+                self._lasting_robot = robot, handlers
                 handlers = self._machine_code.start_round(robot, handlers) if self._machine_code else handlers
             loop.set_handlers({EVENT_CLASSES[name]: handler for name, handler in handlers.items()})
             loop.take_in_tick()
@@ -162,6 +162,11 @@ class RobotRunner:
             self._link.report(error)
             self._link.box.drained = True
         loop.execute_until(mailbox.NEVER)
+
+    def _robot_with_handlers(self, make: RobotMaker) -> tuple[Robot, _Handlers]:
+        robot = self._make_robot(make)
+        handlers = {name: getattr(robot, name) for name in EVENT_CLASSES if overrides(robot, name)}
+        return robot, handlers | {name: lambda event: getattr(robot, event.handler)(event) for name in self._swapped}
 
     def _make_robot(self, make: RobotMaker) -> Robot:
         token = current_context.set(self._context)
