@@ -142,6 +142,7 @@ def _take_turns(state: BatchState) -> bool:
     """Whether all have been taken. If not, call it again."""
     waiter = _waiter_array(state.waiter, 1)[0]
     handover_compiled.begin_turn(waiter)
+    is_closing = False
     for address in _index_array(state.processes, state.process_count):
         process = _process_array(address.index, 1)[0]
         if process.listed and not process.is_rung:
@@ -150,6 +151,8 @@ def _take_turns(state: BatchState) -> bool:
             _mailbox_array(process.memory, 1)[0].wake_when = NEVER if may_doze else NEXT_TICK
             handover_compiled.ring(waiter, _flags_array(process.memory + FLAGS_AT, 1)[0], process.wake_handle)
             process.is_rung = True
+        is_closing |= process.closing != 0
+    waiter.spinning &= not is_closing  # such a step is long by nature, and no sign of a busy machine
     for address in _index_array(state.processes, state.process_count):
         process = _process_array(address.index, 1)[0]
         if process.is_rung:

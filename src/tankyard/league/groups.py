@@ -2,6 +2,7 @@
 
 import heapq
 import itertools
+import math
 from collections import Counter, deque
 from collections.abc import Sequence
 
@@ -10,15 +11,11 @@ from tankyard.league.players import Player
 from tankyard.protocol.batch import MOST_SEATS
 
 _LineUp = frozenset[Player]
-_FIRST_SIZE = 8
 _BLOCK = 24  # robots. Two blocks meet before any others do, so their processes can all stay warm
 
 
 class Groups:
-    """They are handed out about in the fixtures' order, so that a run which is cut short is not lopsided.
-
-    If the caller `may_stop` at any fixture, they run less far ahead of that order.
-    """
+    """If the caller `may_stop` at any fixture, they run only a little ahead of the fixtures' order."""
 
     def __init__(self, fixtures: Sequence[Fixture], *, may_stop: bool) -> None:
         self._may_stop, self._left = may_stop, len(fixtures)
@@ -40,9 +37,11 @@ class Groups:
             place, line_up = heapq.heappop(self._firsts)
             if (waiting := self._waiting[line_up]) and place == self._places[waiting[0].key]:
                 break
-        taken = self._taken[line_up]
-        ahead = max(2, taken // 3) if self._may_stop else max(_FIRST_SIZE, 2 * taken)
-        group = [waiting.popleft() for _ in range(min(len(waiting), ahead, MOST_SEATS, -(-self._left // workers)))]
+        most = min(MOST_SEATS, math.ceil(self._left / workers))
+        if self._may_stop:
+            most = min(most, max(2, self._taken[line_up] // 3))
+        size = math.ceil(len(waiting) / math.ceil(len(waiting) / most))  # so that the last is no remnant
+        group = [waiting.popleft() for _ in range(size)]
         self._taken[line_up] += len(group)
         self._left -= len(group)
         self._note_first(line_up)
