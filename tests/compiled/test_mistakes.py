@@ -134,7 +134,7 @@ def test_an_endless_loop_is_told_its_line(write):
     file = robot(write, "while self.time == 3 and not self.round_num:\n    self.count += 1")
     result = Battle([Entrant(file), "Duck"], rounds=2, isolation="process", time_limit=0.005).run()
     assert result.removals["Mine"] == [(1, "slow")]
-    assert f"It was busy at {file}, line {FIRST_LINE}" in result.errors["Mine"][0]
+    assert f"Every loop must end. It was busy at {file}, line {FIRST_LINE}" in result.errors["Mine"][0]
 
 
 def test_a_breakpoint_stops_in_the_authors_own_code(write, command):

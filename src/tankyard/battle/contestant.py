@@ -144,10 +144,8 @@ class Contestant:
         is_killed = outcome is Outcome.GONE and system.may_be_a_kill(ending.status) and not ending.killed_itself
         if is_killed and self._number not in self._conditions.killed_before:
             raise ProcessKilledError(f"the process of {self.name or self._source.label} was killed", self._number)
-        too_slow = if_late or (
-            f"it missed more than {MAX_MISSED_TICKS} ticks in a row. "
-            f"Every loop must reach a call that takes time, such as {advice.loops}"
-        )
+        cure = "end" if self.description.never_waits else f"reach a call that takes time, such as {advice.loops}"
+        too_slow = if_late or f"it missed more than {MAX_MISSED_TICKS} ticks in a row. Every loop must {cure}"
         flooded = f"it printed more than {limits.CONSOLE_BYTES >> 20} MB in one round. Print less"
         reasons: dict[object, tuple[RemovalKind, str]] = {
             mailbox.FLOODED: ("limit", flooded),

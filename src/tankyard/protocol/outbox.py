@@ -33,6 +33,7 @@ class Loaded(_Item, frozen=True):
     summary: Annotated[str, Meta(max_length=200)] = ""
     paints: bool = False
     takes_input: bool = False
+    never_waits: bool = False
 
 
 class Compiled(_Item, frozen=True):

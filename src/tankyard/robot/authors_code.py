@@ -22,7 +22,7 @@ def is_authors(filename: str) -> bool:
 
 def is_in_robots_file(filename: str) -> bool:
     """Like `is_authors`, but leaving out the standard library and installed packages."""
-    return is_authors(filename) and not filename.startswith(_LIBRARIES)
+    return is_authors(filename) and not filename.startswith((*_LIBRARIES, "<string>"))  # our own `python -c`
 
 
 def source_of(file: str | Path) -> str:

@@ -10,6 +10,7 @@ from tankyard.errors import RobotLoadError
 from tankyard.robot.advanced import AdvancedRobot, Sentry
 from tankyard.robot.authors_code import AuthorsCode, authors_members, code_in, source_of
 from tankyard.robot.basic import Robot
+from tankyard.robot.compiled import CompiledRobot
 from tankyard.robot.events import EVENT_CLASSES, KeyEvent, MouseEvent, RobotStatus
 from tankyard.robot.other_games import TANK_ROYALE, porting_advice
 from tankyard.robot.rate_control import RateControlRobot
@@ -38,6 +39,7 @@ def describe(robot_class: type[Robot]) -> dict[str, Any]:
         "summary": (robot_class.__doc__ or "").strip().partition("\n")[0][:200],
         "paints": overrides(robot_class, "on_paint"),
         "takes_input": any(overrides(robot_class, name) for name in _INPUT_HANDLERS),
+        "never_waits": issubclass(robot_class, CompiledRobot),
     }
 
 
