@@ -1,13 +1,15 @@
-"""`tankyard.world` beside pymunk: error and time on a pool break and on 1,000 balls; then real time, and scale.
+"""`tankyard.world` beside pymunk: error and time on a pool break and on 1,000 balls; then senses, copies and scale.
 
 Error is the mean distance of the balls from where a brute-force solver, written here, puts them. It is taken
 early, because both scenes are chaotic: in a few seconds even rounding grows as large as the table. pymunk's error
 depends on its step, so it runs at three; the speed-up is taken against its fastest.
 """
 
+import copy
 import functools
 import itertools
 import math
+import pickle
 import random
 import time
 from dataclasses import dataclass
@@ -16,7 +18,7 @@ import numpy as np
 import pymunk
 from numpy.polynomial import polynomial
 
-from tankyard.world import Ball, Rover, World
+from tankyard.world import Ball, Rover, World, load_scene
 
 REFRESH_RATE = 60
 
@@ -72,7 +74,7 @@ def play_world(scene, seconds):
     return world.poses()[:, :2] @ [1, 1j]
 
 
-def play_pymunk(scene, seconds, rate, hashed=False):
+def build_pymunk(scene, hashed):
     space = pymunk.Space()
     space.collision_slop = scene.radius / 1000  # its default suits pixels
     if hashed:
@@ -99,6 +101,11 @@ def play_pymunk(scene, seconds, rate, hashed=False):
     for shape in shapes:
         shape.elasticity = math.sqrt(scene.restitution)  # it multiplies the two
     space.add(*shapes)
+    return space, bodies
+
+
+def play_pymunk(scene, seconds, rate, hashed=False):
+    space, bodies = build_pymunk(scene, hashed)
     for _ in range(seconds * rate):
         space.step(1 / rate)
     return np.array([complex(*body.position) for body in bodies])
@@ -226,10 +233,74 @@ def scale():
         print(f"  {count:7,} balls: {each * 1e6:5.2f} µs, and {adding / count * 1e6:3.0f} µs to add each")
 
 
+def senses(count, queries=2000):
+    """Each query from random free points, beside the quicker of pymunk's two indexes."""
+    scene, chance, anything = gas(count), random.Random(0), pymunk.ShapeFilter()
+    world, spaces = build_world(scene), [build_pymunk(scene, hashed)[0] for hashed in (False, True)]
+    world.advance(0)
+    for space in spaces:
+        space.step(1e-12)
+    cases = []
+    while len(cases) < queries:
+        start, angle = (chance.uniform(0, scene.width), chance.uniform(0, scene.height)), chance.uniform(0, 360)
+        end = start[0] + 5 * math.sin(math.radians(angle)), start[1] + 5 * math.cos(math.radians(angle))
+        if not world.within(start, 0):
+            cases.append((start, angle, end))
+    pairs = {
+        "ray of 5 m": (
+            lambda: [world.ray(start, angle, 5) for start, angle, _ in cases],
+            lambda space: [space.segment_query_first(start, end, 0, anything) for start, _, end in cases],
+        ),
+        "line of sight": (
+            lambda: [world.can_see(start, end) for start, _, end in cases],
+            lambda space: [not space.segment_query_first(start, end, 0, anything) for start, _, end in cases],
+        ),
+        "nearest in 1 m": (
+            lambda: [world.nearest(start, reach=1) for start, _, _ in cases],
+            lambda space: [space.point_query_nearest(start, 1, anything) for start, _, _ in cases],
+        ),
+        "all within 1 m": (
+            lambda: [world.within(start, 1) for start, _, _ in cases],
+            lambda space: [space.point_query(start, 1, anything) for start, _, _ in cases],
+        ),
+    }
+    print(f"\nSenses among {count:,} balls (target: 2× pymunk)")
+    for title, (ours, theirs) in pairs.items():
+        taken, found = cpu_seconds(ours, 5)
+        peer, expected = min((cpu_seconds(functools.partial(theirs, space), 5) for space in spaces), key=lambda r: r[0])
+        same = sum(bool(one) == bool(two) for one, two in zip(found, expected, strict=True)) / queries
+        print(
+            f"  {title:15} {taken / queries * 1e6:6.2f} µs, pymunk {peer / queries * 1e6:6.2f} µs: "
+            f"{peer / taken:.1f}×, agreeing on whether there is something in {same:.1%}"
+        )
+
+
+def copies(repeats=200):
+    print("\nA pool table (target: a copy costs less than a shot)")
+    racked, spread = load_scene("pool"), load_scene("pool")
+    spread.advance(60)
+    ways = {"copy()": World.copy, "deepcopy": copy.deepcopy, "pickle": lambda table: pickle.loads(pickle.dumps(table))}
+    for title, way in ways.items():
+        taken, _ = cpu_seconds(lambda way=way: [way(spread).time for _ in range(repeats)], 5)
+        print(f"  {title:30} {taken / repeats * 1e6:5.0f} µs")
+    cue = spread.find("Cue")
+    for title, table, speed in [("the break", racked, 0), ("a later shot, at 3 m/s", spread, 3)]:
+        trials = [table.copy() for _ in range(repeats)]
+        began = time.process_time()
+        for number, trial in enumerate(trials):
+            if speed:
+                trial.find(cue).roll(speed, number * 360 / repeats)
+            trial.advance(60)
+        print(f"  {title:30} {(time.process_time() - began) / repeats * 1e6:5.0f} µs")
+
+
 if __name__ == "__main__":
     play_world(pool_break(), 1)  # compiles, or loads what was compiled
     drift()
     compare("Pool break", pool_break(), seconds=10, checked_at=1, repeats=20)
     compare("1,000 balls", gas(1000), seconds=10, checked_at=1, repeats=3)
     real_time()
+    senses(1000)
+    senses(10_000)
+    copies()
     scale()

@@ -1,12 +1,14 @@
 """`tankyard world`, and the scenes that it loads."""
 
+import gc
 import json
 import sys
+import weakref
 
 import pytest
 from world.support import deepest_overlap
 
-from tankyard.world import SceneError, load_scene, play
+from tankyard.world import SceneError, WorldError, load_scene, play
 
 SCENE = """\
 from tankyard.world import Rover, World
@@ -63,7 +65,7 @@ def test_a_scene_saved_on_windows_can_import_its_neighbour(tmp_path, write, monk
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        (None, "There is no scene.*chase, crab, pool"),
+        (None, "There is no scene.*chase, crab, pool, tag"),
         ("x = 1", "must set a variable `world`"),
         ("x = (", "line 1(.|\n)*SyntaxError"),
         ("\0", "null bytes"),
@@ -74,3 +76,31 @@ def test_a_scene_saved_on_windows_can_import_its_neighbour(tmp_path, write, monk
 def test_a_bad_scene_is_refused_with_its_cause(source, message, write):
     with pytest.raises(SceneError, match=message):
         load_scene(write("scene.py", source) if source else "nowhere.py")
+
+
+def test_the_hunter_catches_all_its_prey_whether_or_not_its_senses_are_recorded(tmp_path):
+    plain, recorded = load_scene("tag"), load_scene("tag")
+    play(plain, watch=False)
+    play(recorded, watch=False, record=tmp_path / "tag.replay")
+    assert (plain.at_rest, {element.name for element in plain.elements}) == (True, {"Post", "Hunter"})
+    assert plain.poses().tolist() == recorded.poses().tolist()
+
+
+def test_the_chase_never_loses_its_ball():
+    world = load_scene("chase")
+    for _ in range(20):
+        before = world.elements[0].position
+        world.advance(25)
+        assert world.elements[0].position != before
+
+
+def test_a_scene_is_freed_though_its_scripts_name_its_world(write):
+    scene = write("scene.py", SCENE + "world.add(Rover(5, 5, script=lambda rover: rover.wait(world.width)))\n")
+    world = load_scene(scene)
+    with pytest.raises(WorldError, match="uses `world`"):
+        world.copy()
+    world.advance(1)
+    reference = weakref.ref(world)
+    del world
+    gc.collect()
+    assert reference() is None

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tankyard.replay.reel import Reel
 from tankyard.viewer.export import write_html
-from tankyard.world import Ball, Rover, Wall, World, play
+from tankyard.world import Ball, Rover, Wall, World, Zone, play
 
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 
@@ -65,6 +65,26 @@ def test_an_exported_replay_shows_what_happened(tab, tmp_path):
     tab.click("#field", position={"x": left, "y": top})
     tab.wait_for_selector(".world-elements .selected:has-text('Ball')")
     assert rows_at(tab, 900) == [[HOSTILE, "16.000", "1.500", "90.0°", "0.00"]]
+
+
+def test_zones_and_senses_are_drawn(tab, tmp_path):
+    world = World(20, 10)
+    rover = world.add(Rover(1.5, 2.5, 90, color="red"))
+    ball = world.add(Ball(18, 2.5, radius=1))
+    world.add(Zone(10, 7.5, width=6, height=3, color="lime", name=HOSTILE))
+    world.after(1, rover.can_see, ball)
+    play(world, 2, watch=False, record=tmp_path / "world.replay")
+    open_replay(tab, tmp_path / "world.replay", tmp_path)
+    rows_at(tab, 30)
+    floor = colour_at(tab, 10.5, 2.5)
+    assert colour_at(tab, 7.5, 6.3)[1] > floor[1] + 20
+    rows_at(tab, 61)
+    assert colour_at(tab, 10.5, 2.5)[0] > floor[0] + 80
+    tab.keyboard.press("s")
+    assert colour_at(tab, 10.5, 2.5) == floor
+    tab.get_by_role("button", name="Show").click()
+    rows_at(tab, 100)
+    assert colour_at(tab, 10.5, 2.5) == floor
 
 
 def test_a_replay_of_version_1_plays(tab, tmp_path):

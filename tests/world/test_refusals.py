@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tankyard.errors import TankyardError
-from tankyard.world import Ball, Rover, Wall, World
+from tankyard.world import Ball, Rover, Wall, World, Zone
 
 
 class Forgetful(Ball):
@@ -42,13 +42,26 @@ CASES = {
     "does not lie inside the 10 × 10 world": lambda world, rover: world.add(Ball(9.95, 5)),
     "leaves the 10 × 10 world": lambda world, rover: world.add(Wall(5, 9, 11, 9)),
     "in a world already": lambda world, rover: World(9, 9).add(rover),
-    "holds balls, rovers and walls": lambda world, rover: world.add(Ball),
+    "holds balls, rovers, walls and zones": lambda world, rover: world.add(Ball),
     r"must call super\(\).__init__": lambda world, rover: world.add(Forgetful()),
     "Cannot remove the south border": lambda world, rover: world.remove(world.border[0]),
     "Time only goes forward": lambda world, rover: world.advance(-1),
     "seconds must be a finite": lambda world, rover: world.advance(math.nan),
     "refresh must be above 0": lambda world, rover: world.run(refresh=0),
     "speed must be above 0": lambda world, rover: world.run(speed=-1),
+    "cannot roll: its infinite mass": lambda world, rover: Ball(1, 1, mass=math.inf, speed=1),
+    "velocity must be a pair": lambda world, rover: setattr(world.elements[1], "velocity", 3),
+    "velocity comes from its moves": lambda world, rover: setattr(rover, "velocity", (1, 0)),
+    "friction cannot be negative": lambda world, rover: setattr(world.elements[1], "friction", -1),
+    "either a radius, or a width and a height": lambda world, rover: Zone(1, 1, width=2),
+    "lies outside": lambda world, rover: world.add(Zone(12, 5, radius=1)),
+    "kind must be Ball, Rover, Wall": lambda world, rover: rover.nearest("ball"),
+    "reach cannot be negative": lambda world, rover: rover.within(-1),
+    "most must be a whole number": lambda world, rover: rover.within(1, most=2.5),
+    "angle must be a finite": lambda world, rover: rover.ray(math.nan),
+    "Expected an element, a zone or a point": lambda world, rover: rover.can_see(world.walls[0]),
+    "is in another world": lambda world, rover: rover.can_see(world.copy().elements[1]),
+    "has no 'Cue'": lambda world, rover: world.find("Cue"),
     "needs a function": lambda world, rover: world.after(1, None),
 }
 

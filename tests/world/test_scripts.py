@@ -1,6 +1,8 @@
 """Scripts, handlers and timers."""
 
+import gc
 import threading
+import weakref
 
 import pytest
 from world.support import deepest_overlap, exactly
@@ -173,3 +175,88 @@ def test_a_script_begun_in_another_thread_is_refused_with_the_cure():
     thread.join()
     with pytest.raises(WorldError, match="from one thread"):
         world.advance(9)
+
+
+def test_a_cancelled_timer_neither_rings_nor_keeps_the_world_awake():
+    world, rung = World(10, 10), []
+    timers = [world.after(number, rung.append, number) for number in range(1, 9)]
+    world.after(1.5, timers[1].cancel)
+    for timer in timers[3:]:
+        timer.cancel()
+    world.advance(3)
+    timers[0].cancel()
+    assert (rung, world.at_rest, any(timer.pending for timer in timers)) == ([1, 3], True, False)
+
+
+def test_a_world_that_is_let_go_ends_its_scripts_and_is_freed():
+    def start():
+        world = World(10, 10)
+        ball = world.add(Ball(5, 5))
+
+        def script(rover):
+            try:
+                while True:
+                    rover.move(rover.distance_to(ball) + rover.world.time)
+            finally:
+                ended.append(True)
+
+        world.add(Rover(1, 1, script=script))
+        world.advance(1)
+        return weakref.ref(world), weakref.ref(ball)
+
+    ended = []
+    references = start()
+    gc.collect()
+    assert ([each() for each in references], ended) == ([None, None], [True])
+
+
+def test_closing_frees_a_world_that_its_own_script_holds():
+    def start():
+        with World(10, 10) as world:
+            world.add(Rover(1, 1, script=lambda rover: rover.wait(world.width)))
+            world.advance(1)
+        assert world.at_rest
+        return weakref.ref(world)
+
+    reference = start()
+    gc.collect()
+    assert reference() is None
+
+
+@pytest.mark.parametrize(
+    "poll",
+    [
+        lambda rover, move: move.done,
+        lambda rover, move: rover.y > 3,
+        lambda rover, move: rover.world.time > 3,
+        lambda rover, move: not rover.moving,
+        lambda rover, move: rover.ray(0, 1),
+        lambda rover, move: not rover.set_move(1),
+    ],
+)
+def test_a_script_that_polls_without_waiting_is_told_so(poll, monkeypatch):
+    def script(rover):
+        move = rover.set_move(5)
+        while not poll(rover, move):
+            pass
+
+    monkeypatch.setattr("tankyard.world.space.MOST_READINGS", 5000)
+    world = World(10, 10)
+    world.add(Rover(1, 1, name="Eager", script=script))
+    with pytest.raises(WorldError, match=r"Eager's script .* never lets time pass. Put self.wait"):
+        world.advance(1)
+    world.after(0, again := lambda: world.after(0, again))
+    with pytest.raises(WorldError, match="A timer"):
+        world.advance(1)
+
+
+def test_a_script_that_spins_on_something_else_is_named_with_its_line(monkeypatch):
+    def script(rover):
+        while not caught:
+            pass
+
+    monkeypatch.setattr("tankyard.world.stalls.PATIENCE", 0.05)
+    world = World(10, 10)
+    world.add(Rover(1, 1, script=script))
+    with pytest.warns(match=r"Rover's script has held its world still.*test_scripts.py, line") as caught:
+        world.advance(1)

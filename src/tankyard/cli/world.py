@@ -14,7 +14,9 @@ _MOST_ROWS = 30
 
 
 def world(
-    scene: Annotated[str, Argument(metavar="SCENE", help="A Python file that sets `world`, or pool, crab or chase.")],
+    scene: Annotated[
+        str, Argument(metavar="SCENE", help="A Python file that sets `world`, or pool, crab, chase or tag.")
+    ],
     seconds: Annotated[
         float | None, Option(help="Simulated seconds to play.  [default: until at rest; unwatched, 60 at most]")
     ] = None,

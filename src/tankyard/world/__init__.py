@@ -7,8 +7,11 @@ from tankyard.world.loading import SceneError, load_scene
 from tankyard.world.motions import Motion, Move, Rotation
 from tankyard.world.playing import play
 from tankyard.world.rover import Rover
+from tankyard.world.senses import Sighting
+from tankyard.world.timers import Timer
 from tankyard.world.walls import Wall
 from tankyard.world.world import World
+from tankyard.world.zones import Zone
 
 __all__ = [
     "Ball",
@@ -20,9 +23,12 @@ __all__ = [
     "Rotation",
     "Rover",
     "SceneError",
+    "Sighting",
+    "Timer",
     "Wall",
     "World",
     "WorldError",
+    "Zone",
     "load_scene",
     "play",
 ]

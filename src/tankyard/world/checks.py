@@ -1,8 +1,12 @@
 """Refusing numbers that make no sense, by name."""
 
+import functools
 import math
 from numbers import Real
+from pathlib import Path
+from typing import Any
 
+import tankyard
 from tankyard.errors import SettingError, TankyardError
 from tankyard.settings import check_range
 
@@ -21,12 +25,30 @@ class PlacementError(WorldError, ValueError):
 
 
 def number(name: str, value: float) -> float:
+    if type(value) is float and -LARGEST <= value <= LARGEST:
+        return value
     if type(value) is not float and type(value) is not int and not isinstance(value, Real):
         raise SettingError(f"{name} must be a number, not {value!r}.")
     if not -LARGEST <= value <= LARGEST:
         wanted = f"within ±{LARGEST:g}" if abs(value) < math.inf else "a finite number"
         raise SettingError(f"{name} must be {wanted}, not {value}.")
     return float(value)
+
+
+def point_of(target: Any) -> complex:
+    """A pair of numbers, or the centre of an element or a zone."""
+    try:
+        x, y = target if type(target) is tuple else getattr(target, "position", target)
+    except (TypeError, ValueError):
+        raise SettingError(f"Expected an element, a zone or a point such as (1, 2), not {target!r}.") from None
+    return complex(number("x", x), number("y", y))
+
+
+@functools.lru_cache(maxsize=1000)
+def is_users(filename: str) -> bool:
+    """Whether some code is not ours. The bundled scenes count as users' code."""
+    path = Path(filename)
+    return not path.is_relative_to(Path(tankyard.__file__).parent) or path.parent.name == "scenes"
 
 
 def positive(name: str, value: float, least: float = SMALLEST, most: float = LARGEST) -> float:

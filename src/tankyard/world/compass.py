@@ -2,9 +2,12 @@
 
 import math
 
+from tankyard.compiling.jit import kernel
+
 _QUARTERS = (1j, 1 + 0j, complex(0, -1), -1 + 0j)
 
 
+@kernel
 def unit_vector(degrees: float) -> complex:
     """Exact at multiples of 90°, so that a move due east changes no y."""
     quarters, rest = divmod(degrees, 90)

@@ -1,7 +1,6 @@
 """Turns an element's motions into the path and the spin that the compiled core follows."""
 
 import math
-from collections.abc import Callable
 
 from tankyard.world.compass import absolute, unit_vector
 from tankyard.world.motions import Motion, Move, Rotation, Status
@@ -11,14 +10,14 @@ from tankyard.world.space import Pose, Space
 class Drive:
     """An element's place in a space, and its running motions. Callers hold the space's lock."""
 
-    def __init__(self, space: Space, slot: int, on_end: Callable[[Motion], None]) -> None:
+    move: Move | None = None
+    rotation: Rotation | None = None
+    final_heading = 0.0
+    line: tuple[complex, complex] | None = None  # the origin and course of a move, while it is straight
+
+    def __init__(self, space: Space, slot: int) -> None:
         self.space = space
         self.slot = slot
-        self.move: Move | None = None
-        self.rotation: Rotation | None = None
-        self._on_end = on_end
-        self._final_heading = 0.0
-        self._line: tuple[complex, complex] | None = None  # the origin and course of a move, while it is straight
 
     def set_going(self, pose: Pose, gain: float, spin_friction: float) -> None:
         """Give a newly placed element the speed and the spin that it came with."""
@@ -39,7 +38,7 @@ class Drive:
         heading = absolute(self.space.locate(self.slot)[3])
         self._end_rotation("diverted")
         self.rotation = rotation = Rotation(self.space, degrees, rate)
-        self._final_heading = absolute(heading + degrees)
+        self.final_heading = absolute(heading + degrees)
         self.space.spins[self.slot] = heading, self.space.now, math.copysign(rate, degrees), 0.0, rotation.end_time
         self._commanded()
         return rotation
@@ -60,12 +59,12 @@ class Drive:
         """A motion has come to its end, or to its next phase."""
         now = self.space.now
         if self.rotation and self.rotation.end_time <= now:
-            self._set_spin(self._final_heading)
+            self._set_spin(self.final_heading)
             self._end_rotation("arrived")
         if self.move and self.move.end_time <= now:
             position, course, *_ = self.space.locate(self.slot)
-            if self._line:
-                position = self._line[0] + self._line[1] * self.move.distance
+            if self.line:
+                position = self.line[0] + self.line[1] * self.move.distance
             self.space.roll(self.slot, position, course, 0.0, 0.0)
             self._end_move("arrived")
         self._steer()
@@ -96,11 +95,11 @@ class Drive:
             course = unit_vector(heading + move.direction)
             curve = -math.radians(rate) if rotation else 0.0
             if rotation:
-                self._line = None
-            elif self._line:
-                position, course = self._line[0] + self._line[1] * covered, self._line[1]
+                self.line = None
+            elif self.line:
+                position, course = self.line[0] + self.line[1] * covered, self.line[1]
             else:
-                self._line = position - course * covered, course
+                self.line = position - course * covered, course
             space.paths[self.slot] = position, course, space.now, speed, gain, curve, alarm
         space.bodies["alarm"][self.slot] = alarm
         space.bodies["driven"][self.slot] = move is not None
@@ -112,7 +111,7 @@ class Drive:
         self.space.spins[self.slot] = absolute(heading), now, rate, -math.copysign(friction, rate), until
 
     def _end_move(self, status: Status) -> None:
-        move, self.move, self._line = self.move, None, None
+        move, self.move, self.line = self.move, None, None
         self._end(move, status)
 
     def _end_rotation(self, status: Status) -> None:
@@ -121,8 +120,8 @@ class Drive:
 
     def _end(self, motion: Motion | None, status: Status) -> None:
         if motion:
-            motion.status = status
+            motion._status = status
             motion.end_time = self.space.now
-            self._on_end(motion)
+            self.space.owners[self.slot]._motion_ended(motion)
             while motion._waiting:
-                motion._waiting.pop(0)()
+                motion._waiting.pop(0).poke()

@@ -1,25 +1,30 @@
 """What moves in a world: elements, which are balls or rovers."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 from tankyard.errors import SettingError
-from tankyard.world.checks import SMALLEST_RADIUS, WorldError, between, not_negative, number, positive
+from tankyard.world.checks import SMALLEST_RADIUS, WorldError, between, not_negative, number, point_of, positive
 from tankyard.world.compass import absolute, bearing_of, relative, unit_vector
 from tankyard.world.drive import Drive
 from tankyard.world.motions import Motion, Move, Rotation
 from tankyard.world.physics.state import Build
+from tankyard.world.placing import check_room
 from tankyard.world.scripts import Script
-from tankyard.world.space import Pose
-from tankyard.world.walls import Wall
+from tankyard.world.senses import NOWHERE, Kind, Sighting, checked_most
+from tankyard.world.space import Pose, Space, twin_of
+from tankyard.world.walls import Solid, Wall
 
 if TYPE_CHECKING:
     from tankyard.world.world import World
+    from tankyard.world.zones import Zone
 
 M = TypeVar("M", bound=Motion)
 
 _NOWHERE = 1e-6  # m
+_COMMAND = 10  # readings that take as long as one
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +38,7 @@ class Collision:
     blocked: bool  # whether it ended this element's move
 
 
-class Element:
+class Element(Solid):
     """What balls and rovers share. Subclass one of those.
 
     Every reading is computed for the world's present time. Any thread may read, and give commands.
@@ -61,18 +66,25 @@ class Element:
         heading = absolute(number("heading", heading))
         position = complex(number("x", x), number("y", y))
         self._outside: Pose = position, unit_vector(heading + direction), 0.0, heading, 0.0  # while in no world
-        self._world: World | None = None
+        self._identity = 0  # shared with its twins in copies of its world
         self._drive: Drive | None = None
         self._script: Script | None = None
 
     def __repr__(self) -> str:
         return f"{self.name} at ({self.x:g}, {self.y:g})"
 
+    def __copy__(self) -> Self:
+        """One like it as it is now, in no world."""
+        twin = object.__new__(type(self))
+        twin.__dict__ = self.__dict__ | {"_outside": self._pose(), "_drive": None, "_script": None}
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return twin_of(self, self._drive.space if self._drive else None, memo)
+
     @property
     def world(self) -> "World":
-        self._driver()
-        assert self._world is not None
-        return self._world
+        return cast("World", self._driver().space.world())
 
     @property
     def x(self) -> float:
@@ -111,6 +123,10 @@ class Element:
         _, course, speed, _, _ = self._pose()
         return course.real * speed + 0.0, course.imag * speed + 0.0
 
+    @velocity.setter
+    def velocity(self, velocity: tuple[float, float]) -> None:
+        self._set_velocity(velocity)
+
     @property
     def radius(self) -> float:
         return self._radius
@@ -120,6 +136,11 @@ class Element:
         """The share of their closing speed that two things part with is the smaller of their restitutions."""
         return self._restitution
 
+    @restitution.setter
+    def restitution(self, restitution: float) -> None:
+        self._restitution = between("restitution", restitution, 0, 1)
+        self._rebuild()
+
     @property
     def acceleration(self) -> float | None:
         """Metres a second, each second; None if its moves start and stop at once."""
@@ -127,26 +148,57 @@ class Element:
 
     @acceleration.setter
     def acceleration(self, acceleration: float | None) -> None:
-        self._acceleration = _checked_acceleration(acceleration)
-        self._regear()
+        self._accelerate(_checked_acceleration(acceleration))
 
     @property
     def moving(self) -> Move | None:
         """The move that it is carrying out, if any."""
-        return self._drive.move if self._drive else None
+        if not (drive := self._drive):
+            return None
+        drive.space.count_reading()
+        return drive.move
 
     @property
     def rotating(self) -> Rotation | None:
         """The rotation that it is carrying out, if any."""
-        return self._drive.rotation if self._drive else None
+        if not (drive := self._drive):
+            return None
+        drive.space.count_reading()
+        return drive.rotation
 
-    def distance_to(self, target: "Element | tuple[float, float]") -> float:
+    def distance_to(self, target: "Element | Zone | tuple[float, float]") -> float:
         """From its centre to a point, or to another element's centre."""
         return abs(self._offset_to(target))
 
-    def bearing_to(self, target: "Element | tuple[float, float]") -> float:
+    def bearing_to(self, target: "Element | Zone | tuple[float, float]") -> float:
         """The rotation that would face it towards a point or another element."""
         return relative(bearing_of(self._offset_to(target)) - self.heading)
+
+    def ray(
+        self, bearing: float = 0, reach: float = math.inf, *, width: float = 0, kind: Kind = None
+    ) -> Sighting | None:
+        """The first thing along a bearing from its heading, within `reach` of its rim.
+
+        A ray as wide as the element says how far it could move. With a `kind`, it passes through all else.
+        """
+        drive = self._driver()
+        return drive.space.senses.ray(drive.slot, NOWHERE, bearing, reach, width, kind)
+
+    def can_see(self, target: "Element | Zone | tuple[float, float]", *, kind: Kind = None) -> bool:
+        """Whether nothing (of this `kind`) is on the line from its centre to a point, or to another's centre."""
+        return self._driver().space.senses.can_see(self, target, kind)
+
+    def nearest(self, kind: Kind = None, reach: float = math.inf) -> Sighting | None:
+        """The thing whose surface is nearest, seen or not."""
+        drive = self._driver()
+        found: Sighting | None = drive.space.senses.near(drive.slot, NOWHERE, reach, kind, 1, False)
+        return found
+
+    def within(self, reach: float, kind: Kind = None, *, most: int | None = None) -> list[Sighting]:
+        """Everything within `reach` of its rim, seen or not, nearest first."""
+        drive = self._driver()
+        found: list[Sighting] = drive.space.senses.near(drive.slot, NOWHERE, reach, kind, checked_most(most), True)
+        return found
 
     def move(self, distance: float, direction: float | None = None, *, speed: float | None = None) -> Move:
         """Travel `distance` metres, backward if it is negative, in place of any earlier move.
@@ -165,6 +217,7 @@ class Element:
         distance = number("distance", distance)
         drive = self._driver()
         with drive.space.lock:
+            drive.space.count_reading(_COMMAND)
             direction = self._usual_direction() if direction is None else number("direction", direction)
             cruise = self._cruise("move", "speed", self._usual_speeds()[0] if speed is None else speed)
             direction = relative(direction + 180 if distance < 0 else direction)
@@ -175,6 +228,7 @@ class Element:
         degrees = number("degrees", degrees)
         drive = self._driver()
         with drive.space.lock:
+            drive.space.count_reading(_COMMAND)
             rate = self._cruise("rotate", "rotation_speed", self._usual_speeds()[1] if speed is None else speed)
             return drive.start_rotation(degrees, rate)
 
@@ -182,6 +236,7 @@ class Element:
         """Stop moving and turning, at once."""
         drive = self._driver()
         with drive.space.lock:
+            drive.space.count_reading(_COMMAND)
             position, course, _, heading, _ = self._pose()
             drive.roll(position, course)
             drive.spin(heading)
@@ -192,29 +247,19 @@ class Element:
         drive = self._driver()
         with drive.space.lock:
             heading = self.heading if heading is None else number("heading", heading)
-            self.world._check_room(self, position)
+            check_room(drive.space, drive.slot, position)
             drive.roll(position, unit_vector(heading))
             drive.spin(heading)
 
     def wait(self, seconds: float) -> None:
         """Block its own script or handler for some simulated time."""
-        script, space = self._own_script("wait"), self._driver().space
-        until = space.now + not_negative("seconds", seconds)
-        rung: list[bool] = []
-
-        def ring() -> None:
-            rung.append(True)
-            script.poke()
-
-        space.commands += 1
-        space.call_at(until, ring)
-        script.block(lambda: bool(rung))
+        self._own_script("wait").wait(self._driver().space.now + not_negative("seconds", seconds))
 
     def wait_for(self, *motions: Motion) -> None:
         """Block its own script or handler until these motions, its own or others', have ended."""
         script = self._own_script("wait_for")
         for motion in motions:
-            motion._waiting.append(script.poke)
+            motion._waiting.append(script)
         script.block(lambda: all(motion.done for motion in motions))
 
     def on_arrival(self, move: Move) -> None:
@@ -223,6 +268,21 @@ class Element:
     def on_collision(self, collision: Collision) -> None:
         """Override to act at the instant of a collision, just after the bounce."""
 
+    def on_enter(self, zone: "Zone") -> None:
+        """Override to act at the instant when its centre comes into a zone."""
+
+    def on_leave(self, zone: "Zone") -> None:
+        """Override to act at the instant when its centre goes out of a zone."""
+
+    def _set_velocity(self, velocity: tuple[float, float]) -> None:
+        raise WorldError(f"{self.name}'s velocity comes from its moves. Use move(distance, direction, speed=...).")
+
+    def _rebuild(self) -> None:
+        """Tell the core what it is now made of."""
+        if drive := self._drive:
+            with drive.space.lock:
+                drive.space.rebuild_body(drive.slot, self._build())
+
     def _usual_speeds(self) -> tuple[float, float]:
         """What a move and a rotation cruise at, unless they say."""
         raise NotImplementedError
@@ -230,8 +290,8 @@ class Element:
     def _redirect(self) -> None:
         """Act on a new direction, if that need not wait for the next move."""
 
-    def _regear(self) -> None:
-        """Act on a new acceleration, likewise."""
+    def _accelerate(self, acceleration: float | None) -> None:
+        self._acceleration = acceleration
 
     def _usual_direction(self) -> float:
         return self._direction
@@ -243,15 +303,14 @@ class Element:
         """Start whatever it does by itself, having been added to a world."""
         raise NotImplementedError
 
-    def _enter(self, world: "World", slot: int) -> None:
-        self._world = world
-        self._drive = Drive(world._space, slot, self._motion_ended)
+    def _enter(self, space: Space, slot: int) -> None:
+        self._drive = Drive(space, slot)
         self._set_going(self._drive)
 
     def _scripted(self) -> Script:
         """Its script, made on demand: most balls never need one."""
         if self._script is None:
-            self._script = Script(self._driver().space)
+            self._script = Script(self._driver().space, self)
         return self._script
 
     def _leave(self) -> None:
@@ -259,7 +318,7 @@ class Element:
         pose = self._pose()
         Element.stop(self)
         self._outside = pose
-        self._world = self._drive = self._script = None
+        self._drive = self._script = None
 
     def _collided(self, other: "Element | Wall", towards: complex, closing: float) -> None:
         drive = self._driver()
@@ -268,6 +327,10 @@ class Element:
             bearing = relative(bearing_of(towards) - self.heading)
             collision = Collision(drive.space.now, other, bearing, max(closing, 0.0), blocked)
             self._scripted().handle(partial(self.on_collision, collision))
+
+    def _crossed(self, zone: "Zone", handler: str) -> None:
+        if self._overrides(handler):
+            self._scripted().handle(partial(getattr(self, handler), zone))
 
     def _motion_ended(self, motion: Motion) -> None:
         if not isinstance(motion, Move):
@@ -290,6 +353,8 @@ class Element:
         if drive is None:
             return self._outside
         with drive.space.lock:
+            if drive.space.advancer:
+                drive.space.count_reading()
             return drive.space.locate(drive.slot) if drive is self._drive else self._outside
 
     def _driver(self) -> Drive:
@@ -302,9 +367,8 @@ class Element:
             raise WorldError(f"{command}() is for {self.name}'s own script and handlers. Elsewhere, advance the world.")
         return self._script
 
-    def _offset_to(self, target: "Element | tuple[float, float]") -> complex:
-        x, y = target.position if isinstance(target, Element) else target
-        return complex(x, y) - self._pose()[0]
+    def _offset_to(self, target: "Element | Zone | tuple[float, float]") -> complex:
+        return (target._pose()[0] if isinstance(target, Element) else point_of(target)) - self._pose()[0]
 
     def _cruise(self, command: str, setting: str, speed: float) -> float:
         if speed == 0:

@@ -2,17 +2,17 @@
 
 import sys
 import traceback
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 
-import tankyard
 from tankyard.errors import TankyardError
+from tankyard.world.checks import is_users
 from tankyard.world.world import LOADING_SCENE, World
 
 _BUNDLED = Path(__file__).with_name("scenes")
-_OUR_CODE = Path(tankyard.__file__).parent
 
 
 class SceneError(TankyardError):
@@ -49,7 +49,10 @@ def load_scene(scene: str | Path) -> World:
     worlds = {name: value for name, value in vars(module).items() if isinstance(value, World)}
     if "world" not in worlds and len(set(worlds.values())) != 1:
         raise SceneError(f"{path} must set a variable `world` at its top level, as in `world = World(20, 20)`.")
-    return worlds.get("world") or worlds.popitem()[1]
+    world = worlds.get("world") or next(iter(worlds.values()))
+    # A waiting script holds its scene's variables, and would keep the world in memory through them.
+    vars(module).update({name: weakref.proxy(world) for name, value in worlds.items() if value is world})
+    return world
 
 
 @contextmanager
@@ -61,7 +64,7 @@ def blaming_the_scene() -> Iterator[None]:
         frames = [
             frame
             for frame in traceback.extract_tb(error.__traceback__)
-            if not Path(frame.filename).is_relative_to(_OUR_CODE) and Path(frame.filename).name != "contextlib.py"
+            if is_users(frame.filename) and Path(frame.filename).name != "contextlib.py"
         ]
         cause = [str(error)] if isinstance(error, TankyardError) else traceback.format_exception_only(error)
         raise SceneError("".join(["The scene failed.\n", *traceback.format_list(frames), *cause]).rstrip()) from error

@@ -1,9 +1,9 @@
 """A commanded move or rotation: its whole timetable is worked out when it begins."""
 
 import math
-from collections.abc import Callable
 from typing import Literal, NamedTuple
 
+from tankyard.world.scripts import Script
 from tankyard.world.space import Space
 
 Status = Literal["running", "arrived", "blocked", "diverted"]
@@ -27,11 +27,19 @@ class Motion:
         """Seconds from its start to its planned end."""
         self.end_time = space.now + duration
         """When it will arrive, or when it ended."""
-        self.status: Status = "running"
+        self._status: Status = "running"
         self._space = space
         self._extent = extent
         self._phases = phases
-        self._waiting: list[Callable[[], None]] = []  # called when it ends
+        self._waiting: list[Script] = []  # poked when it ends
+
+    def __getstate__(self) -> dict[str, object]:
+        return self.__dict__ | {"_waiting": []}  # no waiting script is copied
+
+    @property
+    def status(self) -> Status:
+        self._space.count_reading()
+        return self._status
 
     @property
     def done(self) -> bool:

@@ -3,9 +3,11 @@
 import threading
 from collections import deque
 from collections.abc import Callable
+from typing import Any
 
 from greenlet import getcurrent, greenlet
 
+from tankyard.world import stalls
 from tankyard.world.checks import WorldError
 from tankyard.world.space import Space
 
@@ -20,8 +22,8 @@ BREATHER = 0.05  # s for which it then waits
 class Script:
     """One element's own line of execution. It starts when there is something to run, and ends when there is not."""
 
-    def __init__(self, space: Space) -> None:
-        self._space = space
+    def __init__(self, space: Space, element: Any) -> None:
+        self._space, self._element = space, element
         self._main: Callable[[], object] | None = None
         self._events: deque[Callable[[], object]] = deque(maxlen=BACKLOG)
         self._greenlet: greenlet | None = None
@@ -31,6 +33,23 @@ class Script:
         self._cancelled = False
         self._tries = 0
         self._last_try = 0.0
+
+    def __str__(self) -> str:
+        return f"{self._element.name}'s {'handler' if self._handling else 'script'}"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_greenlet": None, "_thread": None}
+
+    def check_can_be_copied(self) -> None:
+        if self._greenlet and not self._cancelled:
+            raise WorldError(
+                f"Cannot copy {self}, which is running. Copy the world before it first advances, "
+                "or leave the scripts out with world.copy(scripts=False)."
+            )
+
+    def progress(self) -> dict[str, Any]:
+        """What a copy takes over, of one that is not running."""
+        return {name: getattr(self, name) for name in ("_main", "_events", "_woken", "_tries", "_last_try")}
 
     @property
     def is_current(self) -> bool:
@@ -61,6 +80,19 @@ class Script:
             assert parent is not None
             parent.switch()
 
+    def wait(self, until: float) -> None:
+        rung: list[bool] = []
+        self._space.commands += 1
+        timer = self._space.call_at(until, self._ring, rung)
+        try:
+            self.block(lambda: bool(rung))
+        finally:
+            timer.cancel()
+
+    def _ring(self, rung: list[bool]) -> None:
+        rung.append(True)
+        self.poke()
+
     def count_as_instant(self) -> None:
         """Its last command got nowhere, even if that took a moment."""
         self._last_try = self._space.now
@@ -70,6 +102,19 @@ class Script:
         self._cancelled = True
         if self._greenlet:
             self._space.call_at(self._space.now, self._resume)
+
+    def end(self) -> None:
+        """Cancel it, and unwind it at once if it waits in this thread."""
+        self._cancelled = True
+        if self.is_current:
+            return
+        self._space.scripts.pop(self, None)
+        try:
+            if self._greenlet and self._thread is threading.current_thread():
+                self._greenlet.parent = getcurrent()
+                self._greenlet.throw()
+        finally:
+            self._greenlet = None  # one of another thread is unwound there, now that nothing holds it
 
     def _wake(self) -> None:
         if not self._woken:
@@ -81,13 +126,12 @@ class Script:
     def _resume(self) -> None:
         self._woken = False
         if self._cancelled:
-            if self._greenlet and self._thread is threading.current_thread():
-                self._greenlet.parent = getcurrent()
-                self._greenlet.throw()
+            self.end()
             return
         if not self._greenlet:
             self._greenlet = greenlet(self._run)
             self._thread = threading.current_thread()
+            self._space.scripts[self] = None
         elif self._thread is not threading.current_thread():
             self._wake()
             raise WorldError(
@@ -96,7 +140,13 @@ class Script:
             )
         self._greenlet.parent = getcurrent()
         commands = self._space.commands
-        self._greenlet.switch()
+        stalls.begin_turn(self)
+        try:
+            self._greenlet.switch()
+        finally:
+            stalls.end_turn(self)
+            if not self._greenlet:
+                self._space.scripts.pop(self, None)
         if self._space.commands != commands:
             now = self._space.now
             self._tries = self._tries + 1 if now - self._last_try < INSTANT else 1

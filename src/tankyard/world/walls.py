@@ -6,8 +6,12 @@ from tankyard.errors import SettingError
 from tankyard.world.checks import SMALLEST_RADIUS, between, number
 
 
+class Solid:
+    """What can be hit and sensed: an element or a wall."""
+
+
 @dataclass(frozen=True, eq=False)
-class Wall:
+class Wall(Solid):
     """A fixed line from (x1, y1) to (x2, y2), with no thickness. Both of its sides and its ends are solid."""
 
     x1: float

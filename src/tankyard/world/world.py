@@ -1,25 +1,42 @@
 """The world: what is in it, and the passing of its time."""
 
-import heapq
 import math
+import random
+import sys
+import threading
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar, cast, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tankyard.clock import Clock
 from tankyard.errors import SettingError
-from tankyard.world.checks import LARGEST_SIDE, SMALLEST_RADIUS, PlacementError, WorldError, not_negative, positive
+from tankyard.world.checks import (
+    LARGEST_SIDE,
+    SMALLEST_RADIUS,
+    PlacementError,
+    WorldError,
+    not_negative,
+    positive,
+)
+from tankyard.world.copying import copy_world
 from tankyard.world.elements import Element
 from tankyard.world.physics.agenda import end_of_instant
-from tankyard.world.physics.events import TOUCHING
-from tankyard.world.physics.state import ALARMED, COLLIDED, WALL, Build
+from tankyard.world.physics.queries import Point
+from tankyard.world.physics.state import ALARMED, COLLIDED, CROSSED, NOBODY
+from tankyard.world.placing import check_inside, claim_for_wall, keep_if_clear
+from tankyard.world.senses import Kind, Sighting, checked_most
 from tankyard.world.space import Space
+from tankyard.world.timers import Timer
 from tankyard.world.walls import Wall
+from tankyard.world.zones import Zone
 
-T = TypeVar("T", bound=Element | Wall)
+T = TypeVar("T", bound=Element | Wall | Zone)
+
+MOST_ZONES = 10_000
+_identities = random.Random()  # not the shared one, whose sequence users rely on
 
 # An event this close after a moment counts as at it, so that advance(motion.duration) always sees the motion arrive.
 _ROUNDING = 1 + 1e-15
@@ -33,7 +50,7 @@ class World:
     def __init__(self, width: float, height: float, *, restitution: float = 1) -> None:
         self._width = width = positive("width", width, SMALLEST_RADIUS, LARGEST_SIDE)
         self._height = height = positive("height", height, SMALLEST_RADIUS, LARGEST_SIDE)
-        self._space = Space(width, height)
+        self._space = Space(self, width, height)
         self._time = 0.0
         self._time_residue = 0.0  # what rounding has dropped from the sum of the steps
         self._elements: dict[int, Element] = {}  # by slot, in the order of adding
@@ -50,10 +67,31 @@ class World:
             Wall(0, 0, 0, height, restitution=restitution, name="west border"),
         )
         for wall in self._border:
-            self._claim_for_wall(wall)
+            claim_for_wall(self._space, wall)
 
     def __repr__(self) -> str:
         return f"<World {self._width:g} × {self._height:g} with {len(self._elements)} elements, at {self.time:g} s>"
+
+    def __copy__(self) -> Self:
+        return self.copy()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        with self._space.lock:
+            return cast(Self, copy_world(self, memo))
+
+    def __getstate__(self) -> dict[str, Any]:
+        self.copy()  # refuses by name what a pickle could not keep either
+        return self.__dict__ | self._standing_still()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __del__(self) -> None:
+        if getattr(getattr(self, "_space", None), "scripts", None) and not sys.is_finalizing():
+            World.close(self)
 
     @property
     def width(self) -> float:
@@ -67,6 +105,7 @@ class World:
     def time(self) -> float:
         """Simulated seconds since the world was made. In a script or handler, the instant of its event."""
         with self._space.lock:
+            self._space.count_reading()
             return self._space.now if self._advancing else self._time
 
     @property
@@ -82,6 +121,11 @@ class World:
             return tuple(self._walls)
 
     @property
+    def zones(self) -> tuple[Zone, ...]:
+        with self._space.lock:
+            return tuple(self._space.zones.owners)
+
+    @property
     def border(self) -> tuple[Wall, Wall, Wall, Wall]:
         """The south, east, north and west sides."""
         return self._border
@@ -89,12 +133,14 @@ class World:
     @property
     def collisions(self) -> int:
         """How many there have been."""
+        self._space.count_reading()
         return int(self._space.header["collisions"])
 
     @property
     def at_rest(self) -> bool:
         """Whether nothing moves, spins or is waiting to."""
         with self._space.lock:
+            self._space.count_reading(10)
             return self._space.rest_time() <= self._space.now
 
     def poses(self) -> NDArray[np.float64]:
@@ -106,22 +152,28 @@ class World:
         return self._readings()[:, 3:]
 
     def add(self, thing: T) -> T:
-        """Put a ball, a rover or a wall into the world, and return it. It may touch others, but not overlap them."""
+        """Put a ball, a rover, a wall or a zone into the world, and return it. Solid things may not overlap."""
         with self._space.lock:
             if isinstance(thing, Wall):
                 self._add_wall(thing)
             elif isinstance(thing, Element):
                 self._add_element(thing)
+            elif isinstance(thing, Zone):
+                self._add_zone(thing)
             else:
-                raise SettingError(f"A world holds balls, rovers and walls, such as Ball(x=1, y=1), not {thing!r}.")
+                raise SettingError(f"A world holds balls, rovers, walls and zones, such as Ball(1, 1), not {thing!r}.")
         return thing
 
-    def remove(self, thing: Element | Wall) -> None:
+    def remove(self, thing: Element | Wall | Zone) -> None:
         """Take something out. An element's script ends, and it keeps its last pose."""
         with self._space.lock:
+            if isinstance(thing, Zone) and thing._space is self._space:
+                self._space.remove_zone(thing)
+                thing._space = None
+                return
             if isinstance(thing, Wall) and thing in self._walls:
                 slot = self._walls.pop(thing)
-            elif isinstance(thing, Element) and thing._world is self:
+            elif isinstance(thing, Element) and thing._drive and thing._drive.space is self._space:
                 slot = thing._driver().slot
                 thing._leave()
                 del self._elements[slot]
@@ -130,12 +182,70 @@ class World:
                 raise WorldError(f"Cannot remove {thing}: it is not something that was added to this world.")
             self._space.release(slot)
 
-    def after(self, seconds: float, callback: Callable[[], object]) -> None:
-        """Call a function at exactly that many simulated seconds from now."""
-        if not callable(callback):
-            raise SettingError(f"after() needs a function to call, such as lambda: rover.move(1), not {callback!r}.")
+    def copy(self, *, scripts: bool = True) -> Self:
+        """Another world, which goes on exactly as this one would, and apart from it.
+
+        A running script cannot be copied. With `scripts=False`, the copy's rovers only finish their present motions.
+        """
         with self._space.lock:
-            self._space.call_at(self._space.now + not_negative("seconds", seconds), callback)
+            return cast(Self, copy_world(self, {}, scripts=scripts))
+
+    @overload
+    def find(self, thing: str) -> Any: ...
+    @overload
+    def find(self, thing: T) -> T: ...
+    def find(self, thing: Any) -> Any:
+        """The first element, zone or wall of a name; or this world's twin of something in its original, or a copy."""
+        with self._space.lock:
+            if isinstance(thing, Element) and thing._drive:
+                likely = self._elements.get(thing._drive.slot)
+                if likely is not None and likely._identity == thing._identity:
+                    return likely
+            things: list[Any] = [*self._elements.values(), *self._space.zones.owners]
+            if isinstance(thing, Element | Zone):
+                found = (each for each in things if each._identity == thing._identity)
+            elif isinstance(thing, Wall):
+                found = (wall for wall in (*self._walls, *self._border) if vars(wall) == vars(thing))
+            else:
+                found = (each for each in (*things, *self._walls, *self._border) if each.name == thing)
+            for each in found:
+                return each
+        raise WorldError(f"This world has no {thing!r}. It may have been removed, or added after the copy was made.")
+
+    def close(self) -> None:
+        """End every script and handler that is waiting, so that nothing of theirs keeps the world in memory."""
+        with self._space.lock:
+            if self._advancing:
+                raise WorldError("A script or handler cannot close the world. To end the run, use stop().")
+            for script in list(self._space.scripts):
+                script.end()
+            self._space.hold(self)
+
+    def ray(
+        self, start: Point, heading: float, reach: float = math.inf, *, width: float = 0, kind: Kind = None
+    ) -> Sighting | None:
+        """The first thing along a heading from a point. These four are an element's senses, from anywhere."""
+        return self._space.senses.ray(NOBODY, start, heading, reach, width, kind)
+
+    def can_see(self, start: Element | Zone | Point, target: Element | Zone | Point, *, kind: Kind = None) -> bool:
+        """Whether nothing is on the line between two points or elements."""
+        return self._space.senses.can_see(start, target, kind)
+
+    def nearest(self, point: Point, kind: Kind = None, reach: float = math.inf) -> Sighting | None:
+        found: Sighting | None = self._space.senses.near(NOBODY, point, reach, kind, 1, False)
+        return found
+
+    def within(self, point: Point, reach: float, kind: Kind = None, *, most: int | None = None) -> list[Sighting]:
+        found: list[Sighting] = self._space.senses.near(NOBODY, point, reach, kind, checked_most(most), True)
+        return found
+
+    def after(self, seconds: float, callback: Callable[..., object], *args: Any) -> Timer:
+        """Call a function, with these arguments, at exactly that many simulated seconds from now."""
+        if not callable(callback):
+            raise SettingError(f"after() needs a function to call, as in after(2, rover.move, 1), not {callback!r}.")
+        with self._space.lock:
+            self._space.count_reading(5)
+            return self._space.call_at(self._space.now + not_negative("seconds", seconds), callback, *args)
 
     def advance(self, seconds: float) -> None:
         """Let simulated time pass, as fast as it can be computed. One call and many shorter ones end the same."""
@@ -214,8 +324,14 @@ class World:
         if clock := self._clock:
             clock.stop()
 
+    def _standing_still(self) -> dict[str, Any]:
+        """What differs in a copy: nothing is advancing it."""
+        time, residue = (self._space.now, 0.0) if self._advancing else (self._time, self._time_residue)
+        return {"_time": time, "_time_residue": residue, "_advancing": False, "_stopping": False, "_clock": None}
+
     def _readings(self) -> NDArray[np.float64]:
         with self._space.lock:
+            self._space.count_reading(5)
             if self._slots is None:
                 self._slots = np.fromiter(self._elements, np.intp, len(self._elements))
             readings = self._space.poses(self._slots)
@@ -238,8 +354,10 @@ class World:
         if self._advancing:
             raise WorldError("A script or handler cannot advance the world. To let time pass there, use wait().")
         limit = target * _ROUNDING
-        if space.next_event <= limit or (space.timers and space.timers[0][0] <= limit):
+        timers = space.timers.heap
+        if space.next_event <= limit or (timers and timers[0][0] <= limit):
             self._advancing, self._stopping = True, False
+            space.advancer, space.readings = threading.get_ident(), 0
             try:
                 self._handle_events(limit)
             except BaseException:
@@ -247,7 +365,9 @@ class World:
                 space.recover()
                 raise
             finally:
-                self._advancing = False
+                self._advancing, space.advancer = False, 0
+                if space.scripts or space._world is not self:
+                    space.hold(self)
                 if self._stopping:
                     self._time, self._time_residue = space.now, 0.0
             if self._stopping:
@@ -259,7 +379,7 @@ class World:
     def _handle_events(self, limit: float) -> None:
         """Handle everything up to `limit` in order of time. At one instant, collisions come before scripts."""
         space = self._space
-        timers = space.timers
+        timers = space.timers.heap
         while not self._stopping:
             timer = timers[0][0] if timers else math.inf
             until = end_of_instant(timer) if timer <= limit else limit
@@ -269,9 +389,11 @@ class World:
                     space.owners[space.header["first"]]._drive.reach_alarm()
                 elif outcome == COLLIDED:
                     self._report_collision(space.header)
+                elif outcome == CROSSED and space.header["second"] != NOBODY:
+                    self._report_crossing(space.header["first"], space.header["second"])
             elif timer <= limit:
                 space.now = space.last_timer = max(timer, space.now)
-                heapq.heappop(timers)[2]()
+                space.timers.ring_first()
             else:
                 return
 
@@ -282,30 +404,36 @@ class World:
         if isinstance(second, Element):
             second._collided(first, normal, closing)
 
+    def _report_crossing(self, slot: int, index: int) -> None:
+        element, zones = self._space.owners[slot], self._space.zones
+        handler = "on_enter" if zones.inside[slot, index] else "on_leave"
+        element._crossed(zones.owners[index], handler)
+        getattr(zones.owners[index], handler)(element)
+
+    def _add_zone(self, zone: Zone) -> None:
+        if not hasattr(zone, "_shape"):
+            raise WorldError(f"{type(zone).__name__}.__init__ must call super().__init__(x, y, ...).")
+        if zone._space is not None:
+            raise WorldError(f"{zone} is in a world already. Remove it from there first, or add a new one.")
+        if (min(max(zone.x, 0), self._width), min(max(zone.y, 0), self._height)) not in zone:
+            raise PlacementError(f"Cannot place {zone}: it lies outside the {self._width:g} × {self._height:g} world.")
+        if len(self._space.zones.owners) == MOST_ZONES:
+            raise WorldError(f"A world holds at most {MOST_ZONES:,} zones. Remove some, or make them larger.")
+        self._space.add_zone(zone, zone._shape)
+        zone._space, zone._identity = self._space, _identities.getrandbits(62)
+
     def _add_element(self, element: Element) -> None:
         if not hasattr(element, "_outside"):
             raise WorldError(f"{type(element).__name__}.__init__ must call super().__init__(x, y, ...).")
-        if element._world is not None:
+        if element._drive is not None:
             raise WorldError(f"{element} is in a world already. Remove it from there first, or add a new one.")
         position = element._outside[0]
-        self._check_inside(element, position)
-        slot = self._keep_if_clear(self._space.claim(element, element._build(), position))
+        check_inside(self._space, element.name, element.radius, position)
+        slot = keep_if_clear(self._space, self._space.claim(element, element._build(), position))
         self._elements[slot] = element
         self._slots = None
-        element._enter(self, slot)
-
-    def _check_room(self, element: Element, position: complex) -> None:
-        """Refuse a position where an element of this world would not fit."""
-        slot = element._driver().slot
-        path, driven = self._space.paths[slot].item(), element.moving is not None
-        self._check_inside(element, position)
-        self._space.roll(slot, position, 1j, 0.0, 0.0)
-        self._space.renew(slot)
-        try:
-            self._check_clear(slot)
-        finally:
-            self._space.paths[slot], self._space.bodies["driven"][slot] = path, driven
-            self._space.renew(slot)
+        element._identity = _identities.getrandbits(62)
+        element._enter(self._space, slot)
 
     def _add_wall(self, wall: Wall) -> None:
         if wall in self._walls:
@@ -314,33 +442,4 @@ class World:
             0 <= y <= self._height for y in (wall.y1, wall.y2)
         ):
             raise PlacementError(f"Cannot place {wall}: it leaves the {self._width:g} × {self._height:g} world.")
-        self._walls[wall] = self._keep_if_clear(self._claim_for_wall(wall))
-
-    def _claim_for_wall(self, wall: Wall) -> int:
-        start = complex(wall.x1, wall.y1)
-        span = complex(wall.x2, wall.y2) - start
-        return self._space.claim(wall, Build(WALL, wall.restitution, length=abs(span)), start, span / abs(span))
-
-    def _keep_if_clear(self, slot: int) -> int:
-        try:
-            self._check_clear(slot)
-        except PlacementError:
-            self._space.release(slot)
-            raise
-        return slot
-
-    def _check_clear(self, slot: int) -> None:
-        other, overlap = self._space.overlap(slot)
-        if other is not None:
-            raise PlacementError(
-                f"Cannot place {self._space.owners[slot]}: it overlaps {other} by {overlap:.3g} m. "
-                "Move one of them, or make it smaller."
-            )
-
-    def _check_inside(self, element: Element, position: complex) -> None:
-        x, y, margin = position.real, position.imag, element.radius - TOUCHING
-        if not (margin <= x <= self._width - margin and margin <= y <= self._height - margin):
-            raise PlacementError(
-                f"Cannot place {element.name} at ({x:g}, {y:g}): with radius {element.radius:g}, "
-                f"it does not lie inside the {self._width:g} × {self._height:g} world."
-            )
+        self._walls[wall] = keep_if_clear(self._space, claim_for_wall(self._space, wall))

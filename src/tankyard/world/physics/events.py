@@ -22,6 +22,8 @@ from tankyard.world.physics.agenda import (
     rank_of_ending,
 )
 from tankyard.world.physics.bounces import collide, halt
+from tankyard.world.physics.calling import always_alike
+from tankyard.world.physics.crossings import cross_next
 from tankyard.world.physics.grid import file, gather, unfile
 from tankyard.world.physics.impacts import find_impact, noise, on_course, separation, steady_wait
 from tankyard.world.physics.paths import coast, set_path, travel
@@ -30,6 +32,7 @@ from tankyard.world.physics.state import (
     ALARMED,
     BALL,
     COLLIDED,
+    CROSSED,
     NOBODY,
     PATH_END,
     REACHED,
@@ -45,15 +48,28 @@ OVERSHOOT = 1e-6  # s: a search for an impact passes it slightly, and then steps
 TOUCHING = 1e-9  # m: bodies may be placed overlapping by this much, since a tight rack is computed with rounding
 
 
+@always_alike
 @entry_point
-def run_until(state: State, limit: float) -> tuple[int, float]:
+def run_until(state: State, zones: NDArray[Any], inside: NDArray[np.bool_], limit: float) -> tuple[int, float]:
     """Handle events up to `limit`, or to one that Python must see.
 
     Returns why it stopped, and when: for REACHED, that is the time of the next event.
     """
     header, bodies, agenda = state.header[0], state.bodies, state.agenda
-    while agenda[1].time <= limit:
+    looks = 0
+    while True:
         now, slot = agenda[1].time, agenda[1].slot
+        if header.zones and state.crossings[1].time < now:
+            now, slot = state.crossings[1].time, state.crossings[1].slot
+            if now > limit:
+                return REACHED, now
+            header.first, header.second = slot, cross_next(state, zones, inside, slot, now)
+            looks += 1
+            if header.second != NOBODY or looks == EVENTS_IN_A_STRETCH:
+                return CROSSED, now
+            continue
+        if now > limit:
+            return REACHED, now
         body = bodies[slot]
         partner: Any = np.int64(body.partner)  # as wide as `slot`, or `predict` would be compiled twice
         collides = partner >= 0 and bodies[partner].version == body.partner_version
@@ -87,7 +103,6 @@ def run_until(state: State, limit: float) -> tuple[int, float]:
         predict(state, slot, now)
         if outcome != REACHED:
             return outcome, now
-    return REACHED, agenda[1].time
 
 
 @kernel
@@ -164,8 +179,11 @@ def predict(state: State, slot: int, now: float) -> None:
     if partner >= 0:
         body.partner_version = bodies[partner].version
     queue(state.agenda, slot, due)
+    if header.zones:
+        queue(state.crossings, slot, now)
 
 
+@always_alike
 @entry_point
 def renew(state: State, start: int, stop: int, now: float) -> None:
     """Take note that Python has changed, added or removed the bodies in a range of slots."""
@@ -190,6 +208,7 @@ def roll(bodies: NDArray[Any], slot: int, time: float, at: complex, course: comp
     set_path(bodies[slot], time, at, course, speed, gain)
 
 
+@always_alike
 @entry_point
 def find_overlap(state: State, slot: int, now: float, use_grid: bool) -> tuple[int, float]:
     """A slot that overlaps this one, or NOBODY, and by how much."""

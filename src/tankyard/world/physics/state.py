@@ -16,7 +16,7 @@ PATH_END = -2
 ALARM = -3
 
 # Why `run_until` returned.
-REACHED, COLLIDED, ALARMED, TIRED = range(4)
+REACHED, COLLIDED, ALARMED, TIRED, CROSSED = range(5)
 
 # A body's path, its place in the grid and its next event: two cache lines. The first is all that a neighbour reads,
 # and that is what keeps the cost of a collision level as a world outgrows the cache.
@@ -77,6 +77,8 @@ MATTER = np.dtype(
 
 NODE = np.dtype([("time", "f8"), ("slot", "i8")], align=True)
 
+ZONE = np.dtype([("centre", "c16"), ("half", "c16"), ("radius", "f8")], align=True)
+
 HEADER = np.dtype(
     [
         ("slots", "i8"),  # how many have ever been used
@@ -85,10 +87,11 @@ HEADER = np.dtype(
         ("depth", "f8"),  # m: an overlap shallower than this is rounding, and no collision
         ("instant", "f8"),  # s: when the latest event was; see agenda.py
         ("instant_end", "f8"),  # s: events up to this are at that instant too
+        ("zones", "i8"),
         ("events", "i8"),
         ("collisions", "i8"),
         ("first", "i8"),  # the rest describe the event that `run_until` returned for
-        ("second", "i8"),
+        ("second", "i8"),  # for a crossing, the zone
         ("normal", "c16"),  # unit vector from the second towards the first
         ("closing", "f8"),  # m/s
     ],
@@ -97,7 +100,7 @@ HEADER = np.dtype(
 
 
 class Build(NamedTuple):
-    """What is fixed about a body."""
+    """What a body is made of."""
 
     kind: int
     restitution: float
@@ -109,11 +112,20 @@ class Build(NamedTuple):
     watched: bool = False
 
 
+class ZoneShape(NamedTuple):
+    """One ZONE: a rectangle has half its size in `half`, and a circle has a `radius`."""
+
+    centre: complex
+    half: complex
+    radius: float
+
+
 class State(NamedTuple):
     header: NDArray[Any]  # one HEADER
     bodies: NDArray[Any]
     matter: NDArray[Any]
     agenda: NDArray[Any]  # a tournament tree of NODEs: the next event at 1, and slot i's own at capacity + i
+    crossings: NDArray[Any]  # likewise, for when to look at the zones; empty until there are any
     buckets: NDArray[np.int32]  # each bucket's first body; the last bucket lists those too large for a cell
     wall_starts: NDArray[np.int32]  # bucket b's walls are wall_slots[wall_starts[b]:wall_starts[b + 1]]
     wall_slots: NDArray[np.int32]

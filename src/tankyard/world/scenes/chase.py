@@ -1,4 +1,4 @@
-"""Two rovers chase one ball, steering in arcs, and back off when they are blocked."""
+"""Two rovers chase one ball, steering in arcs, and back off when they are blocked. It is never left lying."""
 
 from tankyard.world import Ball, Collision, Rover, Wall, World
 
@@ -22,5 +22,15 @@ class Chaser(Rover):
             self.move(0.8)
 
 
+def keep_in_play(ball: Ball, lain: int) -> None:
+    """Send the ball back to the middle: soon from a corner, where no rover can get behind it."""
+    lain = 0 if ball.speed else lain + 1
+    cornered = min(ball.x, 12 - ball.x) < 0.4 and min(ball.y, 8 - ball.y) < 0.4
+    if lain > (1 if cornered else 20):
+        ball.roll(3, ball.bearing_to((6, 4)))
+    ball.world.after(1, keep_in_play, ball, lain)
+
+
+keep_in_play(ball, 0)
 world.add(Chaser(1, 1, radius=0.3, speed=2, rotation_speed=140, acceleration=3, name="Red", color="#ff5d5d"))
 world.add(Chaser(11, 7, radius=0.3, speed=1.7, rotation_speed=200, acceleration=4, name="Blue", color="#4da3ff"))

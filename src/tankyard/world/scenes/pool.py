@@ -21,4 +21,4 @@ for row, numbers in enumerate(RACK):
         add_ball(x, y, str(number), COLORS[number % 8])
 
 cue = add_ball(LENGTH / 4, WIDTH / 2 + 0.12, "Cue", "#f8f5ec")
-world.after(0.5, lambda: cue.roll(8, direction=cue.bearing_to(world.elements[0]) - 0.2))
+world.after(0.5, cue.roll, 8, cue.bearing_to(world.elements[0]) - 0.2)

@@ -2,19 +2,34 @@
 
 import { element, FONT, rem, setText, tinted, wrappable } from "viewer/dom.js";
 import { fixed } from "viewer/figures.js";
-import { drawElement, drawFloor, drawSelection, drawTrail, drawWalls, gridStep } from "viewer/stages/world/art.js";
+import {
+  drawElement,
+  drawFloor,
+  drawSelection,
+  drawSense,
+  drawTrail,
+  drawWalls,
+  drawZone,
+  gridStep,
+  withinField,
+} from "viewer/stages/world/art.js";
 import { corner, decodeFrames, poseAt, poseIn } from "viewer/stages/world/frames.js";
 
 const PALETTE = ["#4da3ff", "#ffb638", "#5fe0a0", "#ff7a76", "#c08cff", "#4fd8e8", "#f58ad0", "#c3e05f"];
 const TRAILS = [0, 2, 20]; // seconds
 const TRAIL_POINTS = 6000; // in a picture of a crowd, where only a sample and the selected element have trails
 const CROWD = 24; // elements; beyond this, only the selected one is named on the field
+const SENSE_SECONDS = 0.5; // for which a reading shows, unless its element takes another of that sort
+const SORT_OF_MARK = [0, 0, 1, 1, 2, 2];
+const MOST_SENSES = 3000; // in a picture
+const NEUTRAL = "#aab6cb";
 const LISTED = 100;
 const LABEL_LINE = /.{1,24}$|.{7,23}[ _/]|.{24}/gu; // broken between words where it can be
 
 export default class WorldStage {
   keys = [
     { keys: ["t"], label: "T", does: "Trails: off, short, long", act: () => this.#setTrails(this.trails + 1) },
+    { keys: ["s"], label: "S", does: "Senses: on or off", act: () => this.#showSenses(!this.kept.senses) },
     {
       keys: ["n"],
       label: "N",
@@ -48,11 +63,15 @@ export default class WorldStage {
     this.trailButtons = TRAILS.map((seconds, index) =>
       element("button.pill", { onclick: () => this.#setTrails(index) }, seconds ? `${seconds} s` : "Off"),
     );
+    this.senseButtons = [false, true].map((on) =>
+      element("button.pill", { onclick: () => this.#showSenses(on) }, on ? "Show" : "Hide"),
+    );
     const size = `${width} × ${height} m, in squares of ${+gridStep(this.field).toPrecision(1)} m`;
     const headings = ["", "x", "y", "heading", "m/s"].map((name) => element("th", name));
     panel.append(
       element("section", element("h2", "World"), element("p.facts", size), this.counts),
       element("section.world-trails", element("h2", "Trails"), this.trailButtons),
+      element("section.world-trails", element("h2", "Senses"), this.senseButtons),
       element(
         "section",
         this.unlisted,
@@ -61,6 +80,8 @@ export default class WorldStage {
     );
     kept.trails ??= 1;
     this.#showTrails();
+    kept.senses ??= true;
+    this.#markSenseButtons();
   }
 
   /** An identity. */
@@ -73,6 +94,10 @@ export default class WorldStage {
   }
 
   get lookBack() {
+    return Math.max(this.#trailFrames, Math.ceil(SENSE_SECONDS / this.frameSeconds));
+  }
+
+  get #trailFrames() {
     return Math.ceil(TRAILS[this.trails] / this.frameSeconds);
   }
 
@@ -93,14 +118,24 @@ export default class WorldStage {
     });
     const chosen = shown.find(({ identity }) => identity === this.selected);
     drawFloor(context, view);
-    if (this.lookBack) {
-      const oneIn = shown.length <= CROWD ? 1 : Math.ceil((shown.length * this.lookBack) / TRAIL_POINTS);
+    const fixtures = Array.from(walls, this.#look, this);
+    const zones = fixtures.filter(({ kind }) => kind === "zone");
+    withinField(context, view, () => {
+      for (const zone of zones) drawZone(context, view, zone, zone.colour ?? NEUTRAL);
+      if (this.kept.senses) this.#drawSenses(context, view, moment, shown, chosen);
+    });
+    if (this.#trailFrames) {
+      const oneIn = shown.length <= CROWD ? 1 : Math.ceil((shown.length * this.#trailFrames) / TRAIL_POINTS);
       const trailed = shown.filter((each) => each === chosen || each.identity % oneIn === 0);
-      const length = Math.min(this.lookBack, moment.tick + 1);
+      const length = Math.min(this.#trailFrames, moment.tick + 1);
       const past = Array.from({ length }, (_, back) => moment.frameAt(moment.tick - back));
-      for (const each of trailed) drawTrail(context, view, this.#trail(each, past), this.lookBack, each.colour);
+      for (const each of trailed) drawTrail(context, view, this.#trail(each, past), this.#trailFrames, each.colour);
     }
-    drawWalls(context, view, Array.from(walls, this.#look, this));
+    drawWalls(
+      context,
+      view,
+      fixtures.filter(({ kind }) => kind === "wall"),
+    );
     for (const { look, pose, colour } of shown) drawElement(context, view, look, pose, colour);
     if (chosen) drawSelection(context, view, chosen.look, chosen.pose);
     const rovers = shown.length > CROWD ? [] : shown.filter((each) => each !== chosen && each.look.kind === "rover");
@@ -108,6 +143,40 @@ export default class WorldStage {
       const away = look.radius * view.scale + view.rem;
       view.tag(context, look.name.match(LABEL_LINE) ?? [""], pose.x, pose.y, { downs: [away, -away] });
     }
+    for (const {
+      name,
+      ends: [x, y, width],
+    } of zones.length > CROWD ? [] : zones) {
+      if (name && width * view.scale > 5 * view.rem && x > 0 && y > 0 && x < view.field.width && y < view.field.height)
+        view.tag(context, name.match(LABEL_LINE) ?? [""], x, y, { downs: [0] });
+    }
+  }
+
+  /** Each element's latest readings of each sort, which fade. With one selected, only its own. */
+  #drawSenses(context, view, moment, shown, chosen) {
+    const frames = Math.ceil(SENSE_SECONDS / this.frameSeconds);
+    const latest = new Map(); // how far back, by element and sort
+    let [colours, room] = [null, MOST_SENSES];
+    for (let back = 0; back < frames && back <= moment.tick; back++) {
+      for (const sense of moment.frameAt(moment.tick - back)?.senses ?? []) {
+        const key = 3 * sense.identity + SORT_OF_MARK[sense.mark];
+        if (!latest.has(key)) latest.set(key, back);
+        if (latest.get(key) !== back || (chosen && chosen.identity !== sense.identity)) continue;
+        if (room-- === 0) return;
+        colours ??= new Map(shown.map(({ identity, colour }) => [identity, colour]));
+        drawSense(context, view, sense, colours.get(sense.identity) ?? NEUTRAL, 1 - back / frames);
+      }
+    }
+  }
+
+  #showSenses(on) {
+    this.kept.senses = on;
+    this.#markSenseButtons();
+    this.redraw();
+  }
+
+  #markSenseButtons() {
+    for (const [on, button] of this.senseButtons.entries()) button.ariaPressed = Boolean(on) === this.kept.senses;
   }
 
   updatePanel({ frame, tick, round }) {
@@ -242,7 +311,7 @@ export default class WorldStage {
 }
 
 function readLook([kind, ...values]) {
-  const [radius, name, colour] = values;
+  const [radius, [name, colour]] = [values[0], values.slice(-2)];
   const known = CSS.supports("color", String(colour)) ? String(colour) : null;
   return { kind, ends: values, radius: Math.abs(radius) || 0, name: String(name), colour: known };
 }

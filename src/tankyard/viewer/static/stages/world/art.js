@@ -1,4 +1,4 @@
-// How a world's floor, walls, balls and rovers are drawn, in field coordinates.
+// How a world's floor, zones, walls, balls, rovers and senses are drawn, in field coordinates.
 
 const TURN = 2 * Math.PI;
 const WALL = "#aab6cb";
@@ -30,6 +30,52 @@ export function drawWalls(context, view, walls) {
   }
   Object.assign(context, { strokeStyle: WALL, lineWidth: 3 / view.scale, lineCap: "round" });
   context.stroke();
+}
+
+export function drawZone(context, view, { ends: [x, y, width, height, round] }, colour) {
+  context.beginPath();
+  if (round) context.arc(x, y, Math.abs(width) / 2, 0, TURN);
+  else context.rect(x - width / 2, y - height / 2, width, height);
+  Object.assign(context, { fillStyle: colour, strokeStyle: colour, lineWidth: 1.5 / view.scale, globalAlpha: 0.14 });
+  context.fill();
+  context.globalAlpha = 0.7;
+  context.stroke();
+  context.globalAlpha = 1;
+}
+
+// By mark: a ray that hit or missed, a line of sight that was clear or blocked, something near, and a range.
+const SENSES = [
+  { alpha: 0.8, dot: true },
+  { alpha: 0.35 },
+  { alpha: 1, width: 2 },
+  { alpha: 0.7, dash: [6, 4], dot: true },
+  { alpha: 0.7, dash: [1.5, 3], dot: true },
+  { alpha: 0.35, dash: [4, 4], circle: true },
+];
+
+export function drawSense(context, view, { mark, ends: [x, y, endX, endY] }, colour, strength) {
+  const { alpha = 0, width = 1, dash = [], dot, circle } = SENSES[mark] ?? {};
+  Object.assign(context, { strokeStyle: colour, lineWidth: width / view.scale, globalAlpha: alpha * strength });
+  const length = Math.hypot(endX - x, endY - y);
+  context.setLineDash(length * view.scale < 1e4 ? dash.map((pixels) => pixels / view.scale) : []); // or it takes long
+  context.beginPath();
+  if (circle) context.arc(x, y, length, 0, TURN);
+  else {
+    context.moveTo(x, y);
+    context.lineTo(endX, endY);
+  }
+  context.stroke();
+  if (dot) disc(context, endX, endY, 2.5 / view.scale, colour);
+}
+
+/** Draws with all that is outside the field cut off. */
+export function withinField(context, { field }, draw) {
+  context.save();
+  context.beginPath();
+  context.rect(0, 0, field.width, field.height);
+  context.clip();
+  draw();
+  context.restore();
 }
 
 function disc(context, x, y, radius, fill) {

@@ -1,25 +1,36 @@
 // A world's chunks as frames, and the poses between two frames. docs/world.md has the bytes.
 
 const COLUMNS = 5; // x, y, heading, and velocity along x and y
+const SENSE_SIZE = 7;
 
-/** Each frame is {cast, collisions, value(column, index)}. The cast lists who is in the chunk's frames. */
-export function decodeFrames(bytes, { count, elements, walls }, units) {
+/** Each frame is {cast, collisions, senses, value(column, index)}. The cast lists who is in the chunk's frames. */
+export function decodeFrames(bytes, { count, elements, walls, senses = 0 }, units) {
   const castSize = 2 * elements + walls;
-  if (!(elements >= 0 && walls >= 0) || bytes.length !== 8 * count + 4 * (castSize + COLUMNS * elements * count)) {
+  const seriesEnd = castSize + COLUMNS * elements * count;
+  if (
+    !(elements >= 0 && walls >= 0 && senses >= 0) ||
+    bytes.length !== 8 * count + 4 * (seriesEnd + SENSE_SIZE * senses)
+  ) {
     throw new Error("a chunk is not of the size that its elements call for");
   }
   const collisions = new Float64Array(bytes.buffer, 0, count);
   const numbers = new Int32Array(bytes.buffer, 8 * count);
-  const series = numbers.subarray(castSize);
+  const series = numbers.subarray(castSize, seriesEnd);
   for (let start = 0; start < series.length; start += count) {
     for (let pass = 0; pass < 2; pass++)
       for (let at = start + 1; at < start + count; at++) series[at] += series[at - 1];
   }
   const [identities, looks] = [numbers.subarray(0, elements), numbers.subarray(elements, 2 * elements)];
   const cast = new Cast(identities, looks, numbers.subarray(2 * elements, castSize));
+  const sensed = Array.from(collisions, () => []);
+  for (let at = seriesEnd; at < numbers.length; at += SENSE_SIZE) {
+    const [frame, identity, mark, ...ends] = numbers.subarray(at, at + SENSE_SIZE);
+    sensed[frame]?.push({ identity, mark, ends: ends.map((value) => value * units[0]) });
+  }
   return Array.from(collisions, (total, offset) => ({
     cast,
     collisions: total,
+    senses: sensed[offset],
     value: (column, index) => series[(column * elements + index) * count + offset] * units[column],
   }));
 }
