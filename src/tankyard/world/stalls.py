@@ -9,6 +9,7 @@ from typing import Any
 
 from tankyard.errors import TankyardWarning
 from tankyard.world.checks import is_users
+from tankyard.world.physics import calling
 
 PATIENCE = 10.0  # s of real time
 
@@ -43,9 +44,12 @@ def _watch() -> None:
 
 def _warn_of_stalls() -> None:
     for script, (began, thread) in _turns.copy().items():
-        if time.monotonic() - began > PATIENCE:
+        stack = traceback.extract_stack(sys._current_frames().get(thread))
+        if any(each.filename == calling.__file__ for each in stack):  # its first sense is being compiled
+            if script in _turns:
+                _turns[script] = time.monotonic(), thread
+        elif time.monotonic() - began > PATIENCE:
             end_turn(script)  # once is enough
-            stack = traceback.extract_stack(sys._current_frames().get(thread))
             lines = [f" It is at {each.filename}, line {each.lineno}." for each in stack if is_users(each.filename)]
             warnings.warn(
                 f"{script} has held its world still for {PATIENCE:g} s.{lines[0] if lines else ''} "
