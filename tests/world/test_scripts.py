@@ -210,6 +210,16 @@ def test_a_world_that_is_let_go_ends_its_scripts_and_is_freed():
     assert ([each() for each in references], ended) == ([None, None], [True])
 
 
+def test_a_rover_whose_world_was_let_go_says_so():
+    world = World(10, 10)
+    rover = world.add(Rover(1, 1, script=lambda rover: rover.move(5)))
+    world.advance(1)
+    del world
+    assert rover.y == 2
+    with pytest.raises(WorldError, match="Keep it in a variable"):
+        rover.world.advance(1)
+
+
 def test_closing_frees_a_world_that_its_own_script_holds():
     def start():
         with World(10, 10) as world:

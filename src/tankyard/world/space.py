@@ -139,6 +139,11 @@ class Space:
         """Python never collects a waiting script, or what that refers to. So while one waits, the link is weak."""
         self._world = weakref.ref(world) if self.scripts else world
 
+    def end_scripts(self) -> None:
+        with self.lock:
+            for script in list(self.scripts):
+                script.end()
+
     def call_at(self, time: float, callback: Callable[..., object], *args: Any) -> Timer:
         self.timers.push(timer := Timer(self, time, callback, args))
         return timer

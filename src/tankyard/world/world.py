@@ -91,7 +91,7 @@ class World:
 
     def __del__(self) -> None:
         if getattr(getattr(self, "_space", None), "scripts", None) and not sys.is_finalizing():
-            World.close(self)
+            self._space.end_scripts()
 
     @property
     def width(self) -> float:
@@ -217,8 +217,7 @@ class World:
         with self._space.lock:
             if self._advancing:
                 raise WorldError("A script or handler cannot close the world. To end the run, use stop().")
-            for script in list(self._space.scripts):
-                script.end()
+            self._space.end_scripts()
             self._space.hold(self)
 
     def ray(
