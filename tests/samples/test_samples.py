@@ -25,7 +25,7 @@ def numbers(result):
     return result.ticks, [(score.total, score.firsts) for score in result.scores]
 
 
-@pytest.mark.parametrize("name", BUNDLED)
+@pytest.mark.parametrize("name", [name for name in BUNDLED if name != "Ace"])  # which is a folder
 def test_a_copy_of_its_file_plays_just_as_the_bundled_robot_does(name, tmp_path):
     files = [shutil.copy(FOLDER / f"{member.partition(':')[0]}.py", tmp_path) for member in BUNDLED[name]]
     copy = files[0] if len(files) == 1 else Team(name, files)

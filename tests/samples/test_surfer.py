@@ -1,4 +1,4 @@
-"""The champion."""
+"""The strongest of the plain robots."""
 
 import pytest
 
@@ -6,7 +6,7 @@ from tankyard import Battle, Entrant
 from tankyard.replay.spectator import Spectator
 from tankyard.samples import BUNDLED
 
-OPPONENTS = [name for name in BUNDLED if name not in ("Surfer", "Squad", "Warden")]
+OPPONENTS = [name for name in BUNDLED if name not in ("Surfer", "Ace", "Squad", "Warden")]
 
 
 class Onlooker(Spectator):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 from tankyard.battle.contestant import inspect_robot
 from tankyard.entrants.collection import is_collection, robots_at
@@ -14,6 +15,8 @@ from tankyard.entrants.leftovers import fault_of, passed_over, warn_of_leftovers
 from tankyard.entrants.sides import Side
 from tankyard.errors import RobotLoadError
 from tankyard.hosting.confinement.isolations import isolation_of
+from tankyard.robot.basic import Robot
+from tankyard.robot.inspection import describe
 from tankyard.samples import BUNDLED
 from tankyard.settings import Hosting
 
@@ -32,7 +35,14 @@ class Listing:
 
 
 def bundled_listings() -> list[Listing]:
-    return [_listing(name, bundled_side(name), Hosting("none")) for name in BUNDLED]
+    """From their classes alone, since loading a compiled one could take many seconds."""
+    found = []
+    for name in BUNDLED:
+        members = bundled_side(name).members
+        leader = describe(cast(type[Robot], members[0].source.maker))
+        kind = f"team of {len(members)}" if len(members) > 1 else leader["robot_kind"]
+        found.append(Listing(name, name, kind, leader["summary"]))
+    return found
 
 
 def listings(places: Sequence[Path] | None, hosting: Hosting) -> list[Listing]:

@@ -28,8 +28,6 @@ def new(
     as_json: options.Json = False,
 ) -> None:
     """Write a robot to start from."""
-    from tankyard.files import write_whole
-
     if compiled and original is not None:
         raise SettingError("--from copies a robot as it is, so it cannot go with --compiled. Leave one of them out.")
     given = Path(name.strip())
@@ -49,17 +47,11 @@ def new(
         path = own
     template = COMPILED_TEMPLATE if compiled else TEMPLATE
     code = template.format(name=class_name) if original is None else _copy_of(original, class_name)
+    if not isinstance(code, str):
+        path = path.with_suffix("")
     path.parent.mkdir(parents=True, exist_ok=True)
     with uninterrupted():
-        try:
-            path.touch(exist_ok=False)
-        except FileExistsError:
-            raise SettingError(f"{path} already exists, and was left as it is. Choose another name.") from None
-        try:
-            write_whole(path, code.encode())
-        except WriteError:
-            path.unlink()
-            raise
+        _write(path, code)
     if as_json:
         show_json({"name": class_name, "path": str(path)})
     else:
@@ -73,7 +65,26 @@ def _is_a_module(name: str, folder: Path) -> bool:
     return name.lower() in known or ("." not in name and bool(PathFinder.find_spec(name.lower(), libraries)))
 
 
-def _copy_of(bundled: str, class_name: str) -> str:
+def _write(path: Path, code: str | dict[str, str]) -> None:
+    """A file, or a folder of them: all or nothing."""
+    import shutil
+
+    from tankyard.files import write_whole
+
+    try:
+        path.touch(exist_ok=False) if isinstance(code, str) else path.mkdir()
+    except FileExistsError:
+        raise SettingError(f"{path} already exists, and was left as it is. Choose another name.") from None
+    try:
+        for name, text in ({"": code} if isinstance(code, str) else code).items():
+            write_whole(path / name, text.encode())
+    except WriteError:
+        path.unlink() if isinstance(code, str) else shutil.rmtree(path)
+        raise
+
+
+def _copy_of(bundled: str, class_name: str) -> str | dict[str, str]:
+    """Its code or, if it has several files, each one's name to its code."""
     from importlib.resources import files
 
     from tankyard.samples import BUNDLED
@@ -83,7 +94,17 @@ def _copy_of(bundled: str, class_name: str) -> str:
     if not member:
         raise SettingError(f"--from takes one of {', '.join(singles)}, not {bundled!r}.")
     module, _, old_name = member.partition(":")
-    code = (files("tankyard.samples") / f"{module}.py").read_text("utf-8")
-    if class_name != old_name and re.search(rf"^(class )?{class_name}\b", code, re.MULTILINE):
+    package, _, main = module.rpartition(".")
+    folder = files("tankyard.samples") / package
+    code = (folder / f"{main}.py").read_text("utf-8")
+    if class_name != old_name and re.search(rf"^(class |from .* import .*\b)?{class_name}\b", code, re.MULTILINE):
         raise SettingError(f"{old_name} has a {class_name} of its own. Choose another name.")
-    return code.replace(f"class {old_name}(", f"class {class_name}(")
+    code = code.replace(f"class {old_name}(", f"class {class_name}(")
+    if not package:
+        return code
+    texts = {file.name: file.read_text("utf-8") for file in folder.iterdir() if not file.name.startswith(("_", "."))}
+    own = f"from tankyard.samples.{package}"  # the copy's files import each other by their plain names
+    return {
+        name: text.replace(f"{own}.", "from ").replace(f"{own} ", "")
+        for name, text in (texts | {f"{main}.py": code}).items()
+    }

@@ -121,7 +121,7 @@ def _bundled_classes() -> dict[str, Any]:
 
 @functools.cache
 def _bundled_version() -> str:
-    return digest([path.read_text("utf-8") for path in sorted(Path(samples.__file__).parent.glob("*.py"))])
+    return digest([path.read_text("utf-8") for path in sorted(Path(samples.__file__).parent.rglob("*.py"))])
 
 
 def read_files(top: Path, leave_out: Collection[Path] = ()) -> Files:

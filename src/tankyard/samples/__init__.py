@@ -10,6 +10,7 @@ BUNDLED: dict[str, tuple[str, ...]] = {
     "Sniper": ("sniper:Sniper",),
     "Brawler": ("brawler:Brawler",),
     "Surfer": ("surfer:Surfer",),
+    "Ace": ("ace.robot:Ace",),
     "Squad": ("squad_leader:SquadLeader", "squad_droid:SquadDroid", "squad_droid:SquadDroid"),
     "Warden": ("warden:Warden",),
     "Manual": ("manual:Manual",),

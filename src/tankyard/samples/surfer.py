@@ -83,7 +83,7 @@ class Wave:
 
 
 class Surfer(AdvancedRobot):
-    """A duelling champion: dodges by wave surfing, and aims with guess factors."""
+    """A duellist: dodges by wave surfing, and aims with guess factors."""
 
     def run(self) -> None:
         self.set_colors("teal", "white", "aquamarine", bullet="aquamarine", scan="aquamarine")

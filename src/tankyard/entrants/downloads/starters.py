@@ -39,7 +39,7 @@ def _is_python(name: str) -> bool:
 @functools.cache
 def _bundled() -> Given:
     folder = Path(samples.__file__).parent
-    modules = {name: members[0].partition(":")[0] for name, members in samples.BUNDLED.items()}
+    modules = {name: members[0].partition(":")[0].replace(".", "/") for name, members in samples.BUNDLED.items()}
     return {Code((folder / f"{module}.py").read_bytes()).essence: name for name, module in modules.items()}
 
 

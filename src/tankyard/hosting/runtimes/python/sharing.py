@@ -17,7 +17,7 @@ from typing import Any
 _STATELESS = re.compile(
     r"""__future__|abc|array|bisect|cmath|collections(\.abc)?|contextlib|copy|csv|dataclasses|enum|fractions|functools
     |heapq|itertools|json|math|numbers|numpy(\.(fft|linalg|polynomial|random|typing))?|operator|pathlib|pickle|random|re
-    |statistics|string|struct|time|types|typing|tankyard(\.(errors|rules|robot\.\w+|samples(\.\w+)?))?""",
+    |statistics|string|struct|time|types|typing|tankyard(\.(errors|rules|robot\.\w+|samples(\.\w+)*))?""",
     re.VERBOSE,
 )
 _MOST_OPEN_FILES = 32  # the limit on those is the process's
