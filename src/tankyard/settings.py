@@ -11,6 +11,7 @@ from tankyard.rules import HALF_TANK, TANK_SIZE
 MAX_ROBOTS = 256
 MAX_ROUNDS = 10_000_000
 MAX_SEED = 2**64 - 1
+MAX_TIME_LIMIT = 3600
 _FULLEST_FIELD = 0.38  # the share of the ground that tanks can cover while a random spot is still quick to find
 RULE_RANGES = {  # a rule whose range starts at an `int` takes whole numbers only
     "width": ("The field's width", 400, 5000),
@@ -73,7 +74,7 @@ class Hosting:
         if self.isolation not in get_args(Isolation):
             raise SettingError(f"The isolation must be sandbox, process or none, not {self.isolation!r}.")
         if self.time_limit not in ("calibrated", None):
-            check_range("The time limit, in seconds for a tick,", self.time_limit, 0.0001, 3600)
+            check_range("The time limit, in seconds for a tick,", self.time_limit, 0.0001, MAX_TIME_LIMIT)
         check_range("The memory limit, in MB,", self.memory_limit, 128, 2**20)
         check_range("The data quota, in MB,", self.data_quota, 0, 2**20)
 

@@ -8,7 +8,7 @@ from typing import Self
 
 from tankyard.battle import tick_loop
 from tankyard.battle.audience import Audience
-from tankyard.battle.contestant import Conditions, Contestant, load
+from tankyard.battle.contestant import Conditions, Contestant, Timing, load
 from tankyard.battle.lineup import Lineup
 from tankyard.battle.referee import Referee
 from tankyard.battle.results import rank_of
@@ -44,6 +44,7 @@ class Arena:
         killed_before: Container[int] = (),
         display_names: Sequence[str] = (),
         hosts: Hosts = Hosts(),  # noqa: B008 (it has no state)
+        timing: Timing = "none",
     ) -> None:
         """`sides` come from `expand`. If a robot's process is killed, it forfeits only if it is in `killed_before`."""
         self._rules, self._rounds = rules, rounds
@@ -55,7 +56,7 @@ class Arena:
         self._make_loop_state(len(members), may_wait=processes > 0)
         self._advance: Callable[[], int] = hosts.drive(ctypes.addressof(self._loop_state), self._advance)
         self._allowances = Allowances.of(hosting) if processes else Allowances(math.inf)
-        conditions = Conditions(rules, hosting, self._allowances, len(members), hosts, killed_before)
+        conditions = Conditions(rules, hosting, self._allowances, len(members), hosts, killed_before, timing)
         with ExitStack() as cleanup:
             self.contestants: dict[int, Contestant] = {}
             for index, (side, member) in enumerate(members):
@@ -177,6 +178,11 @@ class Arena:
         for index, host in referee.hosts.items():
             referee.take_console(index)
             host.end_round()
+        for index, contestant in self.contestants.items():
+            if contestant.is_timed:
+                seat = self._seats[index]
+                took = seat.timed_turns, seat.nanoseconds, seat.worst_nanoseconds, seat.worst_tick
+                contestant.time_record.add_round(self.round_num + 1, *took)
         for spectator in self._audience.spectators:
             spectator.end_round([vars(score) for score in self.scores()])
 

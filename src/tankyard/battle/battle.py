@@ -1,5 +1,6 @@
 """A battle: its settings, checked, and its rounds."""
 
+import dataclasses
 import os
 import random
 from collections.abc import Callable, Container, Iterable, Sequence
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from tankyard.battle.arena import Arena
+from tankyard.battle.contestant import Timing
 from tankyard.battle.faults import again_if_killed
 from tankyard.battle.results import BattleResult
 from tankyard.entrants.entrants import Enterable
@@ -17,11 +19,13 @@ from tankyard.errors import RobotLoadError, SettingError
 from tankyard.files import temporary_folder
 from tankyard.hosting.host import Hosts
 from tankyard.hosting.seat import file_being_loaded
+from tankyard.hosting.timekeeping import Allowances
 from tankyard.replay.spectator import Spectator
 from tankyard.settings import (
     MAX_ROBOTS,
     MAX_ROUNDS,
     MAX_SEED,
+    MAX_TIME_LIMIT,
     Hosting,
     Isolation,
     Rules,
@@ -31,10 +35,18 @@ from tankyard.settings import (
     checked_starts,
 )
 
+_PROFILED_SLOWDOWN = 20
+
 
 def draw_seed() -> int:
     """Short enough to type, and too long for a robot to find by trial."""
     return random.SystemRandom().randrange(10**12)
+
+
+def _slowed(hosting: Hosting) -> Hosting:
+    """So that a robot which is profiled misses no more ticks than it would otherwise."""
+    limit = hosting.time_limit and min(MAX_TIME_LIMIT, _PROFILED_SLOWDOWN * Allowances.of(hosting).tick)
+    return dataclasses.replace(hosting, time_limit=limit)
 
 
 class Battle:
@@ -48,6 +60,7 @@ class Battle:
     `shuffle=False` keeps listed order wherever the rules shuffle. `record` names a file for the replay,
     and with `drawings` it also holds what robots draw, which is slower and much larger.
     With `clean_data`, robots start with no saved data, and what they save is thrown away.
+    Robots in processes of their own are timed, and with `times` all are. `profile` times Python robots by function.
     """
 
     def __init__(
@@ -66,6 +79,8 @@ class Battle:
         memory_limit: float = Hosting.memory_limit,
         data_quota: float = Hosting.data_quota,
         clean_data: bool = False,
+        times: bool = False,
+        profile: bool = False,
     ) -> None:
         if file := file_being_loaded.get():
             raise RobotLoadError(
@@ -88,6 +103,7 @@ class Battle:
         self.seed = draw_seed() if seed is None else int(seed)
         self.record = None if record is None else Path(record)
         self.drawings, self.clean_data = drawings, clean_data
+        self.timing: Timing = "profile" if profile else "all" if times else "in own process"
         self.display_names: Sequence[str] = ()
         """For the sides, in the result and for spectators. Robots still see each other under their own."""
 
@@ -106,8 +122,8 @@ class Battle:
         If one of its processes is killed, it starts again, unless spectators have seen it begin.
         """
         if spectators := list(spectators):
-            return self.run_once((), spectators, on_round)
-        return again_if_killed(lambda killed_before: self.run_once(killed_before, (), on_round))
+            return self.run_once((), spectators, on_round, timing=self.timing)
+        return again_if_killed(lambda killed_before: self.run_once(killed_before, (), on_round, timing=self.timing))
 
     def run_once(
         self,
@@ -115,6 +131,7 @@ class Battle:
         spectators: Iterable[Spectator] = (),
         on_round: Callable[[int], object] | None = None,
         hosts: Hosts = Hosts(),  # noqa: B008 (it has no state)
+        timing: Timing = "none",
     ) -> BattleResult:
         """One attempt, for `again_if_killed`."""
         spectators = list(spectators)
@@ -133,13 +150,14 @@ class Battle:
                 rules=self.rules,
                 seed=self.seed,
                 rounds=self.rounds,
-                hosting=self.hosting,
+                hosting=_slowed(self.hosting) if timing == "profile" else self.hosting,
                 starts=self.starts,
                 shuffle=self.shuffle,
                 spectators=spectators,
                 killed_before=killed_before,
                 display_names=self.display_names,
                 hosts=hosts,
+                timing=timing,
             ) as arena:
                 for done in range(1, self.rounds + 1):
                     arena.start_round()
@@ -149,7 +167,7 @@ class Battle:
                         on_round(done)
             result = self._result(arena)
             for spectator in spectators:
-                spectator.end_battle(result.to_dict())
+                spectator.end_battle(result.to_dict(times=True))
         return result
 
     def _result(self, arena: Arena) -> BattleResult:
@@ -171,4 +189,6 @@ class Battle:
             lost_rounds=arena.tally.lost_rounds,
             unshot_energy=arena.tally.unshot_energy,
             saved_data={name: use for name, robot in robots if (use := robot.data_use())},
+            times={name: times for name, robot in robots if (times := robot.times())},
+            profiles={name: profile for name, robot in robots if (profile := robot.time_record.profile())},
         )

@@ -2,15 +2,18 @@
 
 import dataclasses
 import json
+import math
 from collections.abc import Container, Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
 from tankyard.battle.console import Console
 from tankyard.battle.faults import again_if_killed
 from tankyard.battle.results import DataUse, RemovalKind
+from tankyard.battle.times import TimeRecord, TurnTimes
 from tankyard.engine.battlefield import bullets_per_tank, events_per_tank
 from tankyard.entrants.names import MAX_NAME_LENGTH
 from tankyard.entrants.saved_data import default_data_dir, holds_data
@@ -23,7 +26,7 @@ from tankyard.hosting.runtimes.compiled import code_cache
 from tankyard.hosting.runtimes.registry import runtime_of
 from tankyard.hosting.timekeeping import MAX_MISSED_TICKS, Allowances, Clock, Outcome, wait_for_all
 from tankyard.protocol import limits, mailbox
-from tankyard.protocol.outbox import Compiled, Failed, Item, Loaded
+from tankyard.protocol.outbox import Compiled, Failed, Item, Loaded, Profile
 from tankyard.protocol.setup import Setup
 from tankyard.settings import Hosting, Rules
 from tankyard.system import system
@@ -31,6 +34,8 @@ from tankyard.text import printable
 
 _MAX_ERRORS = 50
 _MB = 2**20
+Timing = Literal["none", "in own process", "all", "profile"]
+"""Which robots' turns are timed. With `profile`, all are, and Python robots by function too."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,6 +49,7 @@ class Conditions:
     hosts: Hosts
     killed_before: Container[int]
     """The robots that forfeit if their processes are killed. For any other, that raises `ProcessKilledError`."""
+    timing: Timing = "none"
 
 
 class Contestant:
@@ -53,6 +59,9 @@ class Contestant:
         source, rules, hosting = member.source, conditions.rules, conditions.hosting
         self._source, self._number, self._conditions = source, number, conditions
         self._isolation, self._clock = isolation_of(source, hosting), Clock(conditions.allowances)
+        self._has_own_process = self._isolation != "none"
+        self.is_timed = self._has_own_process if conditions.timing == "in own process" else conditions.timing != "none"
+        self.time_record = TimeRecord()
         self._advice = runtime_of(source).advice
         try:
             self._launch = conditions.hosts.prepare(source, int(hosting.memory_limit * _MB), cleanup)
@@ -68,6 +77,8 @@ class Contestant:
             params=member.encoded_params(),
             data_dir=str(Path(member.data_dir or default_data_dir(source)).resolve()),
             data_quota=int(hosting.data_quota * _MB),
+            is_timed=self.is_timed,
+            is_profiled=conditions.timing == "profile",
         )
         self._had_data = holds_data(self._setup.data_dir)
         setup_bytes = len(json.dumps(self._setup.params))  # the same in all its battles, as a warm process needs
@@ -116,6 +127,14 @@ class Contestant:
         match items, self._launch.program.options.get("code_folder"):
             case [*_, Compiled(key, code)], str(folder) if folder:
                 code_cache.keep(folder, key, code)
+
+    def take_profile(self, profile: Profile) -> None:
+        if self._setup.is_profiled:
+            self.time_record.add_profile(profile.functions, self.tidy)
+
+    def times(self) -> TurnTimes | None:
+        allowance = self._conditions.allowances.tick
+        return self.time_record.times(allowance if self._has_own_process and math.isfinite(allowance) else None)
 
     def data_use(self) -> DataUse | None:
         """Once it has been dismissed."""

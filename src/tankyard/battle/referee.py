@@ -38,6 +38,7 @@ class Referee:
         for name, value in host.connection._asdict().items():
             setattr(seat, name, value)
         seat.state, self.calls[index] = tick_loop.WAITING, host.call
+        seat.is_timed = self._contestants[index].is_timed
         self.take_console(index)
 
     def call(self, indexes: Sequence[int], allowance: float, *, if_late: str = "") -> None:
@@ -62,6 +63,8 @@ class Referee:
                     seat.state = tick_loop.LATE
                     self.late.append(index)
                     continue
+                if seat.is_timed and seat.posted_tick:  # it will never say how long this turn took
+                    seat.worst_nanoseconds, seat.worst_tick = int(1e9 * allowance) * seat.missed_ticks, seat.posted_tick
             if outcome is not Outcome.ANSWERED:
                 self.forfeit(index, outcome, if_late)
 
@@ -96,6 +99,8 @@ class Referee:
                 text = contestant.tidy(item.text).rstrip()
                 contestant.failures += not text.startswith(WARNING)
                 self._fault(index, text, is_new=not item.again and contestant.note_error(text))
+            elif isinstance(item, outbox.Profile):
+                contestant.take_profile(item)
             elif isinstance(item, outbox.DisplayMessage):
                 self._show(index, item)
         if left is None or host.resigned or not (after_show or self._take_messages(index, left)):

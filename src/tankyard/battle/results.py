@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Self
 
+from tankyard.battle.times import FunctionTime, TurnTimes
 from tankyard.robot.score import Score
 from tankyard.settings import Rules, Start
 from tankyard.tables import table
@@ -21,6 +22,7 @@ COLUMNS = (
 RemovalKind = Literal["slow", "asleep", "ended", "limit"]
 DataUse = Literal["began", "left"]
 _NOT_IN_JSON = "removals", "reasons", "lost_rounds", "unshot_energy", "saved_data"
+_OF_THIS_MACHINE = "times", "profiles"
 
 
 def rank_of(score: Score, scores: Sequence[Score]) -> int:
@@ -58,21 +60,26 @@ class BattleResult:
     """For each of the `scores`, by how much the others' bullet damage fell short of 100, summed over those rounds."""
     saved_data: dict[str, DataUse] = dataclasses.field(default_factory=dict, compare=False)
     """The names of robots that `began` with saved data, or had none and `left` some."""
+    times: dict[str, TurnTimes] = dataclasses.field(default_factory=dict, compare=False)
+    """Of the robots that were timed."""
+    profiles: dict[str, list[FunctionTime]] = dataclasses.field(default_factory=dict, compare=False)
 
     @property
     def ranking(self) -> list[Score]:
         """The scores, best first."""
         return sorted(self.scores, key=lambda score: -score.total)
 
-    def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+    def to_dict(self, *, times: bool = False) -> dict[str, Any]:
+        """What `--json` prints. Without `times` and profiles, it is the same whenever the battle is."""
+        left_out = _NOT_IN_JSON if times else (*_NOT_IN_JSON, *_OF_THIS_MACHINE)
         starts = self.starts and [None if start is None else list(start) for start in self.starts]
-        fields = {name: value for name, value in dataclasses.asdict(self).items() if name not in _NOT_IN_JSON}
+        fields = {name: value for name, value in dataclasses.asdict(self).items() if name not in left_out}
         return fields | {"starts": starts, "replay": self.replay and str(self.replay)}
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         scores, replay = [Score(**score) for score in data["scores"]], data["replay"] and Path(data["replay"])
+        data = {name: value for name, value in data.items() if name not in _OF_THIS_MACHINE}
         return cls(**{**data, "scores": scores, "rules": Rules(**data["rules"]), "replay": replay})
 
     def rows(self) -> list[list[str]]:

@@ -71,6 +71,13 @@ class Seat(Structure):
     posted_radar_turn: float
     saved_distance: float  # what `set_resume` may restore while the tank is disabled
     saved_turn: float
+    posted_tick: int  # of its present turn, or 0 if that has a longer allowance than a tick's
+    posted_compilations: int
+    timed_turns: int  # this and the next three are of the round
+    nanoseconds: int
+    worst_nanoseconds: int
+    worst_tick: int
+    is_timed: bool
     roused: bool
     has_mail: bool
     is_closing: bool  # this turn tells it of its death or of the round's end, and it may want to save
@@ -78,6 +85,7 @@ class Seat(Structure):
     told_decided: bool
 
 
+_LONGEST_TURN_NANOSECONDS = 10**13
 STATE_SIZE = sizeof(LoopState)
 _SORTING_SIZE = MOST_SORTED * sizeof(Index)
 SEAT_SIZE = sizeof(Seat) + _SORTING_SIZE
@@ -101,6 +109,7 @@ def begin_round(address: int) -> int:
         seat.told_dead = seat.told_decided = seat.has_mail = False
         seat.saved_distance = seat.saved_turn = 0.0
         seat.missed_ticks = seat.console_read = 0
+        seat.timed_turns = seat.nanoseconds = seat.worst_nanoseconds = 0
         seat.roused = seat.state != EMPTY
         if seat.roused:
             _clear_orders(_box(seat))
@@ -233,6 +242,8 @@ def _collect(state: LoopState, field: Field) -> int:
         if seat.state == ANSWERED:
             box = _box(seat)
             seat.state, seat.wake_when, seat.wake_on = WAITING, box.wake_when, box.wake_on
+            if seat.is_timed and seat.posted_tick and box.compilations == seat.posted_compilations:
+                _note_time(seat, min(max(box.turn_nanoseconds, 0), _LONGEST_TURN_NANOSECONDS))
             if tank.alive:
                 _take_orders(seat, box, tank)
                 _take_shot(field, seat, box, tank)
@@ -241,6 +252,14 @@ def _collect(state: LoopState, field: Field) -> int:
                 listed_tanks(state, field)[listed].index = tank.index
                 listed += 1
     return listed
+
+
+@kernel
+def _note_time(seat: Seat, took: int) -> None:
+    seat.timed_turns += 1
+    seat.nanoseconds += took
+    if took > seat.worst_nanoseconds:
+        seat.worst_nanoseconds, seat.worst_tick = took, seat.posted_tick
 
 
 @kernel
@@ -414,4 +433,7 @@ def _post_status(state: LoopState, field: Field, seat: Seat, tank: Tank, call: i
     if call != mailbox.SHOW:
         seat.state, seat.has_mail, seat.missed_ticks = CALLED if seat.runs_beside else ANSWERED, False, 0
         seat.is_closing = call == mailbox.TICK and _has_ending(field, seat, tank)
+        if seat.is_timed:
+            seat.posted_tick = field.time if call == mailbox.TICK and not seat.is_closing else 0
+            seat.posted_compilations = box.compilations
         seat.told_dead, seat.told_decided = not tank.alive, field.decided_at > 0

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from tankyard.cli import options
-from tankyard.cli.output import reporting, say, show_result
+from tankyard.cli.output import reporting, say, show, show_json
 from tankyard.cli.progress import ProgressBar
 from tankyard.errors import SettingError
 from tankyard.settings import Rules
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from tankyard.battle.results import BattleResult
 
 _HEAD_LINES, _TAIL_LINES, _LINE_LENGTH = 10, 10, 200
+_MOST_TIMES_UNASKED = 4  # robots
+_NO_PROFILE = "only a Python robot that finishes a round has one. See --times."
 
 
 def battle(
@@ -41,6 +43,8 @@ def battle(
     folders: options.RobotFolders = None,
     hosting: options.HostingGroup,
     clean_data: options.CleanData = False,
+    times: options.Times = False,
+    profile: options.Profile = False,
     consoles: Annotated[bool, Option("--consoles", help="Show all that robots print, not an excerpt.")] = False,
     as_json: options.Json = False,
 ) -> None:
@@ -58,10 +62,12 @@ def battle(
         record=record,
         drawings=drawings,
         clean_data=clean_data,
+        times=times or watch,
+        profile=profile,
     )
 
     def print_all(result: "BattleResult") -> None:
-        print_result(result, as_json=as_json, whole_consoles=consoles)
+        print_result(result, as_json=as_json, whole_consoles=consoles, times=times, profile=profile)
         if seed is not None and not clean_data:
             _say_if_data_matters(result)
 
@@ -105,7 +111,14 @@ def play_watched(battle: "Battle", on_result: Callable[["BattleResult"], object]
             broadcast.discard()
 
 
-def print_result(result: "BattleResult", *, as_json: bool = False, whole_consoles: bool = False) -> None:
+def print_result(
+    result: "BattleResult",
+    *,
+    as_json: bool = False,
+    whole_consoles: bool = False,
+    times: bool = False,
+    profile: bool = False,
+) -> None:
     """Robots' prints and errors go to standard error under their names, and then the table to standard output."""
     for name, console in result.consoles.items():
         shown = console.rstrip() if whole_consoles else "" if as_json else _excerpt(console)
@@ -116,7 +129,30 @@ def print_result(result: "BattleResult", *, as_json: bool = False, whole_console
             lines.append(f"tankyard: it missed {missed} ticks by taking too long (see --time-limit).")
         if lines:
             say("\n".join([f"{name}:", *(f"  {line}" for line in lines), ""]))
-    show_result(result, as_json=as_json)
+    if as_json:
+        show_json(result.to_dict(times=times or profile))
+    else:
+        show(str(result))
+        sys.stdout.flush()
+        _print_times(result, times=times, profile=profile)
+
+
+def _print_times(result: "BattleResult", *, times: bool, profile: bool) -> None:
+    """Unless asked for, they go to standard error: at a terminal, or when a robot comes near its allowance."""
+    from tankyard.battle.times import profile_table
+
+    if times:
+        show(
+            "\n".join(
+                ["", *(f"{name}: {result.times.get(name, 'it had no ordinary turn')}." for name in result.errors)]
+            )
+        )
+    for name, own in result.times.items() if not (times or profile) else ():
+        if own.is_notable or (own.allowance and sys.stderr.isatty() and len(result.times) <= _MOST_TIMES_UNASKED):
+            say(f"{name}: {own}.")
+    for name in result.errors if profile else ():
+        functions = result.profiles.get(name)
+        show(f"\n{name}:\n{profile_table(functions)}" if functions else f"\n{name} has no profile: {_NO_PROFILE}")
 
 
 def _say_if_data_matters(result: "BattleResult") -> None:

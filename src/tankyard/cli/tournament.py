@@ -65,6 +65,8 @@ def tournament(
     drawings: options.Drawings = False,
     rules: options.RulesGroup,
     hosting: options.HostingGroup,
+    times: options.Times = False,
+    profile: options.Profile = False,
     consoles: Annotated[
         bool, Option("--consoles", help="With --watch or --replay, show all that robots print.")
     ] = False,
@@ -99,17 +101,27 @@ def tournament(
             )
             watch_stored_pair([battle_id, counterpart(db, battle_id, beside)], db, hosting.isolation, drawings=drawings)
             return
-        shown = "watch", "replay", "record", "drawings", "consoles", "as_json"
+        shown = "watch", "replay", "record", "drawings", "consoles", "times", "profile", "as_json"
         _refuse_all_but(context, "A stored battle", *shown, "db", "isolation", "repair")
         from tankyard.league.store.replaying import StoredBattle
 
         with ExitStack() as cleanup:
-            battle = StoredBattle(battle_id, db, cleanup, hosting.isolation, record=record, drawings=drawings)
-            _play_again(battle, watch=bool(watch), consoles=consoles, as_json=as_json)
+            battle = StoredBattle(
+                battle_id,
+                db,
+                cleanup,
+                hosting.isolation,
+                record=record,
+                drawings=drawings,
+                times=times or bool(watch),
+                profile=profile,
+            )
+            _play_again(battle, watch=bool(watch), consoles=consoles, as_json=as_json, times=times, profile=profile)
         return
-    if record or consoles:
+    if record or consoles or times or profile:
         raise SettingError(
-            "--record and --consoles are for one stored battle. Choose it with --replay ID or --watch ID."
+            "--record, --consoles, --times and --profile are for one stored battle. Choose it with --replay ID "
+            "or --watch ID."
         )
     if not (entrants or stored):
         raise SettingError("Name the robots or their folder, as in: tankyard tournament class/ Spinner")
@@ -190,13 +202,15 @@ def _print_battles(battles: list[dict[str, Any]], *, as_json: bool) -> None:
     say("tankyard results lists them by share, with their lost rounds, and plays nothing.")
 
 
-def _play_again(stored: "StoredBattle", *, watch: bool, consoles: bool, as_json: bool) -> None:
+def _play_again(
+    stored: "StoredBattle", *, watch: bool, consoles: bool, as_json: bool, times: bool, profile: bool
+) -> None:
     def print_and_check(result: "BattleResult") -> None:
         replayed = stored.checked(result)
         if as_json:
-            show_json(replayed.result.to_dict() | {"mismatch": replayed.mismatch})
+            show_json(replayed.result.to_dict(times=times or profile) | {"mismatch": replayed.mismatch})
         else:
-            print_result(replayed.result, whole_consoles=consoles)
+            print_result(replayed.result, whole_consoles=consoles, times=times, profile=profile)
         say(replayed.mismatch or "It came out the same as when it was played.")
 
     with reporting(print_and_check, as_json) as report:

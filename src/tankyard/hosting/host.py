@@ -3,6 +3,7 @@
 import ctypes
 import dataclasses
 import json
+import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import NamedTuple
@@ -38,8 +39,10 @@ class NoRoomError(Exception):
 
 
 def write_setup(memory: Memory, layout: Layout, setup: Setup) -> None:
-    Mailbox.from_buffer(memory).version = protocol.VERSION
-    _write_inbox(memory, layout, Mailbox.from_buffer(memory), dataclasses.asdict(setup))
+    box = Mailbox.from_buffer(memory)
+    box.version, box.is_timed = protocol.VERSION, setup.is_timed
+    box.reads_cpu = sys.platform != "win32"  # where the CPU clock moves in steps of 16 ms
+    _write_inbox(memory, layout, box, dataclasses.asdict(setup))
 
 
 def _write_inbox(memory: Memory, layout: Layout, box: Mailbox, content: object) -> None:

@@ -2,6 +2,7 @@
 
 import importlib
 import random
+import time
 from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from tankyard.errors import RobotLoadError
 from tankyard.protocol.mailbox import Layout, Memory
 from tankyard.protocol.setup import Setup, setup_from
+from tankyard.protocol.turn_clock import timing_turns
 from tankyard.robot.compiled import COMPILING_MEGABYTES, CompiledRobot, MachineCode
 from tankyard.robot.runner import RobotMaker, RobotRunner
 from tankyard.robot.runtime.contexts import RobotContext
@@ -36,6 +38,8 @@ class BaseLoader:
 
     channel: Channel | None = None
     """In a process of its own: for a runtime that takes turns with the engine by itself."""
+    cpu_clock = staticmethod(time.process_time_ns)
+    can_be_profiled = True
 
     def __init__(self, setup: Setup, shared_random: random.Random) -> None:
         self.setup, self.shared_random = setup, shared_random
@@ -70,12 +74,22 @@ class RobotSeat:
         kind = importlib.import_module(setup.program.loader).Loader if setup.program.loader else BaseLoader
         self.loader: BaseLoader = kind(setup, self._shared_random)
         self.loader.channel = channel
+        if setup.is_timed:
+            self.link.end_turn = timing_turns(self.link.end_turn, self.link.box, self.loader.cpu_clock)
+        if setup.is_profiled and self.loader.can_be_profiled:
+            from tankyard.hosting.profiling import profiling_turns
+
+            self.link.end_turn = profiling_turns(self.link.end_turn, self.link)
 
     def play(self, load: Callable[[], RobotMaker]) -> None:
         current_console.set(self.link)
         RobotRunner(self.link, self.setup, self._shared_random, self._compile).play(load)
 
     def _compile(self, sample: CompiledRobot, context: RobotContext) -> MachineCode | None:
+        if self.setup.is_profiled:
+            self.link.paint_text = None  # which has been swallowing the sample's prints
+            self.link.warn("It runs uncompiled for the profile, which shows its functions' shares only roughly.")
+            return None
         try:
             module = importlib.import_module(_MACHINE)
             return module.machine_for(self.loader.channel, sample, context)  # type: ignore[no-any-return]

@@ -6,15 +6,15 @@ from ctypes import Structure, addressof
 
 from tankyard.compiling.jit import array_of, call_at, kernel, memory_barrier
 from tankyard.layout import record
-from tankyard.protocol.mailbox import FLAGS_AT, Flags
+from tankyard.protocol.mailbox import CPU_READING_NANOSECONDS, FLAGS_AT, Flags, Mailbox
 from tankyard.system import system
 from tankyard.system.base import Channel
 from tankyard.system.room import Room
 
 if sys.platform == "win32":
-    from tankyard.system.windows_kernels import give_way, nanoseconds, sleep, wake
+    from tankyard.system.windows_kernels import cpu_nanoseconds, give_way, nanoseconds, sleep, wake
 else:
-    from tankyard.system.posix_kernels import give_way, nanoseconds, sleep, wake
+    from tankyard.system.posix_kernels import cpu_nanoseconds, give_way, nanoseconds, sleep, wake
 
 _SPIN_NANOSECONDS = 200_000
 _ROBOT_SPINS = 100
@@ -106,14 +106,35 @@ class RobotsEnd(Structure):
 
 
 _end_array, _flags_array = array_of(RobotsEnd), array_of(Flags)
+_mailbox_array = array_of(Mailbox)
 _NAP_MILLISECONDS = 100
+
+
+@kernel
+def _end_timed_turn(room: Room, box: Mailbox) -> None:
+    """This and the next are as in `turn_clock`."""
+    took = nanoseconds(room) - box.turn_began
+    if took > CPU_READING_NANOSECONDS and box.reads_cpu:
+        took = min(took, cpu_nanoseconds(room) - box.cpu_reading)
+    box.turn_nanoseconds = took
+
+
+@kernel
+def _begin_timed_turn(room: Room, box: Mailbox) -> None:
+    box.turn_began = nanoseconds(room)
+    if box.turn_began > box.cpu_reading_due and box.reads_cpu:
+        box.cpu_reading, box.cpu_reading_due = cpu_nanoseconds(room), box.turn_began + CPU_READING_NANOSECONDS
+        box.turn_began = nanoseconds(room)
 
 
 @kernel
 def has_next_turn(end: RobotsEnd) -> bool:
     """End the turn, if it has not been ended, and wait for the next. False after a sleep that brought none."""
     room, flags = _room_array(addressof(end), 1)[0], _flags_array(end.mailbox + FLAGS_AT, 1)[0]
+    box = _mailbox_array(end.mailbox, 1)[0]
     if not end.is_waiting:
+        if box.is_timed:
+            _end_timed_turn(room, box)
         end.is_waiting, spins = True, flags.spins
         memory_barrier()
         flags.robots_turn = False
@@ -132,6 +153,8 @@ def has_next_turn(end: RobotsEnd) -> bool:
             return False
     flags.robot_asleep = end.is_waiting = False
     memory_barrier()
+    if box.is_timed:
+        _begin_timed_turn(room, box)
     return True
 
 

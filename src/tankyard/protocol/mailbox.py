@@ -37,6 +37,7 @@ KEPT_RUNNING = 3
 INTERRUPTED = 4  # by Ctrl-C, in the engine's own process
 
 WHEREABOUTS_BYTES = 1024
+CPU_READING_NANOSECONDS = 250_000
 
 
 @record
@@ -96,8 +97,14 @@ class Mailbox(Structure):
     whereabouts_tick: int
     compilations: int  # begun and ended, so it is odd while Numba is at work
     has_ended: bool  # as a program does, with nothing left half written
+    is_timed: bool  # from the engine, as is the next. See `turn_clock`
+    reads_cpu: bool
     console_size: int
     outbox_size: int
+    turn_nanoseconds: int  # how long the turn has taken that it is ending
+    turn_began: int
+    cpu_reading: int
+    cpu_reading_due: int
 
 
 @record

@@ -11,6 +11,8 @@ ErrorText = Annotated[str, Meta(max_length=limits.ERROR_LENGTH)]
 Ink = Annotated[str, Meta(pattern=r"^#([0-9a-f]{6}|[0-9a-f]{8})\Z")]
 Number = Annotated[float, Meta(ge=-1e6, le=1e6)]
 Label = Annotated[str, Meta(max_length=limits.PROPERTY_LENGTH)]
+Place = Annotated[str, Meta(max_length=1000)]
+Count = Annotated[int, Meta(ge=0, le=2**62)]
 Shape = tuple[
     Literal["line", "circle", "arc", "polygon", "text"],
     Ink,
@@ -57,6 +59,14 @@ class Message(_Item, frozen=True):
     text: Annotated[str, Meta(max_length=limits.MESSAGE_BYTES)]
 
 
+class Profile(_Item, frozen=True):
+    """Of a round: each function's name, file, line and calls, and its nanoseconds without and with its callees."""
+
+    functions: Annotated[
+        list[tuple[Place, Place, Count, Count, Count, Count]], Meta(max_length=limits.PROFILED_FUNCTIONS)
+    ]
+
+
 class DisplayMessage(_Item, frozen=True, tag="show"):
     console: Annotated[str, Meta(max_length=limits.PAINT_TEXT)]
     colors: dict[Literal["body", "gun", "radar", "bullet", "scan"], Ink]
@@ -69,7 +79,7 @@ class DisplayMessage(_Item, frozen=True, tag="show"):
                 raise ValueError(f"a {shape} cannot have {len(numbers)} numbers")
 
 
-Item = Loaded | Compiled | Failed | Error | Message | DisplayMessage
+Item = Loaded | Compiled | Failed | Error | Message | Profile | DisplayMessage
 _decoder = msgspec.json.Decoder(Item)
 
 

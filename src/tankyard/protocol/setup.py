@@ -35,6 +35,8 @@ class Setup:
     """If its process is to outlast the battle, the folder that all its battles' data folders are in."""
     seat_layout: Sequence[int] = ()
     """If this is the setup of a process that plays many battles at once, the `Layout` of each one's mailbox."""
+    is_timed: bool = False
+    is_profiled: bool = False
 
 
 @dataclass(frozen=True)

@@ -125,7 +125,10 @@ class Recorder(Spectator):
     def end_battle(self, result: Mapping[str, Any]) -> None:
         self._result = result
         if self.reel:
-            self.reel.add_record("result", ticks=result.get("ticks"), scores=result.get("scores", []))
+            numbers = {name: number for number, name in enumerate(result.get("errors", ()))}
+            timed = [{"robot": numbers[name], **own} for name, own in result.get("times", {}).items()]
+            times = {"times": timed} if timed else {}
+            self.reel.add_record("result", ticks=result.get("ticks"), scores=result.get("scores", []), **times)
             self.reel.finish()
 
     @uninterrupted()

@@ -18,6 +18,12 @@ def nanoseconds(room: Room) -> int:
 
 
 @kernel
+def cpu_nanoseconds(room: Room) -> int:
+    """Windows counts CPU time too coarsely for a turn, so the wall clock stands in."""
+    return nanoseconds(room)
+
+
+@kernel
 def give_way() -> None:
     _switch_to_thread(0, 0, 0)
 

@@ -36,7 +36,7 @@ class StoredBattle:
     """Robots see each other under the names that they had. Everyone else sees the names of the standings."""
 
     def __init__(self, battle_id: str, db: _Path, cleanup: ExitStack, isolation: Isolation, **recording: Any) -> None:
-        """It is ready to run once, until `cleanup` closes. `recording` has `record` and `drawings`, as in `Battle`."""
+        """It is ready to run once, until `cleanup` closes. `recording` has keywords of `Battle`, such as `record`."""
         with closing(Store(db)) as store:
             _, terms, seed, sides, outcome = store.battle(battle_id)
             folder = cleanup.enter_context(temporary_folder())
@@ -56,6 +56,10 @@ class StoredBattle:
             result,
             consoles={name: tidied(console) for name, console in result.consoles.items()},
             errors={name: list(map(tidied, errors)) for name, errors in result.errors.items()},
+            profiles={
+                name: [dataclasses.replace(each, file=tidied(each.file)) for each in functions]
+                for name, functions in result.profiles.items()
+            },
             reasons={tidied(error): tidied(reason) for error, reason in result.reasons.items()},
         )
         return Replayed(result, self._mismatch(result))

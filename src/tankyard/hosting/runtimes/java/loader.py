@@ -2,6 +2,7 @@
 
 import gc
 import sys
+import time
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
@@ -38,6 +39,9 @@ _JVM_OPTIONS = (
 
 
 class Loader(BaseLoader):
+    cpu_clock = staticmethod(time.thread_time_ns)  # as Java reads it, and without the threads of its compiler
+    can_be_profiled = False
+
     """One for each battle. The JVM is the process's, and the first starts it."""
 
     _java: "LoadedClass | None" = None

@@ -8,6 +8,7 @@ import { decodeFrames, isColour } from "viewer/stages/battle/frames.js";
 import { Inspector } from "viewer/stages/battle/inspector.js";
 import { LOOK_BACK, Scene } from "viewer/stages/battle/scene.js";
 import { Scoreboard } from "viewer/stages/battle/scoreboard.js";
+import { Times } from "viewer/stages/battle/times.js";
 
 const MOST_PAINTERS_SHOWN = 2; // at first; more would bury the field
 const DRAWN = "#d5dbe6"; // a round that nobody won
@@ -61,7 +62,12 @@ export default class Battle {
     );
     this.selected = indexOf(kept.selected) < 0 ? null : indexOf(kept.selected);
     this.scene = new Scene(this);
-    this.parts = [new Scoreboard(this, panel, overlay), new Inspector(this, panel), new Console(this, panel)];
+    this.parts = [
+      new Scoreboard(this, panel, overlay),
+      new Times(this, panel),
+      new Inspector(this, panel),
+      new Console(this, panel),
+    ];
     this.driver = new Driver(this);
   }
 

@@ -16,10 +16,12 @@ public final class HandOver {
 
     private final ByteBuffer mailbox;
     private final Channel channel;
+    private final TurnClock clock;
 
     public HandOver(ByteBuffer mailbox, Channel channel) {
         this.mailbox = mailbox;
         this.channel = channel;
+        clock = mailbox.get(Protocol.Timing.IS_TIMED) != 0 ? new TurnClock(mailbox) : null;
     }
 
     /** The descriptors stay Python's to close. */
@@ -43,6 +45,14 @@ public final class HandOver {
 
     /** Returns when it is the robot's turn again, or with false if the engine has gone. */
     boolean endTurn() {
+        if (clock == null) return handOver();
+        clock.endTurn();
+        boolean goesOn = handOver();
+        clock.beginTurn();
+        return goesOn;
+    }
+
+    private boolean handOver() {
         long spins = mailbox.getLong(mailbox.getLong(Protocol.WAKE_WHEN) == Protocol.NEXT_TICK ? SPINS : SLEEPERS_SPINS);
         VarHandle.releaseFence();
         set(ROBOTS_TURN, false);

@@ -30,6 +30,13 @@ final class Protocol {
             ENGINE_ASLEEP = AT + of("Flags.engine_asleep");
     }
 
+    static final class Timing {
+        static final int IS_TIMED = of("Mailbox.is_timed"), READS_CPU = of("Mailbox.reads_cpu"),
+            TURN_NANOSECONDS = of("Mailbox.turn_nanoseconds"), TURN_BEGAN = of("Mailbox.turn_began"),
+            CPU_READING = of("Mailbox.cpu_reading"), CPU_READING_DUE = of("Mailbox.cpu_reading_due"),
+            CPU_READING_NANOSECONDS = of("CPU_READING_NANOSECONDS");
+    }
+
     static final class Shot {
         static final int FIRST_AT = of("SHOTS_AT"), SIZE = of("Shot"), X = of("Shot.x"), Y = of("Shot.y"),
             HEADING = of("Shot.heading"), POWER = of("Shot.power"), VICTIM = of("Shot.victim"),
