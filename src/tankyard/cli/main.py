@@ -18,6 +18,7 @@ COMMANDS = (
     "challenge",
     "results",
     "mark",
+    "serve",
     "world",
     "calibrate",
 )

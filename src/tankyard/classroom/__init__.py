@@ -1,0 +1,1 @@
+"""The class server, `tankyard serve`: students write, run and enter robots with nothing but a browser."""
