@@ -1,5 +1,6 @@
 """A real server, and people who use it as the pages' scripts do."""
 
+import base64
 import itertools
 import json
 import re
@@ -7,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+import zlib
 
 import httpx
 
@@ -151,3 +153,12 @@ def until(is_so, seconds=120):
     while not is_so():
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.25)
+
+
+def replay_in(page):
+    """All the text in a battle's page, with its frames and notes unpacked."""
+    messages = json.loads(re.search(r'id="messages">(.*?)</script>', page, re.DOTALL)[1])
+    blocks = [block for message in messages for block in message.get("blocks", ())]
+    stored = [(base64.b64decode(block.pop("data")), block["inflated"]) for block in blocks]
+    unpacked = [zlib.decompress(data) if is_deflated else data for data, is_deflated in stored]
+    return json.dumps(messages, ensure_ascii=False) + b"".join(unpacked).decode(errors="replace")

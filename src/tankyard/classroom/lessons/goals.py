@@ -84,7 +84,8 @@ def visits(flags: Sequence[Point], laps: int, played: Played) -> str:
             return ""
         if lap and not flag:
             return f"you drove {counted(lap, 'lap')}, and {laps} are needed."
-        return f"you did not reach flag {flag + 1}{f' in lap {lap + 1}' * (laps > 1)}. The nearest you came was {nearest:.0f} away."
+        when = f" in lap {lap + 1}" * (laps > 1)
+        return f"you did not reach flag {flag + 1}{when}. The nearest you came was {nearest:.0f} away."
 
     return played.each_round(check)
 
@@ -105,7 +106,8 @@ def destroys(played: Played) -> str:
         if not hits + misses:
             seen = _count(ticks, "ScannedRobot")
             return f"your radar {f'saw {other.name}, but you never fired' if seen else f'never saw {other.name}'}."
-        return f"{other.name} still had {other.energy:.0f} energy. You hit it with {hits} of {counted(hits + misses, 'shot')}."
+        shots = counted(hits + misses, "shot")
+        return f"{other.name} still had {other.energy:.0f} energy. You hit it with {hits} of {shots}."
 
     return played.each_round(check)
 

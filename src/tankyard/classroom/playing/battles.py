@@ -81,7 +81,7 @@ class Report:
 
 
 def side_of(program: Program, folder: Path, label: str = _FOLDER) -> Side:
-    """Its files are written in `folder`, which is all that it can read of the server's. It starts with no saved data."""
+    """Its files go in `folder`, and it can read no others of the server's. It starts with no saved data."""
     (code := folder / "robot").mkdir(parents=True)
     for name, text in program.files.items():
         (code / name).write_text(text, encoding="utf-8")

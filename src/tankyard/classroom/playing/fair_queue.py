@@ -1,8 +1,8 @@
 """The queue for battles that somebody is waiting to see.
 
-Each core plays one at a time. An account has one under way, a newer click replaces one that still waits, and whoever has
-used least lately goes first. A battle that turns out slow is set aside to go on at the lowest priority, and its core
-takes the next.
+Each core plays one at a time. An account has one under way, a newer click replaces one that still waits, and whoever
+has used least lately goes first. A battle that turns out slow is set aside to go on at the lowest priority, and its
+core takes the next.
 """
 
 import asyncio
@@ -65,8 +65,9 @@ class FairQueue:
 
     async def start(self) -> None:
         """Returns when its workers are ready."""
-        warming = [self._add_worker(core) for _ in range(_WARM_WORKERS) for core in self._cores]
-        await asyncio.gather(*warming)
+        first, *others = self._cores * _WARM_WORKERS
+        await self._add_worker(first)  # alone, as it may have to compile the engine
+        await asyncio.gather(*map(self._add_worker, others))
         for core in self._cores:
             self._spawn(self._serve(core))
 

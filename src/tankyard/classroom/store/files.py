@@ -103,14 +103,13 @@ class Files:
         """
         new = File(tidy_file_name(name), _tidy_text(text), tab, sequence, time.time())
         old = self.find(new.name)
-        if old and old.text == new.text:
-            return True, old
         with self._db.transaction():
             if old and not (sequence > old.sequence if tab == old.tab else base == old.revision):
-                self.remember(new, "Typed in another tab")
-                return False, old
+                if old.text != new.text:
+                    self.remember(new, "Typed in another tab")
+                return old.text == new.text, old
             if old and (tab != old.tab or len(old.text) - len(new.text) > _LARGE_CUT or self._is_version_due(old)):
-                self.remember(old, "Saved" if old.saved_at else "The starter")
+                self.remember(old, "Saved")
             self._write(new)
         return True, new
 
@@ -155,6 +154,7 @@ class Files:
         newest = "FROM versions WHERE student_id = ? AND name = ? ORDER BY id DESC"
         if db.value(f"SELECT text {newest} LIMIT 1", *own) == file.text:
             return
+        occasion = "The starter" if file.text == GIVEN.get(file.name) else occasion
         size = max(_LEAST_VERSION_BYTES, len(file.text.encode()))
         with db.transaction():
             values = occasion, file.saved_at or time.time(), size, file.text

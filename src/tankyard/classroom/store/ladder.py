@@ -148,7 +148,7 @@ def set_state(db: Database, school_class: SchoolClass, state: LadderState) -> No
             hers = "SELECT id FROM students WHERE class_id = ?"
             db.run(f"DELETE FROM frozen_places WHERE student_id IN ({hers})", school_class.id)
             for student_id, _, score, wins, battles, _ in places(db, school_class.id):
-                db.run("INSERT INTO frozen_places VALUES (?, ?, ?, ?, ?)", student_id, score, wins, battles)
+                db.run("INSERT INTO frozen_places VALUES (?, ?, ?, ?)", student_id, score, wins, battles)
         db.run("UPDATE classes SET ladder = ? WHERE id = ?", state, school_class.id)
 
 

@@ -55,7 +55,8 @@ def record_run(db: Database, student_id: str, file: str, *, error: str, line: in
     has_failed = bool(error or missing)
     db.run(
         "INSERT INTO progress VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (student_id, file) DO UPDATE SET "
-        "ran_at = ?3, has_passed = has_passed OR ?4, failures = (failures + 1) * ?5, error = ?6, line = ?7, missing = ?8",
+        "ran_at = ?3, has_passed = has_passed OR ?4, failures = (failures + 1) * ?5, "
+        "error = ?6, line = ?7, missing = ?8",
         *(student_id, file, time.time(), bool(lesson_in(file)) and not has_failed, has_failed, error, line, missing),
     )
 

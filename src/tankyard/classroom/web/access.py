@@ -2,7 +2,6 @@
 
 import sqlite3
 from collections.abc import Awaitable, Callable
-from urllib.parse import urlsplit
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import RedirectResponse, Response
@@ -104,13 +103,15 @@ async def _guarded(visit: Visit, rule: Rule, handler: Handler) -> Response:
     except sqlite3.IntegrityError:
         return refused(visit, NotFound("That was deleted just now."))
     except (sqlite3.OperationalError, OSError) as error:
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_ERROR:  # a mistake of ours
+            raise
         cause = getattr(error, "strerror", error)
         return refused(visit, Unavailable(f"The server cannot use its disk ({cause}). Tell your teacher."))
 
 
 def _check_is_from_our_page(request: Request) -> None:
     origin = request.headers.get("origin")
-    is_ours = origin is None or origin in request.app.state.addresses or urlsplit(origin).netloc == request.url.netloc
+    is_ours = origin is None or origin in request.app.state.addresses or origin.endswith(f"://{request.url.netloc}")
     if not (is_ours and ACCOUNT_HEADER in request.headers):
         raise NotAllowed("That did not come from this server's own page. Behind a proxy, the server needs --url.")
 

@@ -67,6 +67,7 @@ ROUTES: list[BaseRoute] = [
 def make_app(classroom: Classroom, addresses: Sequence[str], *, is_local: bool) -> Starlette:
     """`addresses` are where browsers find it. One that listens on loopback answers under no other name."""
     secret = classroom.db.setting("secret")
+    cookie = f"tankyard-{hashlib.sha256(secret.encode()).hexdigest()[:8]}"  # a host's ports share their cookies
     names = {"localhost", "127.0.0.1", "::1", *(urlsplit(each).hostname for each in addresses)} if is_local else None
     middleware = [
         Middleware(_Guard, names),
@@ -74,7 +75,7 @@ def make_app(classroom: Classroom, addresses: Sequence[str], *, is_local: bool) 
         Middleware(
             SessionMiddleware,
             secret_key=secret,
-            session_cookie=f"tankyard-{hashlib.sha256(secret.encode()).hexdigest()[:8]}",  # a host's ports share cookies
+            session_cookie=cookie,
             max_age=None,  # closing the browser signs her out
             https_only=addresses[0].startswith("https:"),
         ),

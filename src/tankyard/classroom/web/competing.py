@@ -14,7 +14,7 @@ from tankyard.classroom.store.files import Files
 from tankyard.classroom.web.access import Routes, herself, herself_or_teacher
 from tankyard.classroom.web.problems import Problem, borrowed_robot
 from tankyard.classroom.web.running import check_began, entry_in_class, fighter_of, page_of_replay
-from tankyard.classroom.web.visit import Visit, reply
+from tankyard.classroom.web.visit import Line, Visit, reply
 
 routes = Routes()
 _TRIAL_OPPONENT, _TRIAL_ROUNDS, _TRIAL_SEED = "Rammer", 3, 1  # it shoots and collides, so most handlers are called
@@ -22,7 +22,7 @@ _CHALLENGE_ROUNDS = 3
 
 
 class _Submit(Struct):
-    file: str
+    file: Line
 
 
 class _Rival(Struct):

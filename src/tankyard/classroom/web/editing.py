@@ -17,14 +17,14 @@ from tankyard.classroom.store.progress import progress_of
 from tankyard.classroom.web.access import Routes, herself, herself_or_teacher, signed_in
 from tankyard.classroom.web.reference import reference
 from tankyard.classroom.web.running import OPPONENTS, ROUNDS
-from tankyard.classroom.web.visit import Visit, download_name, reply
+from tankyard.classroom.web.visit import Line, Visit, download_name, reply
 
 routes = Routes()
 _Count = Annotated[int, Meta(ge=0, lt=2**53)]
 
 
 class _Named(Struct):
-    file: str
+    file: Line
 
 
 class _Upload(_Named):

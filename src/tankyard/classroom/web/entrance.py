@@ -11,31 +11,31 @@ from tankyard.classroom.refusals import NotAllowed, Refusal
 from tankyard.classroom.store import classes, sessions
 from tankyard.classroom.store.sessions import TEACHER
 from tankyard.classroom.web.access import Routes, anyone, signed_in
-from tankyard.classroom.web.visit import Visit, reply
+from tankyard.classroom.web.visit import Line, Visit, reply
 
 routes = Routes()
 _NO_MATCH = "That name and password do not match. If you have forgotten either, ask your teacher."
 
 
 class _Student(Struct):
-    code: str
-    name: str
-    password: str
+    code: Line
+    name: Line
+    password: Line
 
 
 class _Password(Struct):
-    password: str
+    password: Line
 
 
 class _NewPassword(Struct):
-    password: str
-    again: str
-    old: str = ""
-    key: str = ""
+    password: Line
+    again: Line
+    old: Line = ""
+    key: Line = ""
 
 
 class _Newcomer(_Student):
-    again: str
+    again: Line
 
 
 @routes.get("/", anyone)

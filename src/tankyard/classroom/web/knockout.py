@@ -51,7 +51,7 @@ async def draw(visit: Visit) -> Response:
 
 @routes.post("/teacher/classes/{class}/knockout/play", teacher)
 async def play_next(visit: Visit) -> Response:
-    """With nobody's prints or errors, as the whole class is watching. A robot that is missing or will not start loses."""
+    """With nobody's prints or errors, as the class is watching. A robot that is missing or will not start loses."""
     tie = _next_tie(visit)
     entries = [entry for each in (tie.first, tie.second) if (entry := ladder.entry_of(visit.db, each))]
     if len(entries) < 2:

@@ -8,7 +8,7 @@ from msgspec import Struct
 from tankyard.classroom.store.files import Program
 from tankyard.errors import WARNING
 
-_PLACE = re.compile(r"(\w+\.py), line (\d{1,6})\b")
+_PLACE = re.compile(r"\b(\w{1,40}\.py), line (\d{1,6})\b")
 _EXCEPTION = re.compile(r"(?m)^\w*(?:Error|Exception)\b.*")
 _LONGEST_SUMMARY = 200
 _BUNDLED = re.compile(r"(?m)^[ \t]*(?:(?:from|import) +tankyard\.samples|from +tankyard +import .*\bsamples\b)")

@@ -17,8 +17,9 @@ _NOT_IN_CLASS = "on_key", "on_mouse", "on_message"  # nobody steers a robot here
 @functools.cache
 def reference() -> dict[str, Any]:
     """Lists of `{name, parameters, doc, advanced}`. A value, as against a call, has None for its parameters."""
-    robot = [each | {"advanced": not hasattr(Robot, each["name"])} for each in _members(AdvancedRobot)]
-    robot = [each for each in robot if not each["name"].startswith(_NOT_IN_CLASS)]
+    robot = [each for each in _members(AdvancedRobot) if not each["name"].startswith(_NOT_IN_CLASS)]
+    for each in robot:
+        each["advanced"] = not hasattr(Robot, each["name"])
     handlers = [each for each in robot if each["name"].startswith("on_")]
     kinds = [each for each in vars(events).values() if isinstance(each, type) and "handler" in vars(each)]
     return {

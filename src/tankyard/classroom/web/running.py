@@ -14,7 +14,7 @@ from tankyard.classroom.store.files import Files, Program
 from tankyard.classroom.store.progress import record_run
 from tankyard.classroom.web.access import Routes, herself_or_teacher, signed_in
 from tankyard.classroom.web.problems import Problem, borrowed_robot
-from tankyard.classroom.web.visit import Visit, reply
+from tankyard.classroom.web.visit import Line, Visit, reply
 from tankyard.replay.errors import ReplayError
 from tankyard.viewer.export import replay_html
 
@@ -24,7 +24,7 @@ ROUNDS = 1, 3, 10
 
 
 class _Run(Struct):
-    file: str
+    file: Line
     against: str = ""
     """A bundled robot, or a classmate's id. Without one, it is the file's lesson."""
     rounds: int = 1

@@ -13,14 +13,14 @@ from tankyard.classroom.store import classes, ladder, sessions
 from tankyard.classroom.store.progress import Progress, progress_of_class
 from tankyard.classroom.web.access import Routes, anyone, teacher
 from tankyard.classroom.web.running import OPPONENTS
-from tankyard.classroom.web.visit import Visit, download_name, reply
+from tankyard.classroom.web.visit import Line, Visit, download_name, reply
 from tankyard.entrants.downloads.submissions import Submission
 
 routes = Routes()
 
 
 class _Name(Struct):
-    name: str
+    name: Line
 
 
 class _Switch(Struct):

@@ -4,7 +4,7 @@ import os
 import re
 import time
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import jinja2
 import msgspec
@@ -23,6 +23,8 @@ from tankyard.text import counted
 
 T = TypeVar("T")
 MAX_BODY_BYTES = 3 * MAX_FILE_BYTES
+Line = Annotated[str, msgspec.Meta(max_length=300)]
+"""What is typed in a form. Tidying a much longer one could take long."""
 
 
 def _ago(moment: float) -> str:

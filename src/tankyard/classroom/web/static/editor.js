@@ -19,6 +19,7 @@ export class Editor {
       showFoldWidgets: false,
       navigateWithinSoftTabs: true,
       wrap: true,
+      wrapMethod: "text",
       textInputAriaLabel: "Your robot's code",
     });
     // Tab indents, so the keyboard needs another way out.

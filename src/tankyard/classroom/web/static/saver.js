@@ -1,5 +1,6 @@
 // Autosave. What the server has not acknowledged is also kept in the browser, and sent when it next can be.
 
+import { element } from "./dom.js";
 import { account, get, post, Refused } from "./server.js";
 
 const PAUSE_MS = 600; // after the last key
@@ -16,27 +17,37 @@ function withStorage(use) {
   }
 }
 
+const randomId = () => crypto.getRandomValues(new Uint32Array(3)).join("-");
+
 const send = (base, draft) => post(`${base}/save`, draft, { signal: AbortSignal.timeout(ANSWER_MS) });
 
-/** Send what closed tabs left unsent. Returns the files for which that went in the history, as there was newer work. */
+/** Send what closed tabs left unsent. Returns what she must be told of any that could not take its file's place. */
 export async function sendLeftDrafts(base) {
-  const outdated = [];
+  const notes = [];
   const keys = withStorage((storage) => Object.keys(storage).filter((key) => key.startsWith(DRAFTS))) ?? [];
   for (const key of keys) {
     const stored = localStorage.getItem(key);
+    const draft = JSON.parse(stored);
+    const forget = () => localStorage.getItem(key) === stored && localStorage.removeItem(key);
     try {
-      const draft = JSON.parse(stored);
-      if (draft && !(await send(base, draft)).taken) outdated.push(draft.file);
-      if (localStorage.getItem(key) === stored) localStorage.removeItem(key);
+      if (draft && !(await send(base, draft)).taken)
+        notes.push(
+          element("p.note", `You had unsaved work in ${draft.file}, which has changed since. It is in History.`),
+        );
+      forget();
     } catch (error) {
       if (!(error instanceof Refused)) throw error;
+      const href = URL.createObjectURL(new Blob([draft.text]));
+      const link = element("a", { href, download: draft.file, onclick: forget }, "Download it");
+      notes.push(element("p.note", `Your last work in ${draft.file} is not saved. ${error.message} `, link));
     }
   }
-  return outdated;
+  return notes;
 }
 
 export class Saver {
-  #tab = [...crypto.getRandomValues(new Uint32Array(3))].join("-");
+  #draftKey = DRAFTS + randomId();
+  #tab = null;
   #sequence = 0;
   #saved = null; // the text and revision that the server is known to have had
   #isUnsure = false; // a save went unanswered, so the server may have that in its place
@@ -57,7 +68,7 @@ export class Saver {
   adopt({ text, revision }) {
     this.#saved = { text, revision };
     this.#isUnsure = false;
-    this.#tab = [...crypto.getRandomValues(new Uint32Array(3))].join("-"); // its earlier saves are no longer its own
+    this.#tab = randomId(); // this text does not follow from our earlier saves
     if (text !== this.page.text()) this.page.setText(text);
     this.#settle();
   }
@@ -93,8 +104,6 @@ export class Saver {
     withStorage((storage) => storage.setItem(this.#draftKey, JSON.stringify(draft)));
     return draft;
   }
-
-  #draftKey = DRAFTS + this.#tab;
 
   #settle() {
     this.#dirtySince = null;

@@ -49,7 +49,8 @@ async function watch({ watch: url, against, afterwards }) {
   byId("theatre-note").textContent = note;
   theatre.returnValue = "";
   theatre.showModal();
-  showBattle(screen, replay, { own }).focus();
+  // The charts would tell the class how a knockout's tie ends.
+  showBattle(screen, replay, { own, style: afterwards ? "#timeline, #rounds { display: none; }" : "" }).focus();
   theatre.onclose = () => {
     screen.replaceChildren();
     if (afterwards) working(theatre, () => post(afterwards).then(() => location.reload()));

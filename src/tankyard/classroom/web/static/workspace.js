@@ -155,13 +155,12 @@ function mayGoOn(form, error) {
 }
 
 async function load() {
-  const outdated = canEdit ? await sendLeftDrafts(base) : [];
+  const notes = canEdit ? await sendLeftDrafts(base) : [];
   saver.adopt(await get(`${base}/file`, { file }));
   isLoaded = true;
   wire();
   editor.ace.setReadOnly(!canEdit);
-  if (outdated.length)
-    toast(`You had unsaved work in ${outdated.join(", ")}, which has changed since. It is in History.`);
+  editor.showProblems([], notes);
   const reference = await get("/reference");
   editor.complete(completer(reference));
   fillHelp(byId("help-list"), byId("help-search"), reference);
