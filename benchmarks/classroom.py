@@ -21,9 +21,9 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import sync_playwright
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from classroom.answers import ANSWERS
-from classroom.school import ENDLESS, PASSWORD, SHOOTER, Class, Server
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "classroom"))
+from answers import ANSWERS
+from school import ENDLESS, PASSWORD, SHOOTER, Class, Server
 
 LESSONS = list(ANSWERS)
 CLASS_SIZE = 30

@@ -35,8 +35,8 @@ class Classroom:
         self.rates = Rates()
         self.queue = FairQueue(self.scratch)
         self.replays = Replays(self.scratch)
-        self.ladder = LadderKeeper(self.db, self.queue, self.scratch)
-        self.marker = Marker(self.scratch)
+        self.ladder = LadderKeeper(self.db, self.queue)
+        self.marker = Marker(self.queue, self.scratch)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

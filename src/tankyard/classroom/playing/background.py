@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tankyard.classroom.playing.fair_queue import FairQueue
 from tankyard.classroom.playing.league_work import play_pairs, write_marks
-from tankyard.classroom.playing.worker import LOWEST_PRIORITY, Worker
+from tankyard.classroom.playing.worker import Worker
 from tankyard.classroom.refusals import Conflict, Refusal
 from tankyard.classroom.store import classes, ladder
 from tankyard.classroom.store.database import Database, new_id
@@ -17,15 +17,15 @@ from tankyard.entrants.downloads.submissions import Submission
 
 _BATTLES_AT_A_TIME = 8
 _BATCHES_FOR_A_WORKER = 200  # its league keeps all that it has played
-_IDLE_SECONDS, _RETRY_SECONDS, _GIVE_WAY_SECONDS = 60, 5, 0.2
+_IDLE_SECONDS, _RETRY_SECONDS = 60, 5
 _log = logging.getLogger(__name__)
 
 
 class LadderKeeper:
     """Plays whatever battles the database lacks, so after a restart it simply goes on."""
 
-    def __init__(self, db: Database, queue: FairQueue, scratch: Path) -> None:
-        self._db, self._queue, self._scratch = db, queue, scratch
+    def __init__(self, db: Database, queue: FairQueue) -> None:
+        self._db, self._queue = db, queue
         self._worker: Worker | None = None
         self._batches = 0
         self._changed = asyncio.Event()
@@ -72,13 +72,11 @@ class LadderKeeper:
 
     async def _play_some(self, school_class: classes.SchoolClass) -> bool:
         await asyncio.sleep(0)
-        while self._queue.has_waiting:
-            await asyncio.sleep(_GIVE_WAY_SECONDS)
         if not (pairs := ladder.missing_pairs(self._db, school_class.id, _BATTLES_AT_A_TIME)):
             return False
         if self._batches >= _BATCHES_FOR_A_WORKER:
             self._dismiss()
-        self._worker = self._worker or Worker(self._scratch, niceness=LOWEST_PRIORITY)
+        self._worker = self._worker or self._queue.background_worker()
         self._batches += 1
         programs = {one: ladder.program_of(self._db, one) for pair in pairs for one in pair}
         results, problems = await self._worker.call(play_pairs, pairs, programs, school_class.seed)
@@ -104,15 +102,15 @@ class Marking:
 class Marker:
     """Marks one class at a time, and keeps each class's latest marks until the server stops."""
 
-    def __init__(self, scratch: Path) -> None:
-        self._scratch = scratch
+    def __init__(self, queue: FairQueue, scratch: Path) -> None:
+        self._queue, self._scratch = queue, scratch
         self.by_class: dict[str, Marking] = {}
 
     def start(self, school_class: classes.SchoolClass, work: Sequence[Submission], against: Sequence[str]) -> None:
         if not all(each.done.done() for each in self.by_class.values()):
             raise Conflict("A class is being marked already. Wait for that to finish.")
         self.forget(school_class.id)
-        worker, archive = Worker(self._scratch, niceness=LOWEST_PRIORITY), self._scratch / f"marks-{new_id()}.zip"
+        worker, archive = self._queue.background_worker(), self._scratch / f"marks-{new_id()}.zip"
         done = worker.call(write_marks, work, against, school_class.seed, archive)
         self.by_class[school_class.id] = Marking(archive, against, worker, done)
 

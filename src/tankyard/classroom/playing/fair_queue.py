@@ -1,8 +1,8 @@
 """The queue for battles that somebody is waiting to see.
 
 Each core plays one at a time. An account has one under way, a newer click replaces one that still waits, and whoever
-has used least lately goes first. A battle that turns out slow is set aside to go on at the lowest priority, and its
-core takes the next.
+has used least lately goes first. A battle that turns out slow is set aside, and goes on whenever its core has
+no new one. Work in the background is paused for as long as any core has.
 """
 
 import asyncio
@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 import psutil
 
 from tankyard.classroom.playing.battles import warm_up
-from tankyard.classroom.playing.worker import Worker, make_last
+from tankyard.classroom.playing.worker import Worker
 from tankyard.classroom.refusals import Conflict, TooSlow, Unavailable
 from tankyard.system import system
 
@@ -30,7 +30,7 @@ _FIRST_LOOK_SECONDS, _LATER_LOOK_SECONDS = 0.3, 0.5
 _HALF_LIFE_SECONDS = 30
 _MOST_CORES = 8
 _WARM_WORKERS, _MOST_WORKERS = 2, 6  # for each core
-_NICENESS = 5  # pages and saves come first
+_NICENESS, _BACKGROUND_NICENESS = 5, 19  # pages and saves come first
 _STOPPING = "The server is stopping. Your work is saved."
 
 
@@ -49,6 +49,9 @@ class _Job:
 class _Core:
     number: int
     idle: list[Worker] = field(default_factory=list)
+    set_aside: set[Worker] = field(default_factory=set)
+    is_busy: bool = False
+    """With a battle that has not been set aside."""
     room: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_MOST_WORKERS))
 
 
@@ -61,6 +64,7 @@ class FairQueue:
         self._used: dict[str, tuple[float, float]] = {}  # seconds, and when they were counted
         self._changed = asyncio.Event()
         self._tasks: set[asyncio.Task[None]] = set()
+        self._background: list[Worker] = []
         self._is_closed = False
 
     async def start(self) -> None:
@@ -82,9 +86,12 @@ class FairQueue:
             for worker in core.idle:
                 worker.close()
 
-    @property
-    def has_waiting(self) -> bool:
-        return bool(self._waiting)
+    def background_worker(self) -> Worker:
+        """One that gives way to this queue. The caller closes it."""
+        worker = Worker(self._scratch, niceness=_BACKGROUND_NICENESS)
+        worker.set_paused(any(core.is_busy for core in self._cores))
+        self._background = [each for each in self._background if each.is_alive] + [worker]
+        return worker
 
     async def play(self, account: str, work: Callable[[], T], *, purpose: str = "watching") -> T:
         """Call `work` in a worker, when it is this account's turn. It replaces one that waits for the same purpose."""
@@ -113,8 +120,11 @@ class FairQueue:
         seconds, counted_at = self._used.get(account, (0.0, 0.0))
         return float(seconds * 0.5 ** ((time.monotonic() - counted_at) / _HALF_LIFE_SECONDS))
 
+    def _ready(self) -> list[tuple[str, str]]:
+        return [key for key in self._waiting if key[0] not in self._playing]
+
     async def _next_job(self) -> _Job:
-        while not (ready := [key for key in self._waiting if key[0] not in self._playing]):
+        while not (ready := self._ready()):
             self._changed.clear()
             await self._changed.wait()
         # To the second, so that among ordinary users it is first come, first served.
@@ -124,10 +134,20 @@ class FairQueue:
 
     async def _serve(self, core: _Core) -> None:
         while True:
+            if core.room.locked() or not self._ready():
+                self._set_busy(core, False)
             await core.room.acquire()
             job, core_is_free = await self._next_job(), asyncio.Event()
+            self._set_busy(core, True)
             self._spawn(self._finish(job, core, core_is_free))
             await core_is_free.wait()
+
+    def _set_busy(self, core: _Core, is_busy: bool) -> None:
+        core.is_busy = is_busy
+        for worker in core.set_aside:
+            worker.set_paused(is_busy)
+        for worker in self._background:
+            worker.set_paused(any(each.is_busy for each in self._cores))
 
     async def _finish(self, job: _Job, core: _Core, core_is_free: asyncio.Event) -> None:
         began = time.monotonic()
@@ -153,36 +173,40 @@ class FairQueue:
         worker = core.idle.pop()
         try:
             await worker.call(int)  # it may still be warming up, which is not her time
-            result = await self._supervised(worker, worker.call(job.work), core_is_free)
+            result = await self._supervised(worker, worker.call(job.work), core, core_is_free)
         except BaseException:
             worker.close()
             raise
+        finally:
+            core.set_aside.discard(worker)
+        worker.set_paused(False)  # it may have answered just as it was paused
         core.idle.append(worker)
         while len(core.idle) > _WARM_WORKERS and not self._waiting:
             core.idle.pop(0).close()
         return result
 
-    async def _supervised(self, worker: Worker, call: "asyncio.Future[T]", core_is_free: asyncio.Event) -> T:
-        began, seconds_by_robot = time.monotonic(), dict[int, float]()
+    async def _supervised(
+        self, worker: Worker, call: "asyncio.Future[T]", core: _Core, core_is_free: asyncio.Event
+    ) -> T:
+        wall, seconds_by_robot = 0.0, dict[int, float]()
         try:
             while True:
                 pause = _LATER_LOOK_SECONDS if core_is_free.is_set() else _FIRST_LOOK_SECONDS
                 if (await asyncio.wait([call], timeout=pause))[0]:
                     return call.result()
-                robots = await asyncio.to_thread(worker.robots)
-                for robot in robots:
+                if worker.is_paused:
+                    continue
+                for robot in await asyncio.to_thread(worker.robots):
                     with suppress(psutil.Error):
                         seconds_by_robot[robot.pid] = sum(robot.cpu_times()[:2])
-                seconds, wall = sum(seconds_by_robot.values()), time.monotonic() - began
+                seconds, wall = sum(seconds_by_robot.values()), wall + pause
                 if seconds > MAX_ROBOT_SECONDS or wall > MAX_WALL_SECONDS:
                     raise TooSlow(
                         f"The battle was stopped, as its robots thought for more than {MAX_ROBOT_SECONDS} seconds. "
                         "Do less work in each tick, or play fewer rounds."
                     )
                 if seconds > _SLOW_ROBOT_SECONDS or wall > _SLOW_WALL_SECONDS:
+                    core.set_aside.add(worker)
                     core_is_free.set()
-                if seconds > _SLOW_ROBOT_SECONDS:
-                    for robot in robots:
-                        make_last(robot)
         finally:
             call.cancel()

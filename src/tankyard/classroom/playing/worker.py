@@ -23,11 +23,11 @@ from tankyard.errors import TankyardError, TankyardWarning
 from tankyard.files import remove_tree
 from tankyard.hosting.confinement.own_process import ROBOT_ENVIRONMENT, python_command
 from tankyard.hosting.machine import machine_failure
-from tankyard.system import system
+from tankyard.system import libc, system
 
 P = ParamSpec("P")
 T = TypeVar("T")
-LOWEST_PRIORITY = 19
+_PR_SET_PDEATHSIG = 1
 
 
 class WorkerFault(Exception):
@@ -45,11 +45,12 @@ class Worker:
             env=os.environ | ROBOT_ENVIRONMENT | {"TMPDIR": self._folder},
             process_group=0,
         )
-        _lower(self._process.pid, niceness)
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, self._process.pid, os.getpriority(os.PRIO_PROCESS, 0) + niceness)
         if core is not None:
             system.keep_to_cores(self._process.pid, [core])
         self._thread = ThreadPoolExecutor(1)
-        self._is_closed = False
+        self._is_closed = self.is_paused = False
 
     @property
     def is_alive(self) -> bool:
@@ -70,6 +71,12 @@ class Worker:
         if isinstance(answer, Exception):
             raise answer
         return answer
+
+    def set_paused(self, is_paused: bool) -> None:
+        """As with Ctrl-Z, its robots stop too, and it costs them no time."""
+        if is_paused != self.is_paused and self.is_alive:
+            self.is_paused = is_paused
+            os.killpg(self._process.pid, signal.SIGSTOP if is_paused else signal.SIGCONT)
 
     def robots(self) -> list[psutil.Process]:
         """The confined processes of its battle: the children of its fork server."""
@@ -94,17 +101,8 @@ class Worker:
         remove_tree(self._folder)
 
 
-def make_last(robot: psutil.Process) -> None:
-    """From now on it has only the time that nobody else wants."""
-    _lower(robot.pid, LOWEST_PRIORITY)
-
-
-def _lower(pid: int, by: int) -> None:
-    with suppress(OSError):
-        os.setpriority(os.PRIO_PROCESS, pid, min(LOWEST_PRIORITY, os.getpriority(os.PRIO_PROCESS, 0) + by))
-
-
 def main() -> None:
+    libc.call("prctl", _PR_SET_PDEATHSIG, signal.SIGCONT, 0, 0, 0)  # while paused, it would not see the server go
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     nowhere = os.open(os.devnull, os.O_RDWR)
     os.dup2(nowhere, 0)

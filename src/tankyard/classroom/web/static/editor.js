@@ -19,9 +19,9 @@ export class Editor {
       showFoldWidgets: false,
       navigateWithinSoftTabs: true,
       wrap: true,
-      wrapMethod: "text",
       textInputAriaLabel: "Your robot's code",
     });
+    this.ace.session.setOption("wrapMethod", "text"); // at spaces, and not inside self.x
     // Tab indents, so the keyboard needs another way out.
     this.ace.commands.addCommand({ name: "leave", bindKey: "Escape", readOnly: true, exec: () => byId("run").focus() });
     this.ace.on("change", () => this.#clearHighlights());
