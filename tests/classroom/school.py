@@ -55,8 +55,8 @@ class Server:
         """With Ctrl-C. Nothing may have gone wrong on the way."""
         if self.process.poll() is None:
             self.process.send_signal(signal.SIGINT)
-            assert self.process.communicate(timeout=60)[1] == ""
-            assert self.process.returncode == 0
+            said = self.process.communicate(timeout=60)[1]
+            assert (said, self.process.returncode) == ("", 0), said
 
     def __enter__(self):
         return self

@@ -23,7 +23,7 @@ from tankyard.errors import TankyardError, TankyardWarning
 from tankyard.files import remove_tree
 from tankyard.hosting.confinement.own_process import ROBOT_ENVIRONMENT, python_command
 from tankyard.hosting.machine import machine_failure
-from tankyard.system import libc, system
+from tankyard.system import system
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -102,6 +102,8 @@ class Worker:
 
 
 def main() -> None:
+    from tankyard.system import libc  # which Windows cannot import
+
     libc.call("prctl", _PR_SET_PDEATHSIG, signal.SIGCONT, 0, 0, 0)  # while paused, it would not see the server go
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     nowhere = os.open(os.devnull, os.O_RDWR)
