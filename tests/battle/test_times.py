@@ -8,13 +8,19 @@ from tankyard import Battle
 
 @pytest.mark.parametrize(("isolation", "allowance"), [("sandbox", 0.1), ("none", None)])
 def test_the_mean_and_the_worst_turn_are_in_cpu_time(write, confinement, isolation, allowance):
-    result = play(write("slow.py", SLOW), isolation=isolation, times=isolation == "none")
+    result = play(write("slow.py", SLOW), isolation=isolation, times=True)
     times = result.times["Slow"]
     assert (times.worst_round, times.worst_tick, times.allowance) == (2, 17, allowance)
     assert 0.02 <= times.worst < 0.035
     assert times.mean * times.turns >= 0.02 + 0.0003 * times.turns and times.turns >= result.ticks - 2
-    assert ("Hunter" in result.times) == (isolation == "none")
-    assert "times" not in result.to_dict()
+    assert "Hunter" in result.times and "times" not in result.to_dict()
+
+
+def test_unasked_a_quick_robot_is_only_sampled_but_its_slow_turn_is_caught(write, confinement):
+    result = play(write("slow.py", SLOW.replace("0.0003", "0")))
+    [times] = result.times.values()
+    assert (times.worst_round, times.worst_tick, times.is_sampled) == (2, 17, True)
+    assert 0.02 <= times.worst < 0.035 and 0.02 < times.mean * times.turns < 0.02 + 0.0005 * times.turns
 
 
 def test_a_turn_that_never_ends_is_the_worst(write, confinement):

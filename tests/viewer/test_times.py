@@ -11,7 +11,9 @@ def test_the_worst_turn_is_shown_beside_the_allowance_and_is_a_click_away(write,
     tab.goto((tmp_path / "a.html").as_uri())
     expect(tab.locator(".times tbody th")).to_have_text(["Slow"])
     mean, worst, allowed, _ = tab.locator(".times td").all_inner_texts()
-    assert abs(float(mean) - 1000 * times.mean) < 0.001 and abs(float(worst) - 1000 * times.worst) < 0.01
+    assert (
+        abs(float(mean.removeprefix("≈")) - 1000 * times.mean) < 0.001 and abs(float(worst) - 1000 * times.worst) < 0.01
+    )
     assert allowed == "100"
     tab.get_by_title("Go to its slowest turn").click()
     expect_at(tab, 2, 17)

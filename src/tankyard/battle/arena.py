@@ -179,7 +179,7 @@ class Arena:
             referee.take_console(index)
             host.end_round()
         for index, contestant in self.contestants.items():
-            if contestant.is_timed:
+            if contestant.sampled_every:
                 seat = self._seats[index]
                 took = seat.timed_turns, seat.nanoseconds, seat.worst_nanoseconds, seat.worst_tick
                 contestant.time_record.add_round(self.round_num + 1, *took)

@@ -34,6 +34,7 @@ from tankyard.text import printable
 
 _MAX_ERRORS = 50
 _MB = 2**20
+_SAMPLED_EVERY = 31  # a prime, and so in step with no gun or sweep of the radar
 Timing = Literal["none", "in own process", "all", "profile"]
 """Which robots' turns are timed. With `profile`, all are, and Python robots by function too."""
 
@@ -60,7 +61,9 @@ class Contestant:
         self._source, self._number, self._conditions = source, number, conditions
         self._isolation, self._clock = isolation_of(source, hosting), Clock(conditions.allowances)
         self._has_own_process = self._isolation != "none"
-        self.is_timed = self._has_own_process if conditions.timing == "in own process" else conditions.timing != "none"
+        samplings = {"none": 0, "in own process": _SAMPLED_EVERY * self._has_own_process}
+        self.sampled_every = samplings.get(conditions.timing, 1)
+        """Turns. 0 if it is not timed."""
         self.time_record = TimeRecord()
         self._advice = runtime_of(source).advice
         try:
@@ -77,7 +80,7 @@ class Contestant:
             params=member.encoded_params(),
             data_dir=str(Path(member.data_dir or default_data_dir(source)).resolve()),
             data_quota=int(hosting.data_quota * _MB),
-            is_timed=self.is_timed,
+            is_timed=self.sampled_every > 0,
             is_profiled=conditions.timing == "profile",
         )
         self._had_data = holds_data(self._setup.data_dir)
@@ -134,7 +137,8 @@ class Contestant:
 
     def times(self) -> TurnTimes | None:
         allowance = self._conditions.allowances.tick
-        return self.time_record.times(allowance if self._has_own_process and math.isfinite(allowance) else None)
+        is_limited = self._has_own_process and math.isfinite(allowance)
+        return self.time_record.times(allowance if is_limited else None, is_sampled=self.sampled_every > 1)
 
     def data_use(self) -> DataUse | None:
         """Once it has been dismissed."""

@@ -38,7 +38,7 @@ class Referee:
         for name, value in host.connection._asdict().items():
             setattr(seat, name, value)
         seat.state, self.calls[index] = tick_loop.WAITING, host.call
-        seat.is_timed = self._contestants[index].is_timed
+        seat.sampled_every = self._contestants[index].sampled_every
         self.take_console(index)
 
     def call(self, indexes: Sequence[int], allowance: float, *, if_late: str = "") -> None:
@@ -63,7 +63,7 @@ class Referee:
                     seat.state = tick_loop.LATE
                     self.late.append(index)
                     continue
-                if seat.is_timed and seat.posted_tick:  # it will never say how long this turn took
+                if seat.posted_tick:  # it will never say how long this turn took
                     seat.worst_nanoseconds, seat.worst_tick = int(1e9 * allowance) * seat.missed_ticks, seat.posted_tick
             if outcome is not Outcome.ANSWERED:
                 self.forfeit(index, outcome, if_late)

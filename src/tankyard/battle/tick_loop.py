@@ -10,7 +10,7 @@ from ctypes import Structure, addressof, sizeof
 
 from tankyard import rules
 from tankyard.battle.event_sorting import MOST_SORTED, sort_events
-from tankyard.compiling.jit import array_of, call_at, kernel
+from tankyard.compiling.jit import array_of, call_at, kernel, memory_barrier
 from tankyard.engine.energy import set_energy
 from tankyard.engine.events import BULLET_HIT, SCANNED_ROBOT, Event
 from tankyard.engine.frames import write_frame
@@ -73,11 +73,13 @@ class Seat(Structure):
     saved_turn: float
     posted_tick: int  # of its present turn, or 0 if that has a longer allowance than a tick's
     posted_compilations: int
+    sampled_every: int  # turns, while it is quick. 0 if it is not timed at all
+    turns_unsampled: int
+    turn_weight: int  # for how many turns its present one stands in the mean
     timed_turns: int  # this and the next three are of the round
     nanoseconds: int
     worst_nanoseconds: int
     worst_tick: int
-    is_timed: bool
     roused: bool
     has_mail: bool
     is_closing: bool  # this turn tells it of its death or of the round's end, and it may want to save
@@ -85,7 +87,7 @@ class Seat(Structure):
     told_decided: bool
 
 
-_LONGEST_TURN_NANOSECONDS = 10**13
+_QUICK_NANOSECONDS, _LONGEST_TURN_NANOSECONDS = 150_000, 10**13
 STATE_SIZE = sizeof(LoopState)
 _SORTING_SIZE = MOST_SORTED * sizeof(Index)
 SEAT_SIZE = sizeof(Seat) + _SORTING_SIZE
@@ -183,6 +185,8 @@ def _await_answers(state: LoopState, field: Field) -> int:
             if listed == 0 and handover_compiled.wait(waiter, _flags(seat), seat.sleep_handle):
                 seat.state = ANSWERED
             else:
+                if seat.posted_tick and _flags(seat).robots_turn:
+                    _time_slow_turn(seat, waiter.began)
                 listed_tanks(state, field)[listed].index = index
                 listed += 1
     handover_compiled.end_turn(waiter)
@@ -242,7 +246,7 @@ def _collect(state: LoopState, field: Field) -> int:
         if seat.state == ANSWERED:
             box = _box(seat)
             seat.state, seat.wake_when, seat.wake_on = WAITING, box.wake_when, box.wake_on
-            if seat.is_timed and seat.posted_tick and box.compilations == seat.posted_compilations:
+            if seat.posted_tick and box.compilations == seat.posted_compilations:
                 _note_time(seat, min(max(box.turn_nanoseconds, 0), _LONGEST_TURN_NANOSECONDS))
             if tank.alive:
                 _take_orders(seat, box, tank)
@@ -255,9 +259,31 @@ def _collect(state: LoopState, field: Field) -> int:
 
 
 @kernel
+def _ask_for_time(seat: Seat, box: Mailbox, tick: int) -> None:
+    """Timing every turn would slow a quick robot by a tenth. A turn that is not sampled has no weight."""
+    seat.posted_tick, seat.posted_compilations, box.turn_nanoseconds = tick, box.compilations, 0
+    if not tick or seat.nanoseconds > _QUICK_NANOSECONDS * seat.timed_turns:
+        seat.turn_weight = 1
+    else:
+        seat.turns_unsampled = (seat.turns_unsampled + 1) % seat.sampled_every
+        seat.turn_weight = 0 if seat.turns_unsampled else seat.sampled_every
+    box.is_timed = seat.turn_weight > 0
+
+
+@kernel
+def _time_slow_turn(seat: Seat, called_at: int) -> None:
+    """Whether or not it was sampled, and so for itself alone."""
+    if not seat.turn_weight:
+        _box(seat).turn_began = called_at
+        memory_barrier()
+        _box(seat).is_timed = True
+    seat.turn_weight = 1
+
+
+@kernel
 def _note_time(seat: Seat, took: int) -> None:
     seat.timed_turns += 1
-    seat.nanoseconds += took
+    seat.nanoseconds += took * seat.turn_weight
     if took > seat.worst_nanoseconds:
         seat.worst_nanoseconds, seat.worst_tick = took, seat.posted_tick
 
@@ -433,7 +459,6 @@ def _post_status(state: LoopState, field: Field, seat: Seat, tank: Tank, call: i
     if call != mailbox.SHOW:
         seat.state, seat.has_mail, seat.missed_ticks = CALLED if seat.runs_beside else ANSWERED, False, 0
         seat.is_closing = call == mailbox.TICK and _has_ending(field, seat, tank)
-        if seat.is_timed:
-            seat.posted_tick = field.time if call == mailbox.TICK and not seat.is_closing else 0
-            seat.posted_compilations = box.compilations
+        if seat.sampled_every:
+            _ask_for_time(seat, box, field.time if call == mailbox.TICK and not seat.is_closing else 0)
         seat.told_dead, seat.told_decided = not tank.alive, field.decided_at > 0

@@ -8,6 +8,7 @@ from tankyard.tables import table
 
 _FUNCTIONS_SHOWN, _MOST_FUNCTIONS = 15, 2000
 _NEAR_THE_ALLOWANCE = 0.2
+_SURELY_SEEN = 0.002
 OUR_CODE = "(tankyard's calls and events)"
 
 
@@ -22,6 +23,8 @@ class TurnTimes:
     """From 1."""
     worst_tick: int
     allowance: float | None
+    is_sampled: bool
+    """Quick turns were only sampled, so the mean is an estimate, and a worst below 2 ms may not be the very worst."""
 
     @property
     def is_notable(self) -> bool:
@@ -30,7 +33,8 @@ class TurnTimes:
     def __str__(self) -> str:
         allowed = "with no limit" if self.allowance is None else f"of {1000 * self.allowance:g} ms allowed"
         worst = f"{1000 * self.worst:.2f} ms (round {self.worst_round}, tick {self.worst_tick})"
-        return f"{1000 * self.mean:.3f} ms a turn, at worst {worst}, {allowed}"
+        worst += " among those sampled" * (self.is_sampled and self.worst < _SURELY_SEEN)
+        return f"{'about ' * self.is_sampled}{1000 * self.mean:.3f} ms a turn, at worst {worst}, {allowed}"
 
 
 @dataclass
@@ -68,10 +72,14 @@ class TimeRecord:
                 function.own += own / 1e9
                 function.total += total / 1e9
 
-    def times(self, allowance: float | None) -> TurnTimes | None:
+    def times(self, allowance: float | None, *, is_sampled: bool) -> TurnTimes | None:
         worst, round_number, tick = self._worst
         mean = self._nanoseconds / self._turns if self._turns else worst
-        return TurnTimes(self._turns, mean / 1e9, worst / 1e9, round_number, tick, allowance) if worst else None
+        return (
+            TurnTimes(self._turns, mean / 1e9, worst / 1e9, round_number, tick, allowance, is_sampled)
+            if worst
+            else None
+        )
 
     def profile(self) -> list[FunctionTime]:
         """The most time of its own first."""

@@ -40,8 +40,8 @@ class NoRoomError(Exception):
 
 def write_setup(memory: Memory, layout: Layout, setup: Setup) -> None:
     box = Mailbox.from_buffer(memory)
-    box.version, box.is_timed = protocol.VERSION, setup.is_timed
-    box.reads_cpu = sys.platform != "win32"  # where the CPU clock moves in steps of 16 ms
+    box.version = protocol.VERSION
+    box.reads_cpu = setup.is_timed and sys.platform != "win32"  # where the CPU clock moves in steps of 16 ms
     _write_inbox(memory, layout, box, dataclasses.asdict(setup))
 
 

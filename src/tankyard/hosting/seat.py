@@ -2,7 +2,6 @@
 
 import importlib
 import random
-import time
 from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
@@ -38,7 +37,6 @@ class BaseLoader:
 
     channel: Channel | None = None
     """In a process of its own: for a runtime that takes turns with the engine by itself."""
-    cpu_clock = staticmethod(time.process_time_ns)
     can_be_profiled = True
 
     def __init__(self, setup: Setup, shared_random: random.Random) -> None:
@@ -74,8 +72,8 @@ class RobotSeat:
         kind = importlib.import_module(setup.program.loader).Loader if setup.program.loader else BaseLoader
         self.loader: BaseLoader = kind(setup, self._shared_random)
         self.loader.channel = channel
-        if setup.is_timed:
-            self.link.end_turn = timing_turns(self.link.end_turn, self.link.box, self.loader.cpu_clock)
+        if setup.is_timed and not channel:
+            self.link.end_turn = timing_turns(self.link.end_turn, self.link.box)
         if setup.is_profiled and self.loader.can_be_profiled:
             from tankyard.hosting.profiling import profiling_turns
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from tankyard.protocol.mailbox import FLAGS_AT, Flags, Mailbox, Memory
+from tankyard.protocol.turn_clock import begin_timed_turn, end_timed_turn
 from tankyard.system import system
 from tankyard.system.base import Channel, Token
 
@@ -96,6 +97,8 @@ def robots_end(channel: Channel, on_engine_gone: Callable[[], object]) -> Callab
     barrier, give_way, wake, sleep = _make_barrier(threading.RLock()), system.give_way, channel.wake, channel.sleep
 
     def end_turn() -> None:
+        if box.is_timed:
+            end_timed_turn(box)
         spins = flags.sleepers_spins if box.wake_when else flags.spins
         barrier()
         flags.robots_turn = False
@@ -105,7 +108,8 @@ def robots_end(channel: Channel, on_engine_gone: Callable[[], object]) -> Callab
             while spins:
                 give_way()
                 if flags.robots_turn:
-                    return barrier()
+                    barrier()
+                    return begin_timed_turn(box) if box.is_timed else None
                 spins -= 1
             flags.robot_asleep = True
             barrier()
@@ -114,6 +118,7 @@ def robots_end(channel: Channel, on_engine_gone: Callable[[], object]) -> Callab
         except (EOFError, OSError):
             on_engine_gone()
         flags.robot_asleep = False
-        return barrier()
+        barrier()
+        return begin_timed_turn(box) if box.is_timed else None
 
     return end_turn

@@ -115,7 +115,8 @@ def _end_timed_turn(room: Room, box: Mailbox) -> None:
     """This and the next are as in `turn_clock`."""
     took = nanoseconds(room) - box.turn_began
     if took > CPU_READING_NANOSECONDS and box.reads_cpu:
-        took = min(took, cpu_nanoseconds(room) - box.cpu_reading)
+        before, box.cpu_reading = box.cpu_reading, cpu_nanoseconds(room)
+        took = min(took, box.cpu_reading - before)
     box.turn_nanoseconds = took
 
 

@@ -97,7 +97,7 @@ class Mailbox(Structure):
     whereabouts_tick: int
     compilations: int  # begun and ended, so it is odd while Numba is at work
     has_ended: bool  # as a program does, with nothing left half written
-    is_timed: bool  # from the engine, as is the next. See `turn_clock`
+    is_timed: bool  # this turn. It and the next are from the engine. See `turn_clock`
     reads_cpu: bool
     console_size: int
     outbox_size: int

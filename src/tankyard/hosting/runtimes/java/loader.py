@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from tankyard.hosting.runtimes.java import protocol_numbers
 from tankyard.hosting.runtimes.java.installation import BRIDGE
 from tankyard.hosting.seat import BaseLoader
+from tankyard.protocol import turn_clock
 from tankyard.robot.basic import Robot
 
 if TYPE_CHECKING:
@@ -39,7 +40,6 @@ _JVM_OPTIONS = (
 
 
 class Loader(BaseLoader):
-    cpu_clock = staticmethod(time.thread_time_ns)  # as Java reads it, and without the threads of its compiler
     can_be_profiled = False
 
     """One for each battle. The JVM is the process's, and the first starts it."""
@@ -47,6 +47,7 @@ class Loader(BaseLoader):
     _java: "LoadedClass | None" = None
 
     def load(self) -> type[Robot]:
+        turn_clock.cpu_clock = time.thread_time_ns  # as Java reads it, without the threads of its compiler
         program = self.setup.program
         _start_jvm(program.options)
         _unpack_data(Path(program.file), program.options["class_name"], Path(self.setup.data_dir))

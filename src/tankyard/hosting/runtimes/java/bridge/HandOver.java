@@ -21,7 +21,7 @@ public final class HandOver {
     public HandOver(ByteBuffer mailbox, Channel channel) {
         this.mailbox = mailbox;
         this.channel = channel;
-        clock = mailbox.get(Protocol.Timing.IS_TIMED) != 0 ? new TurnClock(mailbox) : null;
+        clock = new TurnClock(mailbox);
     }
 
     /** The descriptors stay Python's to close. */
@@ -45,10 +45,9 @@ public final class HandOver {
 
     /** Returns when it is the robot's turn again, or with false if the engine has gone. */
     boolean endTurn() {
-        if (clock == null) return handOver();
-        clock.endTurn();
+        if (clock.isWanted()) clock.endTurn();
         boolean goesOn = handOver();
-        clock.beginTurn();
+        if (clock.isWanted()) clock.beginTurn();
         return goesOn;
     }
 

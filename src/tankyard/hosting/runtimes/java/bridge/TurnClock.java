@@ -15,10 +15,14 @@ final class TurnClock {
         threads = mailbox.get(READS_CPU) != 0 ? ManagementFactory.getThreadMXBean() : null;
     }
 
+    boolean isWanted() { return mailbox.get(IS_TIMED) != 0; }
+
     void endTurn() {
         long took = System.nanoTime() - mailbox.getLong(TURN_BEGAN);
         if (took > CPU_READING_NANOSECONDS && threads != null) {
-            took = Math.min(took, threads.getCurrentThreadCpuTime() - mailbox.getLong(CPU_READING));
+            long reading = threads.getCurrentThreadCpuTime();
+            took = Math.min(took, reading - mailbox.getLong(CPU_READING));
+            mailbox.putLong(CPU_READING, reading);
         }
         mailbox.putLong(TURN_NANOSECONDS, took);
     }

@@ -3,6 +3,8 @@
 import { element, tinted, wrappable } from "viewer/dom.js";
 import { fixed } from "viewer/figures.js";
 
+const SAMPLED = "Turns under 2 ms were only sampled. To time them all, add --times.";
+
 export class Times {
   #section = element("section.times", { hidden: true });
   #recordsRead = 0;
@@ -24,7 +26,7 @@ export class Times {
     this.#section.hidden = !rows.length;
   }
 
-  #row({ robot, mean, worst, allowance, worst_round: round, worst_tick: tick }) {
+  #row({ robot, mean, worst, allowance, worst_round: round, worst_tick: tick, is_sampled: isSampled }) {
     const { stage } = this;
     const goThere = () => {
       stage.select(robot);
@@ -33,7 +35,7 @@ export class Times {
     return element(
       "tr",
       tinted(element("th", element("span.swatch"), wrappable(stage.header.robots[robot].name)), stage.tint(robot)),
-      element("td", fixed(1000 * mean, 3)),
+      element("td", { title: isSampled ? SAMPLED : "" }, `${isSampled ? "≈ " : ""}${fixed(1000 * mean, 3)}`),
       element(allowance && worst > allowance ? "td.over" : "td", fixed(1000 * worst, 2)),
       element("td", allowance ? `${Number((1000 * allowance).toPrecision(3))}` : "any"),
       element("td", element("button", { title: "Go to its slowest turn", onclick: goThere }, `${round}, ${tick}`)),
