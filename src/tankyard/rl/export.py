@@ -70,11 +70,11 @@ def export(network: Network | OnnxPolicy, folder: str | os.PathLike[str]) -> Pat
         )
     _check_fit_for_battle(network.interface)
     path, kind = Path(folder), Network if isinstance(network, Network) else OnnxPolicy
-    files = {
-        path / _PACKAGE / source.name: source.read_bytes() for source in Path(portable.__file__).parent.glob("*.py")
-    }
-    files |= {path / name: content for name, content in network.files().items()}
     module, name = kind.__module__.rpartition(".")[2], _class_name(path.resolve().name)
+    unused = {"network.py", "onnx_policy.py"} - {f"{module}.py"}
+    sources = (source for source in Path(portable.__file__).parent.glob("*.py") if source.name not in unused)
+    files = {path / _PACKAGE / source.name: source.read_bytes() for source in sources}
+    files |= {path / name: content for name, content in network.files().items()}
     files[path / "robot.py"] = _ROBOT_FILE.format(
         package=_PACKAGE, module=module, kind=kind.__name__, name=name
     ).encode()
@@ -86,7 +86,8 @@ def export(network: Network | OnnxPolicy, folder: str | os.PathLike[str]) -> Pat
         with uninterrupted(), ExitStack() as drafts:  # none replaces an earlier file until all are written
             for file, content in files.items():
                 drafts.enter_context(replacing(file)).write_bytes(content)
-        for left_over in {path / name for name in (FILE_NAME, MODEL_FILE, ABOUT_FILE)} - files.keys():
+        others = FILE_NAME, MODEL_FILE, ABOUT_FILE, *(f"{_PACKAGE}/{each}" for each in unused)
+        for left_over in {path / each for each in others} - files.keys():
             left_over.unlink(missing_ok=True)
     except OSError as error:
         with suppress(OSError):
