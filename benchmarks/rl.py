@@ -1,8 +1,11 @@
 """Steps a second through the learning environments' public `step`, with random actions that are drawn beforehand."""
 
 import itertools
+import os
 import statistics
 import time
+from contextlib import contextmanager
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -12,6 +15,7 @@ from tankyard.rl import Network, batch_env, parallel_env
 
 DUEL, MELEE = "tankyard/Duel-v0", "tankyard/Melee-v0"
 WARM_UP_STEPS = 400  # until bullets fly and episodes are out of step with each other
+TWINS = Path(__file__).parent / "twins"
 ACTIONS = 61
 TRIALS, TRIAL_SECONDS = 7, 0.15
 
@@ -42,6 +46,27 @@ def vector_rate(envs):
     rate = envs.num_envs * calls_a_second(lambda: envs.step(next(actions)))
     envs.close()
     return rate
+
+
+@contextmanager
+def one_core():
+    """For the robots' processes too."""
+    family = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    cores = os.sched_getaffinity(0)
+    for process in family:
+        process.cpu_affinity([max(cores)])
+    try:
+        yield
+    finally:
+        for process in psutil.Process(), *psutil.Process().children(recursive=True):
+            process.cpu_affinity(list(cores))
+
+
+def robot_rates(file, count):
+    """Against a confined robot, on one core and on all."""
+    with one_core():
+        one = vector_rate(gymnasium.make_vec(DUEL, count, opponent=TWINS / file))
+    return one, vector_rate(gymnasium.make_vec(DUEL, count, opponent=TWINS / file, threads=2))
 
 
 def single_rate(**options):
@@ -109,16 +134,26 @@ def main():
     for label, (make, *arguments, options) in cases.items():
         one, two = rates[label] = [vector_rate(make(*arguments, threads=threads, **options)) for threads in (1, 2)]
         print(f"{label:<44}{one:>12,.0f}{two:>12,.0f}{two / one:>6.2f}×", flush=True)
+    for kind, file, count in ("plain", "orbiter.py", 64), ("compiled", "compiled_orbiter.py", 1024):
+        one, two = rates[kind] = robot_rates(file, count)
+        print(
+            f"{f'{count:,} duels against a {kind} Orbiter':<44}{one:>12,.0f}{two:>12,.0f}{two / one:>6.2f}×", flush=True
+        )
     single = single_rate()
     print(f"{'gymnasium.make':<44}{single:>12,.0f}")
     print(f"{'gymnasium.make, against Spinner':<44}{single_rate(opponent='Spinner'):>12,.0f}")
     print(f"{'parallel_env, a duel':<44}{parallel_rate():>12,.0f}")
 
     one, two = rates["1,024 duels"]
+    plain, compiled = rates["plain"][0], rates["compiled"][0]
+    gain = rates["1,024 duels against a frozen network"][1] / rates["1,024 duels against a frozen network"][0]
     print()
     for met, text in (
-        (one >= 3e6, f"1,024 duels on one core: {one / 1e6:.2f} million steps a second (target: 3)"),
-        (two >= 1.7 * one, f"On two cores: {two / one:.2f}× that (target: 1.7×)"),
+        (one >= 4e6, f"1,024 duels on one core: {one / 1e6:.2f} million steps a second (target: 4)"),
+        (compiled >= 1.2e6, f"Against a compiled Orbiter: {compiled / 1e6:.2f} million (target: 1.2)"),
+        (plain >= 1e5, f"64 duels against a plain Orbiter: {plain:,.0f} (target: 100,000)"),
+        (gain > 1, f"A frozen network on two threads: {gain:.2f}× one (target: a gain)"),
+        (two >= 1.7 * one, f"1,024 duels on two cores: {two / one:.2f}× one (target: 1.7×)"),
         (memory < 20, f"Memory: {memory:.1f} KB a duel (target: under 20)"),
         (single >= 1e5, f"A single environment: {single:,.0f} steps a second (target: 100,000)"),
     ):

@@ -59,6 +59,8 @@ def train(folder, generations, rollouts, seed):
 def best_snapshot(folder, rounds, seed):
     snapshots = sorted((folder / "snapshots").iterdir())
     finalists = snapshots[:: -max(1, len(snapshots) // FINALISTS)][:FINALISTS]
+    if len(finalists) == 1:
+        return finalists[0]
     result = tournament(finalists, battles=1, rounds=rounds, seed=seed, workers=1)
     print(result)
     return folder / "snapshots" / result.standings[0].name
@@ -67,7 +69,7 @@ def best_snapshot(folder, rounds, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=Path("self-play"), help="where all of it goes")
-    parser.add_argument("--generations", type=int, default=30, help="2 or more")
+    parser.add_argument("--generations", type=int, default=30)
     parser.add_argument("--rollouts", type=int, default=48, help=f"in a generation, of {BATTLEFIELDS * ROLLOUT} steps")
     parser.add_argument("--rounds", type=int, default=200, help="against each bundled robot; a tenth among snapshots")
     parser.add_argument("--seed", type=int, default=1)

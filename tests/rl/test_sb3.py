@@ -109,6 +109,15 @@ def run_example(name, monkeypatch, *arguments):
     runpy.run_path(Path(__file__).parents[2] / "examples" / name, run_name="__main__")
 
 
+def test_the_self_play_example_resumes_ranks_its_snapshots_and_fights(tmp_path, monkeypatch, capsys, confinement):
+    for generations in 1, 2:
+        run_example("self_play.py", monkeypatch, tmp_path, "--generations", generations, "--rollouts", 1, "--rounds", 1)
+    said = capsys.readouterr().out
+    assert [said.count(f"Generation {number},") for number in (1, 2)] == [1, 1]
+    assert "snapshot-0002" in said
+    assert "of 1 rounds against Surfer" in said
+
+
 def test_the_example_trains_exports_and_fights(tmp_path, monkeypatch, capsys):
     run_example("train_ppo.py", monkeypatch, tmp_path / "champion", "--steps", 1, "--rounds", 1)
     assert "of 1 rounds against Spinner" in capsys.readouterr().out

@@ -52,7 +52,7 @@ class Arena:
         self._painters: list[int] = []
         self.tally = Tally(len(sides))
         members = [(side, member) for side in sides for member in side.members]
-        processes = warm_up([member.source for _, member in members], hosting)
+        self.process_count = processes = warm_up([member.source for _, member in members], hosting)
         self._make_loop_state(len(members), may_wait=processes > 0)
         self._advance: Callable[[], int] = hosts.drive(ctypes.addressof(self._loop_state), self._advance)
         self._allowances = Allowances.of(hosting) if processes else Allowances(math.inf)
@@ -189,6 +189,30 @@ class Arena:
     def scores(self, names: Sequence[str] = ()) -> list[Score]:
         """Of the rounds that have ended."""
         return self.tally.scores(names or self.info.sides)
+
+    # For a caller that runs `tick_loop.advance` itself, where no robot runs beside the engine
+
+    @property
+    def loop_address(self) -> int:
+        return ctypes.addressof(self._loop_state)
+
+    @property
+    def first_mailbox(self) -> int:
+        return self._seats[min(self.contestants)].mailbox
+
+    def give_turn(self, index: int) -> None:
+        self._referee.calls[index]()
+
+    def attend_listed(self) -> None:
+        """When it has stopped for robots that have left something."""
+        for index in self._listed[: self._loop_state.listed].tolist():
+            self._referee.attend(index)
+        self._referee.post_mail()
+
+    def settle(self) -> None:
+        """After `start_round`, and before `end_round`: take in what the robots did in their latest turns."""
+        self._run_until(self.field.time)
+        self._referee.post_mail()
 
     def _call(self, indexes: Iterable[int], call: int, allowance: float, if_late: str) -> list[int]:
         """Call robots between ticks, and return those that were there to be called."""

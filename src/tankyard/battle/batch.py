@@ -4,30 +4,30 @@ Each battle is an ordinary `Battle` on a greenlet, which stands still whenever i
 does anything that could turn out otherwise alone, the whole batch is given up.
 """
 
+import functools
 import time
 from collections.abc import Callable, Collection
-from contextlib import ExitStack
-from ctypes import addressof, c_int64
+from ctypes import addressof
+from typing import cast
 
 from greenlet import getcurrent, greenlet
 
-from tankyard.battle import batch_loop, tick_loop
-from tankyard.battle.batch_hosts import BatchSeat, SharedProcess
+from tankyard.battle import batch_loop
+from tankyard.battle.batch_hosts import SharedProcess
 from tankyard.battle.batch_loop import IN_PYTHON, RESUMED
+from tankyard.battle.batch_steps import InStep
 from tankyard.battle.battle import Battle
 from tankyard.battle.results import BattleResult
-from tankyard.compiling import native
 from tankyard.errors import TankyardError
-from tankyard.hosting.host import Host, Hosts, NoRoomError
+from tankyard.hosting.host import Host, NoRoomError
 from tankyard.hosting.runtimes.base import Launch
-from tankyard.hosting.source import RobotSource
 from tankyard.hosting.timekeeping import Clock
-from tankyard.hosting.warm.processes import MOST_PROCESSES, WarmProcesses, data_root_of, warm_setup
-from tankyard.protocol.batch import MOST_SEATS
-from tankyard.protocol.handover_compiled import new_waiter
+from tankyard.hosting.warm.processes import WarmProcesses, data_root_of, warm_setup
 from tankyard.protocol.mailbox import Layout
 from tankyard.protocol.setup import Setup
 from tankyard.settings import Isolation
+
+MOST_BATTLES = 48  # more would overflow the processor's cache
 
 
 class GivenUpError(Exception):
@@ -48,28 +48,15 @@ class _Playing(greenlet):
     result: BattleResult
 
 
-class Batch(Hosts):
+class Batch(InStep):
     """Use it in a `with` block. `add` and `play` raise `GivenUpError`."""
 
     def __init__(self, processes: WarmProcesses) -> None:
-        self._processes = processes
-        self._battle_records = (batch_loop.BatchedBattle * MOST_SEATS)()
-        self._process_records = (c_int64 * MOST_PROCESSES)()
-        self._waiter = new_waiter(0.002, MOST_PROCESSES)
-        self._state = batch_loop.BatchState(
-            advance=native.address_of(tick_loop.advance),
-            waiter=addressof(self._waiter),
-            battles=addressof(self._battle_records),
-            processes=addressof(self._process_records),
-        )
-        self._step = native.bind(batch_loop.step, addressof(self._state), release_gil=True)
-        self._shared: list[SharedProcess] = []
+        super().__init__(processes)
+        self._battle_records = (batch_loop.BatchedBattle * MOST_BATTLES)()
+        self._state.battles = addressof(self._battle_records)
         self._battles: list[_Playing] = []
-        self._awaiting: list[_Playing] = []
-        self._hub = getcurrent()
         self._first_tick_at = 0.0
-        self.steps = 0
-        """Those that Python has waited for."""
         self.rounds_played = 0
 
     def __enter__(self) -> "Batch":
@@ -82,11 +69,6 @@ class Batch(Hosts):
                 playing.throw()
         elif any(process.seats for process in self._shared):
             self._stop_processes()
-
-    def _stop_processes(self) -> None:
-        for process in self._shared:
-            if process.is_running:
-                self._processes.stop(process)
 
     def __len__(self) -> int:
         return len(self._battles)
@@ -125,11 +107,8 @@ class Batch(Hosts):
         rounds_played, has_ended = self.rounds_played, False
         while rounds_played == self.rounds_played and not has_ended:
             self._state.is_awaited = bool(self._awaiting)
-            while (reason := self._step()) == batch_loop.PROCESSES_SLOW:
-                self._wait_for_slow_processes()
-            if reason == batch_loop.TURNS_TAKEN:
-                self.steps += 1
-                ready, self._awaiting = self._awaiting, []
+            if self._play_on() == batch_loop.TURNS_TAKEN:
+                ready, self._awaiting = cast(list[_Playing], self._awaiting), []
             else:
                 ready = [each for each in self._battles if each.is_in_loop and each.record.stage == IN_PYTHON]
             for playing in ready:
@@ -137,38 +116,17 @@ class Batch(Hosts):
                 playing.switch()
                 has_ended |= playing.dead
 
-    def _wait_for_slow_processes(self) -> None:
-        pending = [process for process in self._shared if process.record.is_rung]
-        for process in pending:
-            process.start_watching()
-        while pending:
-            for process in pending.copy():
-                if (is_fit := process.check(waiting=process is pending[0])) is not None:
-                    pending.remove(process)
-                    if not is_fit:
-                        self.give_up_on(process)
-
     # What a battle calls, on its own greenlet
 
     def give_up_on(self, process: SharedProcess) -> None:
         self._stop_processes()
         raise GivenUpError([process.data_root], is_certain=not process.may_do_next_time)
 
-    def prepare(self, source: RobotSource, memory_limit: int, cleanup: ExitStack) -> Launch:
-        return self._processes.prepare(source, memory_limit)
-
     def start(self, launch: Launch, isolation: Isolation, setup: Setup, layout: Layout, clock: Clock) -> Host:
         setup = warm_setup(setup)
         key = setup.data_root, isolation, layout, launch.memory_limit, setup.data_quota, clock.allowances
-        process = self._processes.get(key, lambda: SharedProcess(launch, isolation, setup, layout, clock.allowances))
-        if process not in self._shared:
-            self._process_records[len(self._shared)] = addressof(process.record)
-            self._shared.append(process)
-            self._state.process_count = len(self._shared)
-        if not process.has_started():
-            self.give_up_on(process)
-        seat = BatchSeat(process, setup, self)
-        return Host(seat, seat, process.layout, clock)
+        start = functools.partial(SharedProcess, launch, isolation, setup, layout, clock.allowances, MOST_BATTLES)
+        return self.seat_in(self._processes.get(key, start), setup, clock)
 
     def drive(self, loop_state: int, advance: Callable[[], int]) -> Callable[[], int]:
         playing, switch = _current(), self._hub.switch
@@ -182,10 +140,6 @@ class Batch(Hosts):
             return record.reason
 
         return advance_in_batch
-
-    def wait_for_step(self) -> None:
-        self._awaiting.append(_current())
-        self._hub.switch()
 
 
 def _current() -> _Playing:

@@ -5,7 +5,7 @@ import json
 import math
 import time
 from collections.abc import Callable
-from ctypes import addressof
+from ctypes import addressof, c_int64
 from typing import Protocol
 
 from tankyard.battle.batch_loop import BatchProcess, list_turn
@@ -20,29 +20,33 @@ from tankyard.protocol.mailbox import Layout, Mailbox
 from tankyard.protocol.setup import Setup
 from tankyard.settings import Isolation
 
-_SLEEP_IN_TURN, _SLEEP_IN_BATTLE = 0.08, 2.0  # in seconds: less than a robot may sleep in a turn and in a round, alone
+_SLEEP_IN_TURN, _SLEEP_IN_ROUND = 0.08, 2.0  # in seconds: less than a robot may sleep in a turn and in a round, alone
 
 
 class SharedProcess(WarmProcess):
-    def __init__(self, launch: Launch, isolation: Isolation, setup: Setup, alone: Layout, limits: Allowances) -> None:
+    def __init__(
+        self, launch: Launch, isolation: Isolation, setup: Setup, alone: Layout, limits: Allowances, capacity: int
+    ) -> None:
         self.layout = batch.seat_layout(alone, len(json.dumps(dataclasses.asdict(setup))))
-        whole = batch.process_layout(self.layout)
+        whole = batch.process_layout(self.layout, capacity)
         setup = dataclasses.replace(setup, params="", seat_layout=self.layout)
         super().__init__(launch, isolation, setup, whole)
         self.data_root, self._allowances = setup.data_root, limits
         self._memory = memoryview(self.hand_over.memory)
         self._worklist = batch.Worklist.from_buffer(self._memory, batch.WORKLIST_AT)
         self.record = BatchProcess(addressof(self._worklist) - batch.WORKLIST_AT, *self.hand_over.handles)
-        self.free_seats = list(reversed(range(batch.MOST_SEATS)))
+        self._closing = (c_int64 * capacity)()
+        self.record.closing, self.capacity = addressof(self._closing), capacity
+        self.free_seats = list(reversed(range(capacity)))
         self.may_do_next_time = False
         """It has failed as it was killed, or had to be compiled first."""
         self._has_started: bool | None = None
-        self._slept = [0.0] * batch.MOST_SEATS
+        self._slept = [0.0] * capacity
 
     def has_started(self) -> bool:
         """The first time, wait until it has."""
         if self._has_started is None:
-            self.record.closing = 1
+            self._closing[0] = self.record.closing_count = 1
             self.start_watching()
         while self._has_started is None:
             self._has_started = self.check(waiting=True)
@@ -56,6 +60,23 @@ class SharedProcess(WarmProcess):
         self.seats, self._slept[number] = self.seats + 1, 0.0
         return number, memory
 
+    @property
+    def cannot_share(self) -> bool:
+        return self._worklist.cannot_share
+
+    @property
+    def at_work(self) -> int:
+        """The seat whose turn it says it is."""
+        return self._worklist.at_work % self.capacity
+
+    def end_round(self, seat: int, data_dir: str) -> None:
+        self._slept[seat] = 0.0
+        self.confinement.end_round(data_dir)
+
+    def stop(self) -> Ending:
+        self.record.listed, self.record.is_rung = 0, False
+        return super().stop()
+
     def start_watching(self) -> None:
         self._seat, self._cpu, self._read_at = -1, self.confinement.watch.cpu_seconds(), time.monotonic()
         self._step_began = self._cpu
@@ -65,25 +86,25 @@ class SharedProcess(WarmProcess):
         allowances, watch = self._allowances, self.confinement.watch
         try:
             if self.hand_over.wait(allowances.poll * waiting):
-                return not self._worklist.cannot_share
+                return not self.cannot_share
         except (OSError, EOFError):
             self.may_do_next_time = True
             return False
         cpu, now = watch.cpu_seconds(), time.monotonic()
         idle, self._cpu, self._read_at = min(now - self._read_at, 0.05) - (cpu - self._cpu), cpu, now
-        if self._seat != (seat := self._worklist.at_work % batch.MOST_SEATS):
+        if self._seat != (seat := self.at_work):
             self._seat, self._turn_began, self._slept_before = seat, cpu, self._slept[seat]
         if Mailbox.from_buffer(batch.seat_memory(self._memory, self.layout, seat)).compilations:
             self.may_do_next_time = True
             return False
         if self._has_started and watch.is_asleep() and self.hand_over.flags.robots_turn:
             self._slept[seat] += idle
-        closing, longer = self.record.closing, allowances.round_start_or_end
-        in_turn = longer if closing >> seat & 1 else allowances.tick
+        closing, longer = self.record.closing_count, allowances.round_start_or_end
+        in_turn = longer if self._closing[seat] else allowances.tick
         # The robot says whose turn it is, and may lie, so the whole step has a limit too.
-        in_step = closing.bit_count() * longer + self.record.listed * (allowances.tick + allowances.poll)
+        in_step = closing * longer + self.record.listed * (allowances.tick + allowances.poll)
         has_worked = cpu - watch.clock_step > min(self._turn_began + in_turn, self._step_began + in_step)
-        has_slept = self._slept[seat] > min(_SLEEP_IN_BATTLE, self._slept_before + _SLEEP_IN_TURN)
+        has_slept = self._slept[seat] > min(_SLEEP_IN_ROUND, self._slept_before + _SLEEP_IN_TURN)
         is_late = in_turn < math.inf and (has_slept or has_worked)
         return False if is_late else None
 
@@ -122,7 +143,7 @@ class BatchSeat(HandOver, Confinement):
         return True
 
     def end_round(self) -> None:
-        self._process.confinement.end_round(self._data_dir)
+        self._process.end_round(self._number, self._data_dir)
 
     def stop(self, has_ended: bool) -> Ending:
         process = self._process

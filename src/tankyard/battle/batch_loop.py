@@ -1,6 +1,6 @@
 """The compiled loop of a batch: a step of every battle, then one hand-over to each process with turns to take."""
 
-from ctypes import Structure
+from ctypes import Structure, sizeof
 
 from tankyard.battle import tick_loop
 from tankyard.compiling.jit import array_of, call_at, kernel
@@ -53,7 +53,8 @@ class BatchProcess(Structure):
     sleep_handle: int
     wake_handle: int
     listed: int
-    closing: int  # a bit for each seat whose turn has the longer allowance
+    closing: int  # the address of a number for each seat: whether its turn has the longer allowance
+    closing_count: int  # of the listed seats
     is_rung: bool
     is_restless: bool  # in one of the listed seats, it had asked for every tick
 
@@ -62,6 +63,7 @@ _state_array, _battle_array, _process_array = array_of(BatchState), array_of(Bat
 _loop_state_array, _waiter_array = array_of(tick_loop.LoopState), array_of(handover_compiled.Waiter)
 _flags_array, _worklist_array, _index_array = array_of(Flags), array_of(Worklist), array_of(Index)
 _mailbox_array = array_of(Mailbox)
+_INDEX_SIZE = sizeof(Index)
 
 
 def step(address: int) -> int:
@@ -80,9 +82,10 @@ def step(address: int) -> int:
 
 @kernel
 def list_turn(process: BatchProcess, seat: int, is_closing: bool) -> None:
-    _index_array(process.memory + SEATS_AT, process.listed + 1)[process.listed].index = seat
+    _index_array(process.memory + SEATS_AT + process.listed * _INDEX_SIZE, 1)[0].index = seat
     process.listed += 1
-    process.closing |= int(is_closing) << seat
+    _index_array(process.closing + seat * _INDEX_SIZE, 1)[0].index = is_closing
+    process.closing_count += is_closing
 
 
 @kernel
@@ -131,10 +134,14 @@ def _listed_seat(loop_state: tick_loop.LoopState, place: int) -> tick_loop.Seat:
 @kernel
 def _list_turns(loop_state: tick_loop.LoopState, count: int) -> None:
     for place in range(count):
-        seat = _listed_seat(loop_state, place)
-        process = _process_array(seat.sleep_handle, 1)[0]
-        list_turn(process, seat.wake_handle, seat.is_closing)
-        process.is_restless |= seat.wake_when == NEXT_TICK
+        list_seats_turn(_listed_seat(loop_state, place))
+
+
+@kernel
+def list_seats_turn(seat: tick_loop.Seat) -> None:
+    process = _process_array(seat.sleep_handle, 1)[0]
+    list_turn(process, seat.wake_handle, seat.is_closing)
+    process.is_restless |= seat.wake_when == NEXT_TICK
 
 
 @kernel
@@ -151,7 +158,7 @@ def _take_turns(state: BatchState) -> bool:
             _mailbox_array(process.memory, 1)[0].wake_when = NEVER if may_doze else NEXT_TICK
             handover_compiled.ring(waiter, _flags_array(process.memory + FLAGS_AT, 1)[0], process.wake_handle)
             process.is_rung = True
-        is_closing |= process.closing != 0
+        is_closing |= process.closing_count != 0
     waiter.spinning &= not is_closing  # such a step is long by nature, and no sign of a busy machine
     for address in _index_array(state.processes, state.process_count):
         process = _process_array(address.index, 1)[0]
@@ -162,7 +169,7 @@ def _take_turns(state: BatchState) -> bool:
             if not has_answered or _worklist_array(process.memory + WORKLIST_AT, 1)[0].cannot_share:
                 handover_compiled.end_turn(waiter)
                 return False
-            process.listed = process.closing = 0
+            process.listed = process.closing_count = 0
             process.is_rung = process.is_restless = False
     handover_compiled.end_turn(waiter)
     return True

@@ -6,9 +6,9 @@ import math
 from collections import Counter, deque
 from collections.abc import Sequence
 
+from tankyard.battle.batch import MOST_BATTLES
 from tankyard.league.fixtures import Fixture
 from tankyard.league.players import Player
-from tankyard.protocol.batch import MOST_SEATS
 
 _LineUp = frozenset[Player]
 _BLOCK = 24  # robots. Two blocks meet before any others do, so their processes can all stay warm
@@ -37,7 +37,7 @@ class Groups:
             place, line_up = heapq.heappop(self._firsts)
             if (waiting := self._waiting[line_up]) and place == self._places[waiting[0].key]:
                 break
-        most = min(MOST_SEATS, math.ceil(self._left / workers))
+        most = min(MOST_BATTLES, math.ceil(self._left / workers))
         if self._may_stop:
             most = min(most, max(2, self._taken[line_up] // 3))
         size = math.ceil(len(waiting) / math.ceil(len(waiting) / most))  # so that the last is no remnant

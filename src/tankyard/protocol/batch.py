@@ -8,7 +8,7 @@ from ctypes import Structure, sizeof
 from tankyard.layout import record
 from tankyard.protocol.mailbox import SHOTS_AT, Layout
 
-MOST_SEATS = 48
+MOST_SEATS = 256
 _ROOM = 2**17  # for a seat's console and outbox, and its messages. A robot that needs more plays alone
 _PAGE, _STAGGER = 4096, 21 * 64  # mailboxes at the same place in their pages would fight over the processor's cache
 
@@ -34,9 +34,9 @@ def seat_layout(alone: Layout, setup_bytes: int) -> Layout:
     return alone._replace(outbox_at=outbox_at, inbox_at=inbox_at, size=size + (_STAGGER - size) % _PAGE)
 
 
-def process_layout(seat: Layout) -> Layout:
+def process_layout(seat: Layout, seats: int) -> Layout:
     inbox_at = SEATS_AT + 8 * MOST_SEATS
-    return Layout(0, inbox_at, inbox_at, inbox_at, inbox_at, inbox_at, seat_offset(seat, MOST_SEATS))
+    return Layout(0, inbox_at, inbox_at, inbox_at, inbox_at, inbox_at, seat_offset(seat, seats))
 
 
 def seat_offset(seat: Layout, number: int) -> int:

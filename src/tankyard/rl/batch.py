@@ -76,7 +76,7 @@ class Batch:
         plan.actions, plan.final_observations = address_of(self._actions), address_of(self.final_observations)
         self._make_outputs()
         self._recording = Recording(plan, self.fields.field_size, setup) if setup.options.record else None
-        self._threads = ThreadPool(plan, threads)
+        self._threads, self._thread_count = ThreadPool(plan, threads), threads
         self._arenas: Arenas | None = None
 
     def _make_outputs(self) -> None:
@@ -150,7 +150,7 @@ class Batch:
     def _prepare(self) -> None:
         self._roster.catch_up()
         if self._roster.has_robots and not self._arenas:
-            self._arenas = Arenas(self.fields, self.setup, self._roster)
+            self._arenas = Arenas(self.fields, self.setup, self._roster, self._thread_count)
         elif self._arenas and not self._roster.has_robots:
             self._close_arenas()
 

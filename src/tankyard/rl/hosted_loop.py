@@ -1,61 +1,183 @@
-"""The compiled parts of a step, for battlefields on which robots take turns between them."""
+"""The compiled part of a step, for battlefields with robots. It plays each as far as it can without them."""
 
-from ctypes import Structure
+from collections.abc import Sequence
+from ctypes import Structure, addressof
 
-from tankyard.compiling.jit import array_of, kernel
+from tankyard.battle import tick_loop
+from tankyard.battle.batch_loop import list_seats_turn
+from tankyard.compiling.intrinsics import prefetch
+from tankyard.compiling.jit import array_of, call_at, kernel
+from tankyard.engine.state import Index
 from tankyard.engine.tick import tick
 from tankyard.layout import record
 from tankyard.rl import stepping
 from tankyard.rl.dense import run_networks
-from tankyard.rl.match import Match, Plan, field_of, match_at, plan_array
+from tankyard.rl.match import ROBOT, Match, Plan, drivers, field_of, match_at, plan_array
 
-BEGIN, END_TICK, FINISH = range(3)
+# What `run` is asked to do
+BEGIN, GO_ON, START_EPISODES = range(3)
+# What it asks of Python for a battlefield, unless that is the turn of the tank with this number, from 0 up
+ATTEND, PLAY_TICK = -1, -2
+# How far a battlefield's step has come
+_BETWEEN_TICKS, _HAS_ORDERS, _HAS_TICKED, _DONE = range(4)
+_LINE = 64  # bytes
 
 
 @record
 class Request(Structure):
     plan: int  # address
+    links: int  # address
     scratch: int  # address
+    advance: int  # the address of `tick_loop.advance`
     phase: int
+    tasks: int  # address. This and the next have room for the most that there can be
+    task_count: int
+    restarts: int  # the address of the numbers of the battlefields whose robots Python must start or dismiss
+    restart_count: int
+    has_listed_turns: bool
 
 
-_request_array = array_of(Request)
+@record
+class Link(Structure):
+    """From a battlefield to its arena."""
+
+    loop_state: int  # address, or 0 if it has no robots
+    field: int  # the addresses of what its tick will touch, so that they can be fetched ahead
+    events: int
+    order: int
+    mailbox: int
+    stage: int
+    is_slow: bool  # a robot has a process to itself, and may be late, so Python plays each tick
+    is_lost: bool  # its robots have gone, and its episode must end
 
 
-def run_phase(address: int) -> int:
-    """Return how many battlefields have a tick for their robots to play, or -1 if an action is NaN."""
+@record
+class Task(Structure):
+    index: int
+    what: int
+
+
+_request_array, _link_array, _task_array = array_of(Request), array_of(Link), array_of(Task)
+_loop_state_array, _index_array = array_of(tick_loop.LoopState), array_of(Index)
+
+
+def run(address: int) -> int:
+    """Return how many battlefields have more to play once their robots have had a turn, or -1 if an action is NaN."""
     request = _request_array(address, 1)[0]
-    plan, ticking = plan_array(request.plan, 1)[0], 0
-    if request.phase == BEGIN and plan.playing and stepping.has_nan_action(plan):
-        return -1
+    plan, unfinished = plan_array(request.plan, 1)[0], 0
+    if request.phase == START_EPISODES:
+        for restart in _index_array(request.restarts, request.restart_count):
+            _start_episode(plan, match_at(plan, restart.index), restart.index)
+        return 0
+    if request.phase == BEGIN:
+        if plan.playing and stepping.has_nan_action(plan):
+            return -1
+        request.restart_count = 0
+    request.task_count, request.has_listed_turns = 0, False
     for index in range(plan.match_count):
-        match = match_at(plan, index)
-        field = field_of(match)
-        if request.phase == FINISH:
-            if match.restart:
-                if match.field_at == plan.own_field_at:
-                    stepping.place_tanks(plan, field)
-                stepping.start_episode(plan, match, field, index)
-            stepping.give_outcome(plan, match, field, index)
-        elif request.phase == BEGIN or match.ticks_left:
-            if request.phase == BEGIN:
-                if plan.has_networks and plan.playing:
-                    run_networks(plan, index, request.scratch)
-                stepping.begin_step(plan, match)
+        match, link = match_at(plan, index), _links(request, plan)[index]
+        _fetch_ahead(request, plan, index)
+        if request.phase == BEGIN:
+            if plan.has_networks and plan.playing:
+                run_networks(plan, index, request.scratch)
+            stepping.begin_step(plan, match)
+            link.stage = _BETWEEN_TICKS
+        if link.stage != _DONE:
+            if _play(request, plan, match, link, index):
+                _end_step(request, plan, match, link, index)
             else:
-                stepping.end_tick(plan, match, field, index)
-            ticking += _play_on(plan, match, index)
-    return ticking
+                unfinished += 1
+    return unfinished
 
 
 @kernel
-def _play_on(plan: Plan, match: Match, index: int) -> bool:
-    field = field_of(match)
-    while match.ticks_left:
-        stepping.give_orders(plan, match, field, index)
-        if match.field_at != plan.own_field_at:
-            return True
-        tick(field)
+def _links(request: Request, plan: Plan) -> Sequence[Link]:
+    return _link_array(request.links, plan.match_count)
+
+
+@kernel
+def _fetch_ahead(request: Request, plan: Plan, index: int) -> None:
+    link = _links(request, plan)[min(index + 2, plan.match_count - 1)]
+    for line in range(10):
+        prefetch(addressof(match_at(plan, index + 2)) + line * _LINE)
+    for line in range(20):
+        prefetch(link.field + line * _LINE)
+    for line in range(8):
+        prefetch(link.mailbox + line * _LINE)
+    for line in range(4):
+        prefetch(link.loop_state + line * _LINE)
+        prefetch(link.events + line * _LINE)
+    prefetch(link.order)
+
+
+@kernel
+def _play(request: Request, plan: Plan, match: Match, link: Link, index: int) -> bool:
+    """Whether the step's ticks are over. The robots' answers to the last of them are collected in the next step."""
+    field, called = field_of(match), 0
+    while match.ticks_left and not called:
+        if link.stage == _BETWEEN_TICKS:
+            stepping.give_orders(plan, match, field, index)
+            link.stage = _HAS_ORDERS
+        if link.stage == _HAS_ORDERS:
+            if not link.loop_state:
+                tick(field)
+            elif link.is_slow:
+                _add_task(request, index, PLAY_TICK)
+                link.stage = _HAS_TICKED
+                return False
+            else:
+                _loop_state_array(link.loop_state, 1)[0].pause_at = field.time + 1
+                called = call_at(request.advance, link.loop_state)
+                if called < 0:
+                    _add_task(request, index, ATTEND)
+                    return False
+                _list_turns(request, match, link, index, called)
         stepping.end_tick(plan, match, field, index)
-    stepping.end_step(plan, match, field, index)
-    return False
+        link.stage = _BETWEEN_TICKS
+    return not match.ticks_left
+
+
+@kernel
+def _list_turns(request: Request, match: Match, link: Link, index: int, count: int) -> None:
+    state, field = _loop_state_array(link.loop_state, 1)[0], field_of(match)
+    for place in range(count):
+        tank = tick_loop.listed_tanks(state, field)[place].index
+        seat = tick_loop.seats(state, field)[tank]
+        if seat.sleep_handle:
+            list_seats_turn(seat)
+            request.has_listed_turns = True
+        else:
+            _add_task(request, index, tank)
+
+
+@kernel
+def _add_task(request: Request, index: int, what: int) -> None:
+    task = _task_array(request.tasks, request.task_count + 1)[request.task_count]
+    task.index, task.what = index, what
+    request.task_count += 1
+
+
+@kernel
+def _end_step(request: Request, plan: Plan, match: Match, link: Link, index: int) -> None:
+    link.stage = _DONE
+    match.cut_short |= link.is_lost & match.played
+    if not stepping.end_step(plan, match, field_of(match), index):
+        stepping.give_outcome(plan, match, field_of(match), index)
+        return
+    has_robots = match.field_at != plan.own_field_at
+    for driver in drivers(plan, match):
+        has_robots |= driver.kind == ROBOT
+    if has_robots:
+        _index_array(request.restarts, plan.match_count)[request.restart_count].index = index
+        request.restart_count += 1
+    else:
+        _start_episode(plan, match, index)
+
+
+@kernel
+def _start_episode(plan: Plan, match: Match, index: int) -> None:
+    field = field_of(match)
+    if match.field_at == plan.own_field_at:
+        stepping.place_tanks(plan, field)
+    stepping.start_episode(plan, match, field, index)
+    stepping.give_outcome(plan, match, field, index)
