@@ -16,8 +16,8 @@ from tankyard.rl import Snapshots, export, load_policy
 from tankyard.rl.sb3 import TankVecEnv, load_checkpoint, network_of, save_checkpoint
 
 # Damage counts most, or two good dodgers would just wait for each other to run dry.
-REWARD_WEIGHTS = {"bullet_damage": 0.05, "energy": 0.005, "survival": 0.005}
-LEVELS = ("easy", "medium", "hard")  # they get it started; the robots that it is tried against are new to it
+REWARD_WEIGHTS = {"bullet_damage": 0.05, "energy": 0.01, "survival": 0.005}
+LEVELS = ("easy", "medium", "hard", "expert")  # the robots that it is tried against at the end are new to it
 BATTLEFIELDS, ROLLOUT = 256, 32
 FINALISTS = 6
 
@@ -49,10 +49,10 @@ def train(folder, generations, rollouts, seed):
         rates = ", ".join(f"{name} {records[name].win_rate:.0%}" for name in dict.fromkeys(shown))
         print(f"Generation {generation + 1}, {model.num_timesteps:,} steps. Rounds won: {rates}", flush=True)
 
-        # The curriculum: a level fades as it is mastered, and past selves grow to half of the episodes.
+        # The curriculum: a level fades as it is mastered, and past selves grow to a third of the episodes.
         pool.save(network_of(model))
         pool.update({name: 1.05 - records[name].win_rate for name in LEVELS if name in records})
-        pool.favour_hardest(records, total=sum(pool[name] for name in LEVELS) * min(1, 3 * progress))
+        pool.favour_hardest(records, total=sum(pool[name] for name in LEVELS) * min(0.5, 2 * progress))
         save_checkpoint(model, checkpoint)
 
 
@@ -69,7 +69,7 @@ def best_snapshot(folder, rounds, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=Path("self-play"), help="where all of it goes")
-    parser.add_argument("--generations", type=int, default=30)
+    parser.add_argument("--generations", type=int, default=20)
     parser.add_argument("--rollouts", type=int, default=48, help=f"in a generation, of {BATTLEFIELDS * ROLLOUT} steps")
     parser.add_argument("--rounds", type=int, default=200, help="against each bundled robot; a tenth among snapshots")
     parser.add_argument("--seed", type=int, default=1)

@@ -240,7 +240,7 @@ def test_weights_choose_the_reward():
 
 def test_the_compiled_opponents_rise_in_strength():
     leads = []
-    for level in "still", "easy", "medium", "hard":
+    for level in "still", "easy", "medium", "hard", "expert":
         envs = gymnasium.make_vec(DUEL, 200, opponent=level, radar="lock", autoreset_mode="Disabled")
         (observations, _), policy, lead, over = envs.reset(seed=1), gunner(envs), 0, np.array([False])
         while not over.all():

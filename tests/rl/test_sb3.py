@@ -106,7 +106,7 @@ def test_against_robots_a_checkpoint_resumes_with_new_episodes(tmp_path):
 
 def run_example(name, monkeypatch, *arguments):
     monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
-    runpy.run_path(Path(__file__).parents[2] / "examples" / name, run_name="__main__")
+    runpy.run_path(str(Path(__file__).parents[2] / "examples" / name), run_name="__main__")
 
 
 def test_the_self_play_example_resumes_ranks_its_snapshots_and_fights(tmp_path, monkeypatch, capsys, confinement):

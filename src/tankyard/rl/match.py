@@ -105,6 +105,8 @@ class Driver(Structure):
     level: int  # for this episode
     aim_error: float  # radians
     rethink_at: int  # tick
+    orbit: float  # pixels
+    target_heading: float  # when it last aimed
 
 
 @record

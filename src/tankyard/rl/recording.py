@@ -98,14 +98,14 @@ class Recording:
 
     def _changes(self, episode: _Episode, learner: int) -> Iterator[tuple[int, dict[str, str | None]]]:
         """At each step's first tick: the reward that has just come, the observation, and the action chosen on it."""
-        names = ["step", "return", "reward", *(f"reward.{part}" for part in REWARD_PARTS)]
-        names += [f"action.{name}" for name in self._interface.action_names]
+        names = ["step", "return", "reward", *(f"action.{name}" for name in self._interface.action_names)]
         names += [f"observation.{name}" for name in observation_names(self._interface)]
+        names += [f"reward.{part}" for part in REWARD_PARTS]
         tick, total, shown = Field.from_buffer(episode.frames).time, 0.0, dict[str, str | None]()
         earned, seen = np.zeros(1 + len(REWARD_PARTS)), episode.first_observations[learner]
         for number, (next_tick, outcome) in enumerate([*episode.steps, (0, None)]):
             action = outcome.actions[learner].clip(-1, 1).tolist() if outcome else [None] * self._plan.action_size
-            values = [total, *earned.tolist(), *action, *seen.tolist()]
+            values = [total, earned[0], *action, *seen.tolist(), *earned[1:].tolist()]
             texts = [str(number), *(None if value is None else f"{round(value, 3) + 0:g}" for value in values)]
             changes = {name: text for name, text in zip(names, texts, strict=True) if shown.get(name) != text}
             shown |= changes
