@@ -164,8 +164,13 @@ class Batch:
         before = self.fields.choices.copy() if self._roster.has_pools else None
         if self._fresh_arrays:
             self._make_outputs()
-        self.has_begun = False  # as it stays if the call fails halfway
-        is_sound = (arenas or self._threads).step()
+        try:
+            is_sound = (arenas or self._threads).step()
+        except BaseException:
+            if arenas:  # they have stopped halfway
+                self.has_begun = False
+                self._close_arenas()
+            raise
         self.has_begun = not plan.no_room
         if not is_sound:
             self._refuse_nan()

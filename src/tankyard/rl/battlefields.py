@@ -85,9 +85,9 @@ class Battlefields:
     def take_settings(self, setup: Setup) -> None:
         """Those that can change."""
         field = _new_field(setup)
-        self._starts = np.array([(tank.start_x, tank.start_y, tank.start_heading) for tank in tanks(field)])
+        self.starts = np.array([(tank.start_x, tank.start_y, tank.start_heading) for tank in tanks(field)])
         self._weights = np.array(setup.weights)
-        self.plan.starts, self.plan.weights = address_of(self._starts), address_of(self._weights)
+        self.plan.starts, self.plan.weights = address_of(self.starts), address_of(self._weights)
         self.plan.max_steps = setup.options.max_episode_steps or _NO_LIMIT
 
     def _column(self, part: Any, kind: type) -> NDArray[Any]:

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from ctypes import addressof
 
 import numpy as np
+import psutil
 from greenlet import getcurrent, greenlet
 from numpy.typing import NDArray
 
@@ -19,7 +20,6 @@ from tankyard.engine.battlefield import derive_seed
 from tankyard.errors import SettingError, TankyardError
 from tankyard.hosting.confinement.isolations import warm_up
 from tankyard.hosting.host import Hosts, NoRoomError
-from tankyard.hosting.warm.processes import is_short_of_memory
 from tankyard.protocol.outbox import Loaded
 from tankyard.rl import hosted_loop
 from tankyard.rl.battlefields import Battlefields
@@ -34,6 +34,7 @@ from tankyard.rl.stepping import set_starts
 from tankyard.settings import MAX_ROUNDS
 
 MAX_OWN_PROCESSES = 200  # each holds a few of our descriptors, of which a program usually gets 1,024
+_LEAST_FREE_BYTES = 2**29
 _LOST = (
     "could not go on in a process that served many battlefields, so their episodes are truncated. It hung, crashed "
     "or did something by which they could affect each other. If that goes on, each battlefield gets its own process."
@@ -54,6 +55,7 @@ class _Hosted:
     cleanup: ExitStack
     is_shared: bool
     is_lost: bool = False
+    starts: object = None  # those that its field has
 
     @property
     def own_processes(self) -> int:
@@ -96,7 +98,7 @@ class Arenas:
         """Its robots will be loaded afresh, so that nothing they remember can make a seed give another episode."""
         for cleanup in _abandoned.pop(getcurrent(), []):
             cleanup.close()
-        self._seeds[index] = seed
+        self._seeds[index], self._failing[index] = seed, False
         self._stale += [*self._idle, *filter(None, [self._unlink(index)])]
         self._idle.clear()
 
@@ -182,8 +184,8 @@ class Arenas:
     def _restart(self, indexes: list[int]) -> None:
         leaving = {index: hosted for index in indexes if (hosted := self._unlink(index))}
         self._do((each.is_shared, functools.partial(self._end_round, each, index)) for index, each in leaving.items())
-        self.failed = (self.failed | self._failing) & self._has_played(indexes)
-        self._failing[[*indexes, *self._seeds]] = False
+        for index in indexes:
+            self.failed[index], self._failing[index] = self._failing[index] and self._fields.played[index], False
         self._idle += leaving.values()
         waiting = {index: self._roster.opponents_of(index) for index in indexes}
         while waiting := {index: each for index, each in waiting.items() if any(_cast(each))}:
@@ -195,11 +197,6 @@ class Arenas:
         self._seeds.clear()
         self._request.phase = hosted_loop.START_EPISODES
         self._run()
-
-    def _has_played(self, restarting: list[int]) -> NDArray[np.bool_]:
-        has_played = np.ones(self._fields.count, np.bool_)
-        has_played[[*self._seeds]], has_played[restarting] = False, self._fields.played[restarting]
-        return has_played
 
     def _end_round(self, hosted: _Hosted, index: int) -> None:
         self._try(hosted, index, hosted.arena.settle, hosted.arena.end_round)
@@ -272,7 +269,7 @@ class Arenas:
         while True:
             running = sum(each.own_processes for each in self._open)
             is_over = running + self._promised > MAX_OWN_PROCESSES
-            if not (is_over or (running and is_short_of_memory())):
+            if not (is_over or (running and psutil.virtual_memory().available < _LEAST_FREE_BYTES)):
                 return
             if not (idle := next((each for each in self._idle if each.own_processes), None)):
                 reason = f"there can be {MAX_OWN_PROCESSES} at most" if is_over else "memory is running out"
@@ -286,7 +283,9 @@ class Arenas:
     def _start_round(self, hosted: _Hosted, index: int) -> None:
         match, link, field = match_at(self._plan, index), self._links[index], hosted.arena.field
         field.random_state = field_of(match).random_state
-        set_starts(self._plan, field)
+        if hosted.starts is not self._fields.starts:
+            set_starts(self._plan, field)
+            hosted.starts = self._fields.starts
         self._try(hosted, index, hosted.arena.start_round, hosted.arena.settle)
         if hosted.is_lost:  # no episode has begun, so it is tried again
             self._stale.append(hosted)

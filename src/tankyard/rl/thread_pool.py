@@ -30,7 +30,7 @@ else:
 
 _LINE = 64  # bytes in a line of the cache. Each shared counter has its own.
 _STARTED, _FINISHED, _CLAIMS = 0, _LINE, 2 * _LINE  # counts of steps, of lots, and of each lot's steps
-_BUSY_LINES = 28  # a duel's records, up to its first few bullets
+_BUSY_LINES = 30  # a duel's records, up to its first few bullets
 _LOTS_PER_THREAD = 32
 _LOOKS = 1000  # at a counter, before a waiting thread offers its core to others: they may be sharing one
 _PATIENCE = 200 * _LOOKS  # before a helper sleeps: a fraction of a millisecond

@@ -85,7 +85,7 @@ class WarmProcesses:
     def _make_room(self) -> None:
         """By lot, as a round robin comes back first to the robot that it used longest ago."""
         while (idle := [each for each in self._kept.values() if not each.seats]) and (
-            len(self._kept) >= MOST_PROCESSES or is_short_of_memory()
+            len(self._kept) >= MOST_PROCESSES or _is_short_of_memory()
         ):
             self.stop(secrets.choice(idle))
 
@@ -99,7 +99,7 @@ class WarmProcesses:
                 self.stop(process)
 
 
-def is_short_of_memory() -> bool:
+def _is_short_of_memory() -> bool:
     import psutil
 
     memory = psutil.virtual_memory()
