@@ -55,7 +55,7 @@ class Server:
         """With Ctrl-C. Nothing may have gone wrong on the way."""
         if self.process.poll() is None:
             self.process.send_signal(signal.SIGINT)
-            said = self.process.communicate(timeout=60)[1]
+            said = re.sub(r"(?m)^Compiling the engine .*\n", "", self.process.communicate(timeout=60)[1])
             assert (said, self.process.returncode) == ("", 0), said
 
     def __enter__(self):

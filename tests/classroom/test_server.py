@@ -3,6 +3,8 @@
 import itertools
 import os
 import shutil
+import signal
+import socket
 import sqlite3
 import subprocess
 import sys
@@ -134,6 +136,21 @@ def test_after_kill_9_under_load_every_acknowledged_save_is_there_and_the_ladder
         Person(again.address).do("/teacher/setup", key=key, password="a new password", again="a new password")
         assert year_9.teacher.post("/teacher/sign-in", password=TEACHERS_PASSWORD).status_code == 400
     assert [each.name for each in tmp_path.iterdir()] == ["classroom.db"]
+
+
+def test_behind_a_proxy_cookies_are_for_https_and_a_closed_terminal_ends_it_quietly(confinement, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with Server(tmp_path, "--url", "https://Robots.example:443/", "--port", port) as server:
+        assert server.setup_link.startswith("https://robots.example/teacher/setup#")
+        proxy = Person(f"http://127.0.0.1:{port}")
+        proxy.http.headers["Origin"] = "https://robots.example"
+        passwords = {"password": TEACHERS_PASSWORD, "again": TEACHERS_PASSWORD}
+        answer = proxy.post("/teacher/setup", key=server.setup_link.partition("#")[2], **passwords)
+        assert "secure" in answer.headers["set-cookie"]
+        assert proxy.http.get("/", headers={"Host": "robots.example"}).status_code == 200
+        server.process.send_signal(signal.SIGHUP)
+        assert server.process.communicate(timeout=60)[1] == ""
 
 
 def test_it_listens_on_loopback_only(server):

@@ -4,6 +4,7 @@ import asyncio
 import errno
 import ipaddress
 import os
+import signal
 import socket
 import sys
 from collections.abc import Callable
@@ -38,6 +39,8 @@ def serve(folder: Path, *, host: str, port: int, url: str, reset_teacher: bool, 
         )
     with _listen(host, port) as listener:
         _claim(folder)
+        if sys.platform == "linux" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under `nohup`
+            signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))  # which uvicorn ends well on
         asyncio.run(_run(Classroom(folder.resolve(), reset_teacher=reset_teacher), listener, url, say))
 
 
