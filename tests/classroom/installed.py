@@ -24,7 +24,8 @@ with tempfile.TemporaryDirectory() as folder, Server(Path(folder), command=sys.a
     page = ada.get(f"/students/{ada.id}", file="lesson_1_drive.py").text
     files = re.findall(r'<(?:script|link|img)[^>]* (?:src|href)="([^"]+)"', page)
     for file in files:
-        assert file.startswith("/") and (answer := ada.get(file)).status_code == 200, file
+        assert file.startswith("/"), file
+        answer = ada.get(file).raise_for_status()
         files += [
             path for name in re.findall(r'"\./(\w+\.js)";', answer.text) if (path := f"/static/{name}") not in files
         ]
