@@ -20,7 +20,7 @@ export class Times {
     this.#recordsRead = records.length;
     if (!Array.isArray(times)) return;
     const rows = times.filter((own) => this.stage.header.robots[own?.robot]).map((own) => this.#row(own));
-    const headings = ["Mean", "Worst", "Allowed", "Round, tick"].map((text) => element("th", text));
+    const headings = ["Mean", "Worst", "Allowed", "At"].map((text) => element("th", text));
     const head = element("thead", element("tr", element("th", element("h2", "Turn, in ms")), headings));
     this.#section.replaceChildren(element("table", head, element("tbody", rows)));
     this.#section.hidden = !rows.length;
@@ -38,7 +38,7 @@ export class Times {
       element("td", { title: isSampled ? SAMPLED : "" }, `${isSampled ? "≈ " : ""}${fixed(1000 * mean, 3)}`),
       element(allowance && worst > allowance ? "td.over" : "td", fixed(1000 * worst, 2)),
       element("td", allowance ? `${Number((1000 * allowance).toPrecision(3))}` : "any"),
-      element("td", element("button", { title: "Go to its slowest turn", onclick: goThere }, `${round}, ${tick}`)),
+      element("td", element("button", { title: `Go to its slowest turn: round ${round}, tick ${tick}`, onclick: goThere }, `${round}, ${tick}`)),
     );
   }
 }
