@@ -26,7 +26,7 @@ def cpu_seconds(*, java: bool) -> float:
     seconds = 0.0
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
-            if ("java" in process.name()) == java:
+            if any("jvm" in part.path for part in process.memory_maps()) == java:
                 seconds += sum(process.cpu_times()[:2])
     return seconds
 

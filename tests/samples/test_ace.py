@@ -56,6 +56,11 @@ def test_it_wins_a_melee():
     assert Battle(entrants, rounds=5, seed=1, rules=Rules(width=1000, height=1000)).run().ranking[0].name == "Ace"
 
 
+def test_it_goes_looking_for_an_enemy_that_is_out_of_range():
+    large, starts = Rules(width=2000, height=2000), [(100, 100, 0), (1500, 1500, 0)]
+    assert Battle(["Ace", "Duck"], rounds=1, seed=1, rules=large, starts=starts).run().scores[0].bullet_damage > 50
+
+
 @settings(max_examples=15)
 @given(st.floats(0.2, 1.4), st.floats(100, 400), st.floats(0.1, 3), st.booleans())
 def test_a_wave_covers_just_the_directions_in_which_a_real_bullet_hits(bearing, gap, power, is_low):

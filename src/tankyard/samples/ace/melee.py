@@ -74,6 +74,15 @@ class Melee:
         if abs(tank.turn_remaining_radians) > 0.8:
             tank.distance_remaining = 0.0
 
+    def search(self, robot: CompiledRobot, tank: Predictor) -> None:
+        """Drive from place to place. On a large field, every enemy can be out of the radar's range."""
+        here = Point(robot.x, robot.y)
+        if distance(here, self.goal) < 50 or self.goal.x == 0:
+            self.goal = Point(
+                robot.random.uniform(0.1, 0.9) * self.field.x, robot.random.uniform(0.1, 0.9) * self.field.y
+            )
+        steer(tank, direction(here, self.goal), distance(here, self.goal))
+
     def risk(self, robot: CompiledRobot, place: Point) -> float:
         """It is risky to be near an enemy, to drive along its line of fire, and to be the one nearest to it."""
         angle = direction(Point(robot.x, robot.y), place)

@@ -34,6 +34,8 @@ from tankyard.samples.ace.views import danger_forecaster, gun_forecaster
 from tankyard.samples.ace.wavefront import Span
 from tankyard.samples.ace.waves import Waves
 
+LOST_AFTER = 20  # ticks. By then the radar has gone round twice
+
 
 class Ace(CompiledRobot):
     """The champion: compiled, with wave surfing and nearest-neighbour guns."""
@@ -77,6 +79,8 @@ class Ace(CompiledRobot):
             self.duel(tank)
         elif self.others > 1 and len(self.melee.foes):
             self.melee.fight(self, tank)
+        elif self.others and self.time - self.seen_at > LOST_AFTER:
+            self.melee.search(self, tank)
         else:
             tank.distance_remaining = 0.0
         self.set_turn_right_radians(tank.turn_remaining_radians)
