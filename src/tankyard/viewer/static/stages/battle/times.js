@@ -38,7 +38,14 @@ export class Times {
       element("td", { title: isSampled ? SAMPLED : "" }, `${isSampled ? "≈ " : ""}${fixed(1000 * mean, 3)}`),
       element(allowance && worst > allowance ? "td.over" : "td", fixed(1000 * worst, 2)),
       element("td", allowance ? `${Number((1000 * allowance).toPrecision(3))}` : "any"),
-      element("td", element("button", { title: `Go to its slowest turn: round ${round}, tick ${tick}`, onclick: goThere }, `${round}, ${tick}`)),
+      element(
+        "td",
+        element(
+          "button",
+          { title: `Go to its slowest turn: round ${round}, tick ${tick}`, onclick: goThere },
+          `${round}, ${tick}`,
+        ),
+      ),
     );
   }
 }
