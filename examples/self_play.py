@@ -40,8 +40,9 @@ def train(folder, generations, rollouts, seed):
     game = model.get_env().env
     pool = game.opponent
     for generation in range(model.num_timesteps // steps, generations):
-        progress = generation / generations
-        model.lr_schedule = lambda _, rate=2e-3 * (1 - progress): rate
+        progress = 2 * generation / generations  # each half of the run cools down once
+        is_late = progress >= 1
+        model.lr_schedule = lambda _, rate=(1e-3 if is_late else 2e-3) * (1 - progress % 1): rate
         model.learn(steps, reset_num_timesteps=False)
 
         records = game.records
@@ -52,6 +53,7 @@ def train(folder, generations, rollouts, seed):
         # The curriculum: a level fades as it is mastered, and past selves grow to a third of the episodes.
         pool.save(network_of(model))
         pool.update({name: 1.05 - records[name].win_rate for name in LEVELS if name in records})
+        pool["expert"] *= 3 if is_late else 1  # only its gun punishes a regular course
         pool.favour_hardest(records, total=sum(pool[name] for name in LEVELS) * min(0.5, 2 * progress))
         save_checkpoint(model, checkpoint)
 
@@ -69,9 +71,9 @@ def best_snapshot(folder, rounds, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=Path("self-play"), help="where all of it goes")
-    parser.add_argument("--generations", type=int, default=20)
+    parser.add_argument("--generations", type=int, default=40)
     parser.add_argument("--rollouts", type=int, default=48, help=f"in a generation, of {BATTLEFIELDS * ROLLOUT} steps")
-    parser.add_argument("--rounds", type=int, default=200, help="against each bundled robot; a tenth among snapshots")
+    parser.add_argument("--rounds", type=int, default=100, help="against each bundled robot; a tenth among snapshots")
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
 

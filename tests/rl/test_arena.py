@@ -16,7 +16,7 @@ from rl.learning import DUEL, episode, gunner, make, random_network
 
 from tankyard import AdvancedRobot, Battle, Rules, TankyardError, Team
 from tankyard.replay import Replay
-from tankyard.rl import Frozen, Interface, Network, as_robot, export, parallel_env
+from tankyard.rl import Frozen, Interface, Network, as_robot, export, load_policy, parallel_env
 
 VERSION_1 = Path(__file__).parent / "version-1.npz"
 
@@ -258,6 +258,15 @@ def test_export_replaces_only_an_earlier_export(tmp_path, write):
     with pytest.raises(TankyardError, match="holds other files"):
         export(network, mine.parent)
     assert mine.read_text() == "# a year's work"
+
+
+def test_a_folder_that_version_1_exported_fights_as_its_network_does(tmp_path):
+    shutil.unpack_archive(VERSION_1.with_name("version-1-export.zip"), tmp_path)
+    stored, direct = (
+        Battle([robot, "Spinner"], rounds=1, seed=1, isolation="process", time_limit=None).run()
+        for robot in (tmp_path, as_robot(load_policy(tmp_path), name="Old"))
+    )
+    assert (stored.scores, stored.errors["Old"]) == (direct.scores, [])
 
 
 def test_a_stored_network_of_version_1_opens_and_a_damaged_one_is_explained(tmp_path):

@@ -178,6 +178,20 @@ def test_a_models_past_is_checked_against_what_is_given(tmp_path):
     assert network_of(PPO.load(raw)).interface == Interface(**GAME)
 
 
+class Nine(gymnasium.ActionWrapper):
+    def __init__(self, env):
+        super().__init__(env)
+        self.action_space = gymnasium.spaces.Discrete(9)
+
+    def action(self, action):
+        return np.array([action // 3 - 1, action % 3 - 1, 0.1, 1], np.float32)
+
+
+def test_a_users_own_discrete_actions_are_carried():
+    model = trained(DQN, single(Nine))
+    assert_acts_as(model, policy_of(model), lambda env: DummyVecEnv([lambda: Nine(env)]))
+
+
 class Twice(gymnasium.Wrapper):
     def step(self, action):
         self.env.step(action)
