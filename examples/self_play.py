@@ -16,7 +16,7 @@ from tankyard.rl import Snapshots, export, load_policy
 from tankyard.rl.sb3 import TankVecEnv, load_checkpoint, network_of, save_checkpoint
 
 # Damage counts most, or two good dodgers would just wait for each other to run dry.
-REWARD_WEIGHTS = {"bullet_damage": 0.05, "energy": 0.01, "survival": 0.005}
+REWARD_WEIGHTS = {"bullet_damage": 0.05, "energy": 0.007, "survival": 0.005}
 LEVELS = ("easy", "medium", "hard", "expert")  # the robots that it is tried against at the end are new to it
 BATTLEFIELDS, ROLLOUT = 256, 32
 FINALISTS = 6
@@ -31,6 +31,11 @@ def new_model(folder, seed):
     model = PPO("MlpPolicy", env, seed=seed, device="cpu", **settings)
     with torch.no_grad():  # how far it explores in driving, turning, aiming and firing: a wild gun would never hit
         model.policy.log_std[:] = torch.tensor([0.6, 0.6, 0.08, 0.4]).log()
+        # It is born pointing its gun at the enemy, by one unit of each layer, and so finds out early that shots pay.
+        first, _, second, _ = model.policy.mlp_extractor.policy_net
+        first.weight[0] = second.weight[0] = 0
+        first.weight[0, env.env.observation_names.index("contact0.aim")], second.weight[0, 0] = 0.5, 1
+        model.policy.action_net.weight[2, 0] = model.policy.action_net.bias[3] = 0.5
     return model
 
 
@@ -40,9 +45,8 @@ def train(folder, generations, rollouts, seed):
     game = model.get_env().env
     pool = game.opponent
     for generation in range(model.num_timesteps // steps, generations):
-        progress = 2 * generation / generations  # each half of the run cools down once
-        is_late = progress >= 1
-        model.lr_schedule = lambda _, rate=(1e-3 if is_late else 2e-3) * (1 - progress % 1): rate
+        progress = generation / generations
+        model.lr_schedule = lambda _, rate=2e-3 * (1 - progress): rate
         model.learn(steps, reset_num_timesteps=False)
 
         records = game.records
@@ -53,7 +57,7 @@ def train(folder, generations, rollouts, seed):
         # The curriculum: a level fades as it is mastered, and past selves grow to a third of the episodes.
         pool.save(network_of(model))
         pool.update({name: 1.05 - records[name].win_rate for name in LEVELS if name in records})
-        pool["expert"] *= 3 if is_late else 1  # only its gun punishes a regular course
+        pool["expert"] *= 4  # only its gun punishes a regular course
         pool.favour_hardest(records, total=sum(pool[name] for name in LEVELS) * min(0.5, 2 * progress))
         save_checkpoint(model, checkpoint)
 
@@ -71,7 +75,7 @@ def best_snapshot(folder, rounds, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=Path("self-play"), help="where all of it goes")
-    parser.add_argument("--generations", type=int, default=40)
+    parser.add_argument("--generations", type=int, default=18)
     parser.add_argument("--rollouts", type=int, default=48, help=f"in a generation, of {BATTLEFIELDS * ROLLOUT} steps")
     parser.add_argument("--rounds", type=int, default=100, help="against each bundled robot; a tenth among snapshots")
     parser.add_argument("--seed", type=int, default=1)

@@ -25,7 +25,7 @@ def prepare_opponent(field: Field, tank: Tank, driver: Driver) -> None:
     driver.level = EASY + int(uniform(field) * HARD) if driver.kind == MIXED else driver.kind
     driver.rethink_at, driver.orbit, driver.target_heading = 0, _ORBIT, 0.0
     if driver.level == EXPERT:
-        driver.orbit += (uniform(field) - 0.3) * _ORBIT
+        driver.orbit += (uniform(field) - 0.15) * 0.8 * _ORBIT
     tank.adjust_gun_for_body, tank.has_radar = True, False
 
 
@@ -38,7 +38,7 @@ def drive_opponent(field: Field, tank: Tank, driver: Driver) -> None:
         _rethink(field, tank, driver)
     if driver.level >= HARD:
         tank.turn_remaining_radians = _orbit(field, tank, _nearest_rival(field, tank), driver.orbit)
-    if tank.gun_heat <= _AIMING_TICKS * field.gun_cooling_rate:
+    if tank.gun_heat <= _AIMING_TICKS * (1 + (driver.level == EXPERT)) * field.gun_cooling_rate:
         _shoot(field, tank, driver, _nearest_rival(field, tank))
 
 
@@ -53,6 +53,8 @@ def _rethink(field: Field, tank: Tank, driver: Driver) -> None:
         driver.aim_error = 0.6 * (uniform(field) - 0.5)
     elif driver.level == MEDIUM:
         tank.max_velocity, ticks = (0.5 + 0.5 * uniform(field)) * rules.MAX_VELOCITY, 120
+    elif driver.level == EXPERT:  # runs of any length, with a stop between them
+        tank.distance_remaining, ticks = math.copysign(40 + 260 * uniform(field), tank.distance_remaining), 150
     driver.rethink_at = field.time + 5 + int(uniform(field) * ticks)
 
 
@@ -61,13 +63,16 @@ def _shoot(field: Field, tank: Tank, driver: Driver, target: Tank) -> None:
     line, distance = line_to(tank, target.x, target.y)
     aim = turn_toward(relative(line, direction(tank.gun_heading_radians))) + driver.aim_error
     power = 1.0 if driver.level == EASY else 3.0 if distance < _ORBIT else 2.0
+    error = aim
     if driver.level == HARD:  # at where the target will be, if it drives straight on
         aim += target.velocity * relative(direction(target.heading_radians), line)[0] / rules.bullet_speed(power)
+        error = aim
     elif driver.level == EXPERT:
         x, y = _meeting_point(field, tank, driver, target, rules.bullet_speed(power))
         aim = rules.normal_relative_angle(math.atan2(x - tank.x, y - tank.y) - tank.gun_heading_radians)
+        error = tank.gun_turn_remaining_radians  # from where it aimed a tick ago
     tank.gun_turn_remaining_radians = aim
-    tank.fire_power = power if abs(aim) < _ON_TARGET and tank.energy > power else 0.0
+    tank.fire_power = power if abs(error) < _ON_TARGET and tank.energy > power else 0.0
 
 
 @kernel
