@@ -117,4 +117,5 @@ def test_a_hang_costs_that_round_and_keeps_the_last_whole_file(enter, battle, pr
     (tmp_path / "A" / "table").write_text("whole")
     result = battle(robot, "Duck", time_limit=0.01).run()
     assert (result.removals["A"], (tmp_path / "A" / "table").read_text()) == ([(1, "slow")], "whole")
-    assert ("self.do_nothing()" if probe.suffix == ".py" else "doNothing()") in result.errors["A"][-1]
+    cures = {".py": "Every loop must end" if probe.stem == "compiled_probe" else "self.do_nothing()"}
+    assert cures.get(probe.suffix, "doNothing()") in result.errors["A"][-1]
