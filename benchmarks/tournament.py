@@ -20,7 +20,7 @@ from pathlib import Path
 import robocode_peer
 
 import tankyard.samples
-from tankyard import Battle, Rules
+from tankyard import Rules
 from tankyard.league.fixtures import Outcome, SideOutcome, battle_seed, fixture
 from tankyard.league.league import League
 
@@ -30,6 +30,7 @@ ROBOTS, ROUNDS = 14, 35
 WORKLOADS = {
     "Round robin of Orbiters": ({"Orbiter": ROBOTS}, "--battles 3", ["Orbiter"] * 2, "800x600", 5, 8),
     "Round robin of Striders": ({"Strider": ROBOTS}, "--battles 4", ["Strider"] * 2, "800x600", 5, 8),
+    "Round robin of compiled Orbiters": ({"compiled_orbiter": 8}, "--battles 100", ["Orbiter"] * 2, "800x600", 5, 8),
     "Melees of ten": (
         {"Orbiter": 10, "Strider": 10}, "--format melee --battles 20", ["Orbiter", "Strider"] * 5, "1000x1000", 2, 3,
     ),
@@ -88,6 +89,8 @@ def beside_robocode(scratch):
     for name, (twins, options, *on_robocode) in WORKLOADS.items():
         for twin, count in twins.items():
             folder = copies(twin, count, scratch / name)
+        if "compiled" in name:  # beforehand
+            command(folder, "--battles", 1, "--rounds", 1, "--db", scratch / "compiling.db")
         result, seconds = command(folder, *options.split(), "--seed", 1, "--db", scratch / f"{name}.db")
         ours, theirs = 60 * result["battles"] / seconds, robocode_battles_a_minute(*on_robocode)
         print(
@@ -139,8 +142,8 @@ def made_up(skills, chance):
 
 if __name__ == "__main__":
     os.sched_setaffinity(0, CORES)
-    Battle(["Duck", "Duck"], rounds=1).run()  # so that the engine is compiled
     with tempfile.TemporaryDirectory() as name:
+        command(copies("Strider", 2, Path(name, "first")), "--rounds", 1, "--db", Path(name, "first.db"))  # it compiles
         for part in beside_robocode, mixed_class, large_database:
             if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 part(Path(name))

@@ -226,3 +226,8 @@ def test_tuning_stops_at_a_mistyped_parameter_and_warns_of_a_spare_one(write):
         challenge(course, Entrant(file, params={"powr": 1}), battles=1, workers=1)
     with pytest.warns(TankyardWarning, match="never read 'size'"):
         challenge(course, Entrant(file, params={"power": 1, "size": 2}), battles=1, workers=1)
+
+
+def test_a_wrong_argument_to_a_class_of_her_own_gets_no_advice_on_ours():
+    [error] = Battle([Entrant("Surfer", params={"distanc": 3}), "Duck"], rounds=1).run().errors["Surfer"]
+    assert error.endswith("unexpected keyword argument 'distanc'") or error.endswith("Did you mean 'distance'?")

@@ -155,7 +155,7 @@ def _advice_on_call(message: str, frame: FrameType, line: str) -> str:
             return f"A colour is one value, so its numbers need brackets of their own: self.{name}((255, 136, 0))."
         if name == "__init__" and "super()" in line and isinstance(robot, tankyard.Robot):
             return _NO_SUPER
-        if hasattr(tankyard.TeamRobot, name) and not method:
+        if hasattr(tankyard.TeamRobot, name) and not method and name != "__init__":
             return f"Write {how_to_call(tankyard.TeamRobot, name)}."
     elif message.startswith("object.__init__() takes") and isinstance(robot, tankyard.Robot):
         return _NO_SUPER
