@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -14,6 +15,8 @@ from tankyard.hosting.runtimes.java.installation import find_runtime, robot_fold
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# A shell starts a background job with Ctrl-C ignored, and the commands that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # These cannot even be imported on Windows.
 NEED_POSIX = ["isolation/test_*.py", "league/test_interruptions.py", "league/test_progress.py"]
