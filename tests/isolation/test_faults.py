@@ -22,7 +22,8 @@ def our_process(which):
     ours = [each for each in psutil.Process().children(recursive=True) if each.status() != psutil.STATUS_ZOMBIE]
     if which == "process":
         return next(each for each in ours if "unconfined" in " ".join(each.cmdline()) and each.num_threads() > 1)
-    server = next(each for each in ours if "fork_server" in " ".join(each.cmdline()) and each.ppid() == os.getpid())
+    servers = (each for each in ours if "fork_server" in " ".join(each.cmdline()) and each.ppid() == os.getpid())
+    server = next(each for each in servers if each.children())  # compiled robots have another
     return server if which == "server" else server.children()[-1]
 
 

@@ -3,8 +3,8 @@ import sys
 
 DRAWS = """
 import random, sys
-from tankyard.hosting.runtimes.python.seeding import seed_process
-seed_process(random.Random(int(sys.argv[1])))
+from tankyard.hosting.runtimes.python.seeding import Generators, seed_process
+seed_process(Generators(random.Random(seed := int(sys.argv[1])), seed))
 assert "numpy" not in sys.modules and random.Random(1).random() == 0.13436424411240122
 print(random.random(), random.Random().random(), random.Random().random(), random.seed() or random.random())
 import numpy as np

@@ -134,7 +134,8 @@ class Battle:
         timing: Timing = "none",
     ) -> BattleResult:
         """One attempt, for `again_if_killed`."""
-        spectators = list(spectators)
+        watching = list(spectators)
+        spectators = watching.copy()
         with ExitStack() as cleanup:
             if self.record:
                 from tankyard.replay.recorder import Recorder
@@ -166,8 +167,8 @@ class Battle:
                     if on_round:
                         on_round(done)
             result = self._result(arena)
-            for spectator in spectators:
-                spectator.end_battle(result.to_dict(times=True))
+            for spectator in spectators:  # unasked, a recording has no times, so that one seed gives one file
+                spectator.end_battle(result.to_dict(times=spectator in watching or self.timing != "in own process"))
         return result
 
     def _result(self, arena: Arena) -> BattleResult:
