@@ -93,7 +93,8 @@ def stored_battles():
 
 
 def test_a_killed_tournament_leaves_no_process_and_goes_on(robot):
-    line = [*TANKYARD, "tournament", robot(FIGHT), "Spinner", "--battles=8", "--rounds=10", "--workers=1", *QUICK]
+    robots = robot(FIGHT), "Spinner", "Hunter", "Sniper"  # a pair's battles are stored together, so it takes several
+    line = [*TANKYARD, "tournament", *robots, "--battles=4", "--rounds=10", "--workers=1", *QUICK]
     first = psutil.Popen(line, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
     while not stored_battles():
         assert first.poll() is None
@@ -102,9 +103,9 @@ def test_a_killed_tournament_leaves_no_process_and_goes_on(robot):
     first.kill()
     assert not psutil.wait_procs(processes, timeout=120)[1]
     kept = stored_battles()
-    assert 0 < kept < 8
+    assert 0 < kept < 24
     resumed = run(*line)
-    assert f"Played {8 - kept} battle" in resumed.stderr
+    assert f"Played {24 - kept} battle" in resumed.stderr
     assert json.loads(resumed.stdout) == json.loads(run(*line, "--db=undisturbed.db").stdout)
 
 
