@@ -111,8 +111,12 @@ def test_the_round_box_takes_typing_and_a_reload_keeps_the_place(tab, clumsy):
 def test_a_draw_is_nobodys_and_a_long_console_can_be_read_from_its_start(tab, tmp_path):
     Battle([Chatty, Target], rounds=2, seed=1, rules=Rules(inactivity_time=1), record=tmp_path / "draw").run()
     open_paused(tab, tmp_path / "draw")
-    for key in "]", "ArrowLeft":
-        tab.keyboard.press(key)
+    tab.keyboard.press("]")
+    for _ in range(600):  # a round has its colour once the next has been drawn
+        if tab.evaluate(STRIP_COLOUR)[0] == 0xD5:
+            break
+        tab.wait_for_timeout(50)
+    tab.keyboard.press("ArrowLeft")
     expect(tab.locator(".banner")).to_have_text("Round 1 is a draw")
     assert tab.evaluate(STRIP_COLOUR) == [0xD5, 0xDB, 0xE6]
     lines, more = tab.locator(".console .text"), tab.get_by_role("button", name="Earlier lines are left out")
