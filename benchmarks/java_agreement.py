@@ -57,15 +57,10 @@ public class MisledLeader extends MyFirstLeader {
 
 
 def on_robocode(robots, kept, **options):
-    """Robocode times robots by the wall. On one core, a busy machine cannot run its clock and starve their threads.
-
-    As a batch job, it seldom loses the race that stalls the start of a round.
-    """
+    """Robocode times robots by the wall. On one core, a busy machine cannot run its clock and starve their threads."""
     file = kept / f"{hashlib.sha256(repr([robots, options['rounds'], options['battles']]).encode()).hexdigest()}.json"
     if not file.exists():
-        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
         battles = robocode_peer.play(robots, cpu=max(os.sched_getaffinity(0)), **options)
-        os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
         file.write_text(json.dumps(battles))
     return json.loads(file.read_text())
 
