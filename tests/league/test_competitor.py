@@ -43,7 +43,7 @@ def test_a_melee_meets_every_opponent_in_each_pass_and_pairs_its_seeds(tmp_path)
 
 
 def test_teams_get_a_teams_field_and_a_knockout_is_refused():
-    result = compare("Squad", "Squad", ["Duck"], max_battles=2, rounds=1, **QUICK)
+    result = compare("Squad", "Hunter", ["Duck"], max_battles=2, rounds=1, **QUICK)
     assert (result.format, result.rules) == ("teams", Rules(1200, 1200))
     with pytest.raises(SettingError, match="melee"):
         compare("Hunter", "Duck", ["Duck"], format="knockout")

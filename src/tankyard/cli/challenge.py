@@ -8,6 +8,7 @@ from typer import Argument, Option
 from tankyard.cli import options
 from tankyard.cli.league_options import LeagueGroup
 from tankyard.cli.report_files import ReportGroup, ShowHistory, show_with_history
+from tankyard.errors import SettingError
 
 
 def challenge(
@@ -28,8 +29,10 @@ def challenge(
     """Put a robot through a RoboRunner challenge."""
     from tankyard.league.formats import challenges
 
+    if robot.lower().endswith(".rrc"):
+        raise SettingError(f"Name the challenge first, and then the robot: tankyard challenge {robot} {file}")
     files.check(league.db)
-    with league.playing(hosting) as how:
+    with league.playing(hosting, only_reads=not battles) as how:
         result = challenges.challenge(
             file, options.entered([robot])[0], battles=battles, smart=smart, allow_errors=allow_errors, **how
         )

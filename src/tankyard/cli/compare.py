@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from tankyard.cli import options
-from tankyard.cli.league_options import FormatRounds, FormatSize, LeagueGroup, MeleeSize, db_option
+from tankyard.cli.league_options import FormatRounds, FormatSize, LeagueGroup, MeleeSize, all_opponents, db_option
 from tankyard.cli.output import say
 from tankyard.cli.pairs import watch_stored_pair
 from tankyard.cli.report_files import ReportGroup, ShowHistory, show_with_history
@@ -40,7 +40,8 @@ def compare(
     from tankyard.league.formats import comparison, tournaments
 
     files.check(league.db)
-    new_version, old_version, *opponents = options.entered([new, old, *against, *(more_opponents or ())])
+    against = all_opponents(against, more_opponents, "tankyard compare new.py old.py --against Sniper Surfer")
+    new_version, old_version, *opponents = options.entered([new, old, *against])
     kind = kind or comparison.usual_format(new_version, league.folders or ())
     with league.playing(hosting) as how:
         result = comparison.compare(
@@ -61,6 +62,6 @@ def compare(
     sys.stdout.flush()
     if watch:
         watch_stored_pair(result.worst_pair, league.db, hosting.isolation)
-    elif not as_json:
+    elif not as_json and len(set(result.worst_pair)) > 1:
         pair = " --beside ".join(result.worst_pair)
         say(f"See both where the new one did worst: tankyard tournament --watch {pair}{db_option(league.db)}")

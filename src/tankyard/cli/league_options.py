@@ -1,5 +1,7 @@
 """What `tournament`, `compare`, `challenge` and `mark` share: options, progress, and the note of what was stored."""
 
+import itertools
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +13,7 @@ from tankyard.cli import options
 from tankyard.cli.groups import Group
 from tankyard.cli.output import say
 from tankyard.cli.progress import ProgressBar
+from tankyard.errors import SettingError
 from tankyard.settings import Hosting
 from tankyard.system import system
 from tankyard.text import counted
@@ -36,6 +39,16 @@ def db_option(db: Path) -> str:
     return f" --db {system.quote(db)}" * (db != DEFAULT_DB)
 
 
+def all_opponents(against: list[str] | None, more: list[str] | None, example: str) -> list[str]:
+    """An option takes one value, so the rest of `--against` come as arguments, after those of the command itself."""
+    words = [part for word in sys.argv for part in (word.split("=", 1) if word.startswith("--") else [word])]
+    rest = words[words.index("--against") + 2 :] if against else []
+    next_ones = list(itertools.takewhile(lambda word: not word.startswith("-"), rest))
+    if more and not (against and more[: len(next_ones)] == next_ones):
+        raise SettingError(f"Name your own first, and then the opponents after --against, as in: {example}")
+    return [*(against or ()), *(more or ())]
+
+
 class LeagueOptions(NamedTuple):
     seed: Seed = None
     db: Db = DEFAULT_DB
@@ -46,7 +59,7 @@ class LeagueOptions(NamedTuple):
     keep: _Keep = None
 
     @contextmanager
-    def playing(self, hosting: Hosting) -> Iterator["Options"]:
+    def playing(self, hosting: Hosting, *, only_reads: bool = False) -> Iterator["Options"]:
         """The keywords for a league's call, with its progress shown."""
         played = 0
 
@@ -71,7 +84,8 @@ class LeagueOptions(NamedTuple):
         except KeyboardInterrupt:
             say(f"Stopped after {counted(played, 'battle')}, kept in {self.db}. The same command goes on from here.")
             raise
-        say(f"Played {counted(played, 'battle')}{', kept' if played else ': all were'} in {self.db}.")
+        where = ", kept" if played else ": this shows what is" if only_reads else ": all were"
+        say(f"Played {counted(played, 'battle')}{where} in {self.db}.")
         if self.keep:
             say(f"Each battle's consoles and files are in {self.keep}, under its id.")
 

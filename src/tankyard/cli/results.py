@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from tankyard.cli import options
-from tankyard.cli.league_options import DEFAULT_DB, db_option
+from tankyard.cli.league_options import DEFAULT_DB, all_opponents, db_option
 from tankyard.cli.output import say, show, show_json
 from tankyard.cli.report_files import Csv, ReportFiles
 from tankyard.errors import SettingError
@@ -26,7 +26,10 @@ _MOST_NAMES, _MOST_RUNS = 3, 12
 
 def results(
     robot: Annotated[
-        str | None, Argument(metavar="ROBOT", help="A stored robot's name or path. Without one, robots are listed.")
+        str | None,
+        Argument(
+            metavar="ROBOT", help="A robot as it is listed, or as it was entered. Without one, robots are listed."
+        ),
     ] = None,
     against: Annotated[
         list[str] | None, Option(metavar="ROBOT...", help="Only the battles that one of these was in.")
@@ -41,8 +44,10 @@ def results(
     from tankyard.league.report.spreadsheet import write_rows
     from tankyard.league.store.listing import stored_battles, stored_robots
 
-    if (against and robot is None) or (more_opponents and not against):
-        raise SettingError("Name one robot first, as in: tankyard results my_robot --against Sniper Surfer")
+    example = "tankyard results my_robot --against Sniper Surfer"
+    against = all_opponents(against, more_opponents, example)
+    if against and robot is None:
+        raise SettingError(f"Name one robot first, as in: {example}")
     if limit is not None:
         check_range("--limit", limit, 1, 10**9, whole=True)
     ReportFiles(csv=csv).check(db)
@@ -51,9 +56,11 @@ def results(
         kind, rows, make_table = "robots", list(map(vars, robots)), partial(_robots_table, robots)
         hint = "For a robot's battles: tankyard results NAME"
     else:
-        battles = stored_battles(db, robot, [*(against or ()), *(more_opponents or ())])[:limit]
+        every = stored_battles(db, robot, against)
+        battles = every[:limit]
         kind, rows, make_table = "battles", list(map(vars, battles)), partial(_battles_table, battles)
-        hint = f"{counted(len(rows), 'battle')}. To see one: tankyard tournament --watch {rows and rows[0]['id']}"
+        count = f"{len(battles):,} of " * (len(battles) < len(every)) + counted(len(every), "battle")
+        hint = f"{count}. To see one: tankyard tournament --watch {rows and rows[0]['id']}"
     if not rows:
         raise SettingError(f"{db} has no battles{' between those robots' * bool(against)}.")
     if csv:
@@ -71,14 +78,18 @@ def _cell(value: object) -> object:
 
 
 def _robots_table(robots: Sequence["ListedRobot"]) -> str:
-    rows = [["Robot", "Battles", "Mean share", "First seen (UTC)", "Parameters"]]
+    rows = [["Robot", "Battles", "Mean share", "First seen (UTC)", "Version"]]
     rows += [
         [
             each.name,
             f"{each.battles:,}",
             f"{each.share:.2f}",
             (each.first_seen or "-")[:16].replace("T", " "),
-            each.params,
+            "; ".join(
+                filter(
+                    None, [each.params, "with saved data" * each.has_data, each.same_as and f"same as {each.same_as}"]
+                )
+            ),
         ]
         for each in robots
     ]

@@ -16,7 +16,6 @@ from tankyard.cli.pairs import watch_stored_pair
 from tankyard.cli.report_files import ReportFiles, ReportGroup
 from tankyard.errors import SettingError
 from tankyard.settings import check_range
-from tankyard.text import nearest
 
 if TYPE_CHECKING:
     from tankyard.battle.results import BattleResult
@@ -44,7 +43,7 @@ def tournament(
     league: LeagueGroup,
     files: ReportGroup,
     listed: Annotated[
-        str | None, Option("--list", metavar="NAME", help="Print this robot's battles, with their ids.")
+        str | None, Option("--list", metavar="NAME", help="Play nothing, and print this robot's stored battles.")
     ] = None,
     stored: Annotated[
         bool, Option("--stored", help="Play nothing, and show the database's results, or those among the named robots.")
@@ -91,7 +90,7 @@ def tournament(
         if entrants or files.paths or listed or stored or (watch and replay):
             raise SettingError(
                 "--watch and --replay play one stored battle, and need only its id, as in: tankyard tournament --watch "
-                "d678fe46ace7. The report and --list NAME give the ids."
+                "d678fe46ace7. The report and tankyard results give the ids."
             )
         if beside is not None:
             from tankyard.league.store.listing import counterpart
@@ -136,7 +135,7 @@ def tournament(
     from tankyard.league.formats import tournaments
 
     chosen = dataclasses.replace(tournaments.DEFAULTS[kind][0], **options.chosen_rules(size, **rules))
-    with league.playing(hosting) as how:
+    with league.playing(hosting, only_reads=listed is not None) as how:
         result = tournaments.tournament(
             options.entered(entrants),
             format=kind,
@@ -145,6 +144,7 @@ def tournament(
             rules=chosen,
             melee_size=melee_size,
             top=top,
+            play=listed is None,
             **how,
         )
     with files.saving(result):
@@ -179,11 +179,20 @@ def _show_stored(
         raise SettingError(f"{db} has {len(results)} tables. See them with --stored, and choose one with --table N.")
     with files.saving(next(iter(results.values()))):
         if listed is not None:
-            lines = [(result, line) for result in results.values() for line in result.standings]
-            if not (own := [(result, line) for result, line in lines if listed in (line.name, line.entry)]):
-                closest = nearest(listed, [line.entry for _, line in lines], 0)
-                raise SettingError(f"{db} has no battles of {listed!r}. Did you mean {closest}?")
-            battles = {battle["id"]: battle for result, line in own for battle in result.battles_of(line.name)}
+            from tankyard.league.store.listing import stored_battles
+
+            own = {each.robot for each in stored_battles(db, listed)}
+            battles = {
+                battle["id"]: battle
+                for result in results.values()
+                for line in result.standings
+                if line.name in own
+                for battle in result.battles_of(line.name)
+            }
+            if not battles:
+                raise SettingError(
+                    f"{listed} has no battles among those. For all of its own: tankyard results {listed}"
+                )
             _print_battles(list(battles.values()), as_json=as_json)
         elif as_json:
             show_json({"tables": [result.to_dict() for result in results.values()]})
@@ -199,7 +208,7 @@ def _print_battles(battles: list[dict[str, Any]], *, as_json: bool) -> None:
         ranking = sorted(battle["scores"].items(), key=lambda side: -side[1])
         show(f"{battle['id']}  {', '.join(f'{name} {total:.0f}' for name, total in ranking)}")
     sys.stdout.flush()
-    say("tankyard results lists them by share, with their lost rounds, and plays nothing.")
+    say("tankyard results lists them by share, with their lost rounds.")
 
 
 def _play_again(

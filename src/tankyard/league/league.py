@@ -69,7 +69,8 @@ class League:
     `workers` processes, one for each core by default, or on the Dask cluster whose address is `scheduler`.
     Robots' names are looked up in `folders` too. `isolation`, `time_limit`, `memory_limit` and `data_quota` are as in
     `Battle`, and change those of `hosting`. With `clean_data`, robots start every battle with no saved data. What they
-    print and write in each battle is kept under the folder `keep`.
+    print and write in each battle is kept under the folder `keep`. One that `only_reads` leaves `db` as it is, and
+    runs no robot.
     """
 
     def __init__(
@@ -84,6 +85,7 @@ class League:
         keep: str | os.PathLike[str] | None = None,
         on_progress: Callable[[Progress], object] | None = None,
         hosting: Hosting = Hosting(),  # noqa: B008 (it is frozen)
+        only_reads: bool = False,
         **limits: Any,
     ) -> None:
         if seed is not None:
@@ -98,7 +100,13 @@ class League:
         self._folders = [Path(folder) for folder in folders]
         self._clean_data, self._logs = clean_data, None if keep is None else LogFolder(keep)
         self._workers: Workers | None = None
-        self.store = Store(db, random.SystemRandom().randrange(10**9) if seed is None else seed)
+        if only_reads and not db:
+            raise SettingError("Without playing, only stored battles can be shown. Name their database with db=.")
+        if only_reads and keep:
+            raise SettingError("Nothing is played, so there are no consoles to keep. Leave out --keep.")
+        self.only_reads = only_reads
+        new_seed = random.SystemRandom().randrange(10**9) if seed is None else seed
+        self.store = Store(db, None if only_reads else new_seed)
         self.seed = self.store.seed if seed is None else int(seed)
         self.played = 0
         self.note = ""
@@ -134,17 +142,19 @@ class League:
             raise SettingError(f"There are {len(players)} robots, and {MAX_PLAYERS} is the most. Enter fewer.")
         return [dataclasses.replace(each, isolations=self._isolations_of(each)) for each in players], broken
 
-    def gather_one(self, entrant: Enterable, terms: Terms | None) -> Player:
-        """A robot or team that must load. Without `terms`, it is only read."""
+    def gather_one(self, entrant: Enterable, terms: Terms) -> Player:
+        """A robot or team that must load."""
         players, broken = self.gather([entrant])
         if len(players) + len(broken) != 1:
             raise RobotLoadError(f"{entrant} holds {len(players) + len(broken)} robots. Name one of them.")
-        if broken := broken or (self.try_out(players, terms)[1] if terms else []):
+        if broken := broken or self.try_out(players, terms)[1]:
             raise RobotLoadError(broken[0].error)
         return players[0]
 
     def try_out(self, players: Sequence[Player], terms: Terms) -> tuple[list[Player], list[Broken]]:
         """Those that can play, and those that cannot. A robot that has passed under these limits is not tried again."""
+        if self.only_reads:
+            return list(players), []
         limits = dataclasses.replace(terms, rules=Rules(), rounds=1)
         keys = {player: fixture(limits, (player,), 0).key for player in players}
         untried = [player for player in players if not self.store.has_passed(keys[player])]

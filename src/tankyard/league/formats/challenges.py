@@ -47,12 +47,12 @@ def challenge(
     wanted, path = (file, None) if isinstance(file, Challenge) else (read_challenge(file), Path(file))
     lines = [line for group in wanted.groups.values() for line in group]
     check_range("The number of battles", battles, 0, MAX_BATTLES // len(lines), whole=True)
-    if not battles:
-        _check_only_reads(options, smart)
-    with League(**options) as league:
+    if smart and not battles:
+        raise SettingError("With 0 seasons nothing is played, so leave out --smart.")
+    with League(only_reads=not battles, **options) as league:
         terms = league.terms(wanted.rules, wanted.rounds)
-        course = Course(terms, league.seed, _enter(league, terms if battles else None, lines, path))
-        challenger = league.gather_one(robot, terms if battles else None)
+        course = Course(terms, league.seed, _enter(league, terms, lines, path))
+        challenger = league.gather_one(robot, terms)
         tanks = [sum(len(each.members) for each in line) for line in course.lines]
         check_room(terms.rules, len(challenger.members) + max(tanks))
         sheet = Scoresheet(wanted.scoring, terms.rounds, [len(group) for group in wanted.groups.values()], tanks)
@@ -86,15 +86,6 @@ def challenge(
         past=History(league.store.path, course.bare(), [("this", challenger.bare())]),
         blank_sheet=sheet.anew(battles=()),
     )
-
-
-def _check_only_reads(options: Options, smart: bool) -> None:
-    db = options.get("db")
-    if not (db and Path(db).is_file()):
-        lack = f"There is no database {db}" if db else "No database is named"
-        raise SettingError(f"With 0 seasons, only stored battles are scored. {lack}. Name it with --db (db=).")
-    if smart or options.get("keep"):
-        raise SettingError("With 0 seasons nothing is played, so leave out --smart and --keep.")
 
 
 def _play(league: League, course: Course, challenger: Player, sheet: Scoresheet, seasons: int, smart: bool) -> _Battles:
@@ -141,13 +132,8 @@ def _group(name: str, lines: Sequence[int], course: Course, sheet: Scoresheet) -
     return Group(name, score, low, high, rows)
 
 
-def _enter(
-    league: League, terms: Terms | None, lines: Sequence[Sequence[Enterable]], named_in: Path | None
-) -> list[LineUp]:
-    """Each line's opponents. A score without one of them would mean something else, so all must load.
-
-    Without `terms`, they are only read.
-    """
+def _enter(league: League, terms: Terms, lines: Sequence[Sequence[Enterable]], named_in: Path | None) -> list[LineUp]:
+    """Each line's opponents. A score without one of them would mean something else, so all must load."""
     found: dict[str | int, list[Player]] = {}
     faults = []
     for entrant in itertools.chain(*lines):
@@ -158,7 +144,7 @@ def _enter(
             except RobotLoadError as error:
                 found[_key(entrant)] = []
                 faults.append(str(error))
-    if terms and not faults:
+    if not faults:
         faults = [each.error for each in league.try_out(list(itertools.chain(*found.values())), terms)[1]]
     if faults:
         raise RobotLoadError("\n".join(dict.fromkeys(faults)))

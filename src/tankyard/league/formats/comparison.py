@@ -67,7 +67,7 @@ def compare(
         earlier = league.gather_one(old, terms)  # first, as it is in the history
         versions = league.gather_one(new, terms), earlier
         names = _names(*versions)
-        _warn_of_uneven_data(versions, names)
+        _warn_of_slips(versions, names)
 
         def play(opponents: list[Player]) -> _Trial:
             course = Course(terms, league.seed, [(each,) for each in opponents], melee_size)
@@ -109,23 +109,28 @@ def compare(
 
 def _names(new: Player, old: Player) -> tuple[str, str]:
     choices = (
-        (new.name, old.name),
         (new.name + new.params_label, old.name + old.params_label),
-        (new.entry, old.entry),
-        (f"{new.name} (new)", f"{old.name} (old)"),
+        (new.entry + new.params_label, old.entry + old.params_label),
+        (f"{new.name}{new.params_label} (new)", f"{old.name}{old.params_label} (old)"),
     )
     return next(names for names in choices if names[0] != names[1])
 
 
-def _warn_of_uneven_data(versions: Sequence[Player], names: Sequence[str]) -> None:
-    if versions[0].has_data != versions[1].has_data:
-        with_data, without = names if versions[0].has_data else reversed(names)
-        warnings.warn(
-            f"{with_data} starts each battle with saved data, and {without} with none, so that is compared too. "
-            "To compare their code alone, add --clean-data (in Python, clean_data=True).",
-            TankyardWarning,
-            stacklevel=3,
+def _warn_of_slips(versions: Sequence[Player], names: Sequence[str]) -> None:
+    """Before the battles, which may take long."""
+    if versions[0].fingerprint == versions[1].fingerprint:
+        text = (
+            f"{names[0]} and {names[1]} have the same code and parameters, so they cannot differ. Is the change saved?"
         )
+    elif versions[0].has_data != versions[1].has_data:
+        with_data, without = names if versions[0].has_data else reversed(names)
+        text = (
+            f"{with_data} starts each battle with saved data, and {without} with none, so that is compared too. "
+            "To compare their code alone, add --clean-data (in Python, clean_data=True)."
+        )
+    else:
+        return
+    warnings.warn(text, TankyardWarning, stacklevel=3)
 
 
 class _Trial:

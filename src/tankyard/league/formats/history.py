@@ -42,18 +42,18 @@ class History:
         """The latest versions that `judge` can score, oldest first. It also says how many battles it went by."""
         if not self.db:
             return []
-        roles = {player.fingerprint: role for role, player in reversed(self.roles)}
+        roles = {player.fingerprint: (role, player) for role, player in reversed(self.roles)}
         hosted = frozenset({self.course.terms.hosting.isolation})
         ways: list[frozenset[Isolation]] = [*(player.isolations for _, player in self.roles), hosted, frozenset()]
         found: list[PastVersion] = []
         with closing(Store(self.db)) as store:
             for version in reversed(store.versions()):
-                role = roles.get(version.fingerprint, "")
+                role, named = roles.get(version.fingerprint) or ("", version)  # it may be a copy, with another name
                 if (role or len(found) < MOST_VERSIONS) and (
                     judged := judge(self._seasons(store, version, dict.fromkeys(ways)))
                 ):
-                    name = version.name + version.params_label
-                    found.append(PastVersion(name, version.entry, version.first_seen, judged[0], *judged[1], role))
+                    name = named.name + version.label
+                    found.append(PastVersion(name, named.entry, version.first_seen, judged[0], *judged[1], role))
         return found[::-1]
 
     def _seasons(self, store: Store, version: StoredVersion, ways: Collection[frozenset[Isolation]]) -> list[Season]:

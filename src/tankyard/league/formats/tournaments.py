@@ -5,6 +5,7 @@ import math
 import operator
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal, Unpack
 
@@ -50,12 +51,14 @@ def tournament(
     rules: Rules | None = None,
     melee_size: int | None = None,
     top: int | None = None,
+    play: bool = True,
     **options: Unpack[Options],
 ) -> TournamentResult:
     """Rank robots. They are entered as in `Battle`, and one that does not load is listed while the rest play.
 
     Each pairing has `battles` battles, or in a melee at least that many. A knockout is drawn by lot, or with `top`,
-    among that many of the best of a round robin. `options` are those of `tankyard.league.league.League`.
+    among that many of the best of a round robin. Without `play`, the result is of those of its battles that `db` has.
+    `options` are those of `tankyard.league.league.League`.
     """
     if format not in DEFAULTS:
         raise SettingError(f"The format must be duels, melee, teams or knockout, not {format!r}.")
@@ -66,21 +69,27 @@ def tournament(
         if format != "knockout":
             raise SettingError("Only a knockout has finalists. Add --format knockout, or leave out --top.")
     usual_rules, usual_rounds = DEFAULTS[format]
-    with League(**options) as league:
+    with League(only_reads=not play, **options) as league:
         terms = league.terms(usual_rules if rules is None else rules, usual_rounds if rounds is None else rounds)
 
-        def play(players: list[Player]) -> _Event:
+        def hold(players: list[Player]) -> _Event:
             event = _Event(league, terms, players, battles)
-            if melee_size:
-                event.melees(min(melee_size, len(players)))
-            elif format == "knockout":
-                event.knockout(top)
-            else:
-                event.round_robin()
+            with suppress(_UnplayedError):
+                if melee_size:
+                    event.melees(min(melee_size, len(players)))
+                elif format == "knockout":
+                    event.knockout(top)
+                else:
+                    event.round_robin()
             return event
 
-        event, broken = league.play_with(robots, terms, play, least=2, teams_only=format == "teams")
-    standings, pairs = rank(event.players, event.played, event.stages)
+        event, broken = league.play_with(robots, terms, hold, least=2, teams_only=format == "teams")
+    if not (met := {player for each, _ in event.played for player in each.players}):
+        raise SettingError(
+            f"{league.store.path} has no battles of this tournament, with the robots as they are now and these "
+            "options. Play it first, or see what is stored with tankyard results."
+        )
+    standings, pairs = rank([each for each in event.players if each in met], event.played, event.stages)
     return TournamentResult(
         standings,
         broken,
@@ -94,6 +103,10 @@ def tournament(
         league.played,
         league.store.path,
     )
+
+
+class _UnplayedError(Exception):
+    """A league that only reads has come to battles that are not stored."""
 
 
 @dataclass
@@ -112,6 +125,11 @@ class _Event:
         return fixture(self.terms, ordered, battle_seed(self.league.seed, ordered, occasion))
 
     def _play(self, fixtures: Sequence[Fixture], to_follow: int = 0) -> list[tuple[Fixture, Outcome]]:
+        if self.league.only_reads:
+            stored = self.league.store.outcomes(each.key for each in fixtures)
+            if any(each.key not in stored for each in fixtures):
+                self.played += [(each, stored[each.key]) for each in fixtures if each.key in stored]
+                raise _UnplayedError
         played = list(zip(fixtures, self.league.play(fixtures, to_follow), strict=True))
         self.played += played
         return played
@@ -134,7 +152,8 @@ class _Event:
         numbers = {player.name: number for number, player in enumerate(players)}
         earlier = [[numbers[name] for name in names] for names in store.melees(draw) if numbers.keys() >= set(names)]
         kept, drawn = melee_groups(len(players), size, self.battles, self.league.seed, earlier)
-        store.add_melees(draw, [[players[number].name for number in group] for group in drawn])
+        if not self.league.only_reads:
+            store.add_melees(draw, [[players[number].name for number in group] for group in drawn])
         repeats: Counter[frozenset[int]] = Counter()
         fixtures = []
         for group in kept + drawn:

@@ -47,6 +47,15 @@ class StoredVersion(NamedTuple):
     first_seen: str
     """In ISO 8601."""
 
+    @property
+    def has_data(self) -> bool:
+        return self.fingerprint != self.without_data
+
+    @property
+    def label(self) -> str:
+        """To follow its name: what tells it from other versions of the same code."""
+        return self.params_label + " with saved data" * self.has_data
+
 
 def _json(value: object) -> str:
     return msgspec.json.encode(value, enc_hook=lambda number: number.item()).decode()  # a setting may be NumPy's
@@ -284,7 +293,7 @@ class Store:
         if len(found) != 1:
             raise StoreError(
                 f"{self.path} has {'more than one' if found else 'no'} battle {battle_id!r}. "
-                f"Give the {ID_LENGTH} characters that the report or --list shows."
+                f"Give the {ID_LENGTH} characters that the report or tankyard results shows."
             )
         return found[0]
 

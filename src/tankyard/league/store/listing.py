@@ -1,24 +1,22 @@
-"""A database's battles one by one, and its robots. Nothing is played, and no robot's file is read."""
+"""A database's battles one by one, and its robots. Nothing is played."""
 
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from tankyard.entrants.snapshot import digest
 from tankyard.errors import SettingError
 from tankyard.league.errors import StoreError
-from tankyard.league.fixtures import ID_LENGTH, StoredSide
+from tankyard.league.fixtures import ID_LENGTH
 from tankyard.league.report.faults import errors_in
 from tankyard.league.report.figures import DIGITS
 from tankyard.league.statistics import share
 from tankyard.league.store.database import Store, Stored
-from tankyard.league.store.results import stored_players
-from tankyard.text import nearest
+from tankyard.league.store.naming import StoredRobots
 
 _Path = str | os.PathLike[str]
 
@@ -33,6 +31,10 @@ class ListedRobot:
     battles: int
     share: float
     """The mean over its battles, whatever their opponents and settings."""
+    has_data: bool
+    """Whether it started its battles with saved data."""
+    same_as: str | None
+    """An earlier line that is this very version, under another name."""
 
 
 @dataclass(frozen=True)
@@ -59,20 +61,9 @@ class ListedBattle:
 class _Listing:
     def __init__(self, db: _Path) -> None:
         with closing(Store(db)) as store:
-            self.db, self.battles = db, list(store.battles())
-            self.players = stored_players({side for each in self.battles for side in each.sides}, store.fingerprints())
-            versions = {version.fingerprint: version for version in store.versions()}
-        self.versions = {side: versions.get(digest(side.is_team, side.members)) for side in self.players}
-
-    def named(self, name: str) -> set[StoredSide]:
-        """One version, or all with that name, or else all that were entered by that path."""
-        by_name = {side for side, player in self.players.items() if name in (player.name, player.entry)}
-        by_path = {side for side, version in self.versions.items() if version and Path(version.entry) == Path(name)}
-        if not (by_name or by_path):
-            closest = nearest(name, [each for one in self.players.values() for each in (one.name, one.entry)], 0)
-            hint = f"Did you mean {closest}? tankyard results lists them all." if closest else "It has no battles."
-            raise SettingError(f"{self.db} has no robot called {name!r}. {hint}")
-        return by_name or by_path
+            self.battles = list(store.battles())
+            self.robots = StoredRobots(store, {side for each in self.battles for side in each.sides})
+        self.players = self.robots.players
 
     def seats(self) -> Iterator[tuple[Stored, int, float]]:
         """Each battle with each of its sides' numbers and shares."""
@@ -109,12 +100,20 @@ def stored_robots(db: _Path) -> list[ListedRobot]:
     listing, shares = _Listing(db), defaultdict(list)
     for battle, seat, own in listing.seats():
         shares[battle.sides[seat]].append(own)
-    robots = []
+    robots, first_names = [], dict[object, str]()
     for side, player in sorted(listing.players.items(), key=lambda pair: pair[0].name.casefold()):
-        version, mean = listing.versions[side], round(float(np.mean(shares[side])), DIGITS)
-        params, entry = (version.params_label[1:], version.entry) if version else ("", side.name)
+        version, first_name = listing.robots.versions[side], first_names.setdefault(side.members, player.name)
         robots.append(
-            ListedRobot(player.name, params, entry, version.first_seen if version else None, len(shares[side]), mean)
+            ListedRobot(
+                player.name,
+                version.params_label[1:] if version else "",
+                version.entry if version else side.name,
+                version.first_seen if version else None,
+                len(shares[side]),
+                round(float(np.mean(shares[side])), DIGITS),
+                bool(version and version.has_data),
+                None if first_name == player.name else first_name,
+            )
         )
     return robots
 
@@ -122,8 +121,7 @@ def stored_robots(db: _Path) -> list[ListedRobot]:
 def stored_battles(db: _Path, robot: str, against: Collection[str] = ()) -> list[ListedBattle]:
     """A robot's battles, its lowest share first. With `against`, only those that one of these was in."""
     listing = _Listing(db)
-    own = listing.named(robot)
-    opponents = set[StoredSide]().union(*map(listing.named, [against] if isinstance(against, str) else against))
+    own, opponents = listing.robots.named([robot]), listing.robots.named(against)
     rows = [
         listing.row(battle, seat, own_share)
         for battle, seat, own_share in listing.seats()
@@ -145,7 +143,7 @@ def counterpart(db: _Path, battle_id: str, other: str) -> str:
 
 def _by_name(db: _Path, battle: Stored, name: str) -> str:
     listing = _Listing(db)
-    robots, played = listing.named(name), (battle.seed, battle.terms.rules, battle.terms.rounds)
+    robots, played = listing.robots.named([name]), (battle.seed, battle.terms.rules, battle.terms.rounds)
     found = {
         each.key[:ID_LENGTH]: listing.players[each.sides[0]].name
         for each in listing.battles
@@ -168,5 +166,5 @@ def caption_of(db: _Path, battle_id: str) -> str:
         version = next(
             (each for each in store.versions() if each.fingerprint == digest(side.is_team, side.members)), None
         )
-    name = version.entry + version.params_label if version else side.name
+    name = version.entry + version.label if version else side.name
     return f"{name} · share {share(own, others).mean():.1f} · battle {battle.key[:ID_LENGTH]}"

@@ -1,4 +1,4 @@
-"""The results in a database, as they are: no robot's file is read, and no battle is played."""
+"""The results in a database, as they are. No battle is played."""
 
 import dataclasses
 import os
@@ -6,17 +6,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from tankyard.entrants.snapshot import Package
-from tankyard.errors import SettingError
-from tankyard.hosting.source import RobotSource
-from tankyard.league.fixtures import Fixture, StoredSide, Terms
-from tankyard.league.players import Player
+from tankyard.league.fixtures import Fixture, Terms
 from tankyard.league.report.standings import TournamentResult, rank
 from tankyard.league.store.database import Store, Stored
-from tankyard.text import counted, nearest
+from tankyard.league.store.naming import StoredRobots
+from tankyard.text import counted
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -50,15 +46,9 @@ def stored_results(db: str | os.PathLike[str], names: Collection[str] = ()) -> l
     """
     with closing(Store(db)) as store:
         battles = list(store.battles())
-        players = stored_players({side for each in battles for side in each.sides}, store.fingerprints())
-    known = [player.name for player in players.values()]
-    for name in [names] if isinstance(names, str) else names:
-        if name not in known:
-            hint = f"Did you mean {nearest(name, known, 0)}?" if known else "It has no battles."
-            raise SettingError(f"{db} has no robot called {name!r}. {hint}")
-    if names:
-        chosen = {names} if isinstance(names, str) else set(names)
-        battles = [each for each in battles if all(players[side].name in chosen for side in each.sides)]
+        robots = StoredRobots(store, {side for each in battles for side in each.sides})
+    players, chosen = robots.players, robots.named(names)
+    battles = [each for each in battles if not names or chosen.issuperset(each.sides)]
     results = []
     for (terms, size), group in _by_settings(battles).items():
         played = [
@@ -98,16 +88,3 @@ def _by_settings(battles: Iterable[Stored]) -> dict[tuple[Terms, int], list[Stor
             group += groups[without_files]
             shared.add(without_files)
     return {settings: group for settings, group in groups.items() if settings not in shared}
-
-
-def stored_players(sides: Collection[StoredSide], fingerprints: Iterable[str]) -> dict[StoredSide, Player]:
-    ages = {fingerprint: age for age, fingerprint in enumerate(fingerprints)}
-    versions = defaultdict(list)
-    for side in sorted(sides, key=lambda side: (max(ages.get(member, 0) for member in side.members), side.members)):
-        versions[side.name].append(side)
-    players = {}
-    for name, same_name in versions.items():
-        for number, side in enumerate(same_name, 1):
-            members = tuple(Package(RobotSource(path=Path(name)), each, each, b"") for each in side.members)
-            players[side] = Player(name + f" #{number}" * (len(same_name) > 1), name, members, side.is_team, "", "")
-    return players
