@@ -67,6 +67,33 @@ def python(*arguments):
         (RUN + "self.memory.wins = 1", 4, 'self.memory["wins"]'),
         (RUN + "self.fire(1)\n  def fire(self, power): self.fire(power)", 5, "replaces the robot's"),
         (RUN + "self.ahead(1)\nMine().run()", 5, "acts only in a battle"),
+        (RUN + "if self.on_hit_wall: pass", 4, "calls your `def on_hit_wall(self, event):`"),
+        (RUN + "if self.on_hit_wall(): pass", 4, "calls your `def on_hit_wall(self, event):`"),
+        (RUN + "if self.hit_wall(): pass", 4, "calls your `def on_hit_wall(self, event):`"),
+        (RUN + "if self.sees_enemy: pass", 4, "calls your `def on_scanned_robot(self, event):`"),
+        (RUN + "if self.scan() == True: pass", 4, "self.scan() gives no answer"),
+        (RUN + "if not self.is_low: pass\n  def is_low(self): return self.energy < 9", 4, "Write self.is_low()"),
+        (RUN + "self.ahead(1).turn_right(9)", 4, "a line of its own"),
+        (RUN + "self.set_colors(turret='red')", 4, 'gun="white"'),
+        (RUN + "print('x: ' + self.x)", 4, "with a comma"),
+        (RUN + "for i in 4: pass", 4, "range(4)"),
+        (RUN + "print(1 / self.velocity)", 4, "Test for that first"),
+        (RUN + "print(\u201cx\u201d)", 4, 'Type a plain " in place'),
+        (RUN + "print\uff081)", 4, "Type a plain ( in place"),
+        (RUN + "\u00a0print(1)", 4, "cannot be seen"),
+        (RUN + "pass\n\tpass", 5, "mixes tabs and spaces"),
+        (RUN + "pass\n     pass", 5, "too far in"),
+        (RUN + "pass\n   pass", 5, "lines up with none"),
+        (RUN + "# later\n  def other(self): pass", 5, "write pass"),
+        (RUN + "if 1: pass\n    else if 2: pass", 5, "that is elif"),
+        (RUN + "self.count++", 4, "+= 1"),
+        (RUN + "// go", 4, "starts with #"),
+        (RUN + "if 1 && 2: pass", 4, "and for &&"),
+        (RUN + "While True: pass", 4, "small letters"),
+        (RUN + "print('a && b // c' 1)", 4, "Correct that line"),
+        ("```python\n" + RUN + "pass\n```", 1, "copied from"),
+        ("{\\rtf1\\ansi\n" + RUN + "pass}", 1, "Make Plain Text"),
+        (">>> " + RUN + "pass", 1, "Python's shell"),
         (SCAN + "self.fire(distance)", 5, "Write event.distance"),
         (SCAN + "self.fire(e.distance)", 5, "it is called event"),
         (SCAN + "self.turn_right(event)", 5, "Pick one with a dot"),
@@ -122,6 +149,8 @@ def test_a_robots_own_names_are_not_taken_for_another_games(write):
         RUN + "pass\n  @property\n  def aim(self): return 1\n  @aim.setter\n  def aim(self, value): pass",
         RUN + "pass\n  def one(self): pass\n  first = one\n  def one(self): pass",
         RUN + "pass\n  class Gun:\n    def run(self):\n      self.fire",
+        RUN + "self.fire, self.mine = False, 1\n    if self.fire: pass",
+        RUN + "if self.scan(): pass\n  def scan(self): return True",
         HEAD + "  def __init__(self, power=3): pass",
         HEAD + "  pass",
     ],
@@ -181,6 +210,25 @@ def test_a_file_that_hides_a_module_from_python(write, program):
     write("random.py", RUN + "pass")
     done = python(write(program, RUN + "pass"))
     assert done.returncode and "random.py hides Python's own" in done.stderr and "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "cure"),
+    [
+        ("vs", "only spaces"),
+        ("mine.py,Duck", "only spaces"),
+        ("SpinBot", "most like it is Spinner"),
+        ("Duck  # the easy one", "a line of its own"),
+        ('"Duck"', "without quotes"),
+    ],
+)
+def test_a_slip_in_naming_a_robot(name, cure):
+    assert cure in told(name)
+
+
+def test_a_guessed_command(command):
+    assert "tankyard battle mine.py Spinner --watch" in command("run", "mine.py").stderr
+    assert "--compiled" in command("help", "new").stdout
 
 
 def test_importing_a_robot_says_nothing(write):

@@ -22,6 +22,7 @@ COMMANDS = (
     "world",
     "calibrate",
 )
+_WORDS_FOR_BATTLE = "run", "play", "fight", "start", "watch"
 
 
 def main() -> None:
@@ -71,7 +72,21 @@ def _dispatch() -> None:
     ) -> None:
         """The Robocode tank game, in Python. Try: tankyard battle Starter Spinner --watch"""
 
+    _check_first_word()
     named = [name for name in sys.argv[1:2] if name in COMMANDS]
     for name in named or COMMANDS:
         app.command(name)(with_groups_spread(getattr(importlib.import_module(f"tankyard.cli.{name}"), name)))
-    app(prog_name="tankyard")
+    app([*sys.argv[2:3], "--help"] if sys.argv[1:2] == ["help"] else None, prog_name="tankyard")
+
+
+def _check_first_word() -> None:
+    from tankyard.errors import SettingError
+    from tankyard.system import system
+
+    word = sys.argv[1].lower() if len(sys.argv) > 1 else ""
+    if word in _WORDS_FOR_BATTLE or word.endswith(".py"):
+        robot = next((each for each in sys.argv[1:] if each.lower().endswith(".py")), "my_robot.py")
+        raise SettingError(
+            f"There is no command {sys.argv[1]!r}. To see a robot fight: "
+            f"tankyard battle {system.quote(robot)} Spinner --watch"
+        )

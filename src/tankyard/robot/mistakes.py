@@ -7,8 +7,9 @@ from pathlib import Path
 from types import FrameType, FunctionType, ModuleType
 
 from tankyard.robot.authors_code import authors_members, is_authors, is_in_robots_file, source_of
+from tankyard.robot.events import EVENT_CLASSES
 from tankyard.robot.other_games import porting_advice
-from tankyard.robot.wrong_names import advice_on_attribute, advice_on_variable, how_to_call
+from tankyard.robot.wrong_names import advice_on_attribute, advice_on_variable, how_to_call, how_to_handle
 from tankyard.text import nearest
 
 _CONFINED = (
@@ -45,9 +46,12 @@ def describe_error(error: BaseException) -> str:
     import traceback
 
     if isinstance(error, SyntaxError) and error.filename:
+        from tankyard.robot.syntax_mistakes import advice_on_syntax
+
         lines = traceback.format_exception_only(error)[1:]
         place = f"{error.filename}, line {error.lineno}" if error.lineno else error.filename
-        advice = porting_advice(source_of(error.filename)) or "Correct that line, or the one before it."
+        source = source_of(error.filename)
+        advice = porting_advice(source) or advice_on_syntax(error, source)
         return f"{place}:\n{''.join(lines)}{advice}"
     both = zip(traceback.extract_tb(error.__traceback__), traceback.walk_tb(error.__traceback__), strict=False)
     steps = [(step, frame) for step, (frame, _) in both if is_authors(step.filename)]
@@ -95,6 +99,8 @@ def _advice(error: BaseException, frame: FrameType, line: str) -> str:
             return advice_on_attribute(error.obj, error.name)
         elif found := re.search(r"self\.(memory|params)\.(\w+)\b(?!\()", line):
             return f'That is a dict. Write self.{found[1]}["{found[2]}"].'
+        elif error.obj is None and re.search(rf"self\.\w+\(.*\)\.{error.name}\(", line):
+            return "A call that gives an order returns nothing. Put each on a line of its own, starting with self."
         elif error.name and error.obj is tankyard:
             return _advice_on_export(error.name)
         elif error.name and isinstance(error.obj, ModuleType):
@@ -109,6 +115,8 @@ def _advice(error: BaseException, frame: FrameType, line: str) -> str:
             )
     elif isinstance(error, NameError) and error.name:
         return advice_on_variable(error.name, frame)
+    elif isinstance(error, ZeroDivisionError):
+        return "What you divide by is 0 here. Test for that first, with if."
     elif isinstance(error, ImportError):
         return _advice_on_import(error, frame, line)
     elif isinstance(error, RecursionError) and f"self.{(name := frame.f_code.co_name)}(" in line:
@@ -151,6 +159,10 @@ def _advice_on_call(message: str, frame: FrameType, line: str) -> str:
             return (
                 f"A method's first argument is self. Add it to `def {name}`, on line {method.__code__.co_firstlineno}."
             )
+        if name in EVENT_CLASSES and found[2] == "missing" and re.search(rf"self\.{name}\(\)", line):
+            return how_to_handle(name)
+        if name == "set_colors" and not method:
+            return 'Write self.set_colors(body="red", gun="white", radar="gold"). It also takes bullet and scan.'
         if name.endswith("_color") and found[2] == "takes":
             return f"A colour is one value, so its numbers need brackets of their own: self.{name}((255, 136, 0))."
         if name == "__init__" and "super()" in line and isinstance(robot, tankyard.Robot):
@@ -161,6 +173,10 @@ def _advice_on_call(message: str, frame: FrameType, line: str) -> str:
         return _NO_SUPER
     elif re.search(r"'method'|not method$", message):
         return "A method is called with brackets after its name."
+    elif message.startswith("can only concatenate str"):
+        return 'To join text and a number, write f"far: {distance}", or print("far:", distance) with a comma.'
+    elif message == "'int' object is not iterable" and line.startswith("for "):
+        return "To repeat something 4 times, write `for i in range(4):`."
     elif message.endswith("not str"):
         return "That takes a number. Write it without quotes."
     elif (found := re.search(r"\b[A-Z]\w+Event\b", message)) and hasattr(tankyard, found[0]):

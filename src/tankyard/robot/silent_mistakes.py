@@ -13,7 +13,7 @@ from tankyard.robot.authors_code import AuthorsCode
 from tankyard.robot.basic import Robot
 from tankyard.robot.inspection import CALLED_METHODS, overrides
 from tankyard.robot.other_games import game_of, porting_advice
-from tankyard.robot.wrong_names import ORDERS_FOR_VALUES, handler_for, how_to_call
+from tankyard.robot.wrong_names import ORDERS_FOR_VALUES, handler_for, how_to_call, how_to_handle
 from tankyard.text import snake_case
 
 Finding = tuple[int, str]
@@ -22,6 +22,7 @@ Finding = tuple[int, str]
 _MOST = 5
 _BARE = re.compile(r"self\.(\w+)[ \t]*(?:[#;]|$)", re.MULTILINE)
 _COMPARED = re.compile(r"\n[ \t]+self\.\w+ *==")
+_TESTED = re.compile(r"(?:if|while) (?:not )?self\.(\w+)(\(\))? *(?::|== *True)")
 _ASSIGNED = re.compile(r"self\.(\w+) *= *[-\d\"'(T]")
 _AFTER_LOOP = re.compile(r"\n([ \t]++)while (?:True|1|\(True\)) *:.*+\n(?:\1[ \t].*+\n|[ \t]*+(?:#.*+)?\n)*+\1\w")
 _LOOP_IN_INIT = re.compile(r"\n([ \t]++)def __init__.*+\n(?:\1[ \t].*+\n|[ \t]*+\n)*?\1[ \t]++while (?:True|1)")
@@ -80,9 +81,9 @@ def _dead_statements(code: AuthorsCode, methods: dict[str, FunctionType], source
     unread = {name: order for name, order in orders.items() if not _is_read(name, source, code)}
     defined = (_DEFINED.findall(part) for part in source.split("\nclass "))
     has_repeat = any(len(names) > len(set(names)) for names in defined)
-    if not (
-        bare or unread or has_repeat or any(each.search(source) for each in (_COMPARED, _AFTER_LOOP, _LOOP_IN_INIT))
-    ):
+    tested = {name for name, call in _TESTED.findall(source) if _gives_no_answer(code, name, is_called=bool(call))}
+    is_suspect = bare or unread or has_repeat or tested
+    if not (is_suspect or any(each.search(source) for each in (_COMPARED, _AFTER_LOOP, _LOOP_IN_INIT))):
         return
     try:
         tree = ast.parse(source)
@@ -95,6 +96,8 @@ def _dead_statements(code: AuthorsCode, methods: dict[str, FunctionType], source
             for node in _walk_class(owner):
                 yield from _without_effect(node, robot, unread)
                 yield from _after_endless_loop(node)
+                if isinstance(node, ast.If | ast.While):
+                    yield from _fixed_condition(node.test, robot, tested)
 
 
 def _walk_class(owner: ast.AST) -> Iterator[ast.AST]:
@@ -152,6 +155,25 @@ def _without_effect(node: ast.AST, robot: type[Robot], unread: dict[str, str]) -
         case ast.Assign([ast.Attribute(ast.Name("self"), name)], value) if name in unread and _is_order(name, value):
             call = how_to_call(robot, unread[name])
             yield node.lineno, f"setting self.{name} does nothing, as nothing reads it. To give an order, call {call}."
+
+
+def _gives_no_answer(code: AuthorsCode, name: str, *, is_called: bool) -> bool:
+    """As the condition of an `if`: a method is always true, and the game's `scan` returns nothing."""
+    if not _is_method(code.robot_class, name) or (is_called and (name != "scan" or name in code.members)):
+        return False
+    return not re.search(rf"\.{name}\b *(:[^=\n]*)?(=(?!=)|,)", code.all_text)  # it may be hidden by a value
+
+
+def _fixed_condition(test: ast.expr, robot: type[Robot], names: set[str]) -> Iterator[Finding]:
+    match test:
+        case ast.UnaryOp(ast.Not(), inner) | ast.Compare(inner, [ast.Eq()], [ast.Constant(True)]):
+            yield from _fixed_condition(inner, robot, names)
+        case ast.Call(ast.Attribute(ast.Name("self"), "scan")) if "scan" in names:
+            yield test.lineno, f"self.scan() gives no answer. {how_to_handle('on_scanned_robot')}"
+        case ast.Attribute(ast.Name("self"), name) if name in names:
+            handler = "on_scanned_robot" if name == "scan" else name
+            cure = how_to_handle(handler) if handler in CALLED_METHODS else f"Write {how_to_call(robot, name)}."
+            yield test.lineno, f"self.{name} is a method, so this test always comes out the same. {cure}"
 
 
 def _is_order(name: str, value: ast.expr) -> bool:

@@ -62,6 +62,11 @@ _HANDLERS_BY_WORD = {
     r"start|begin|init": "run",
     r"enemy|target": "on_scanned_robot",
 }
+_QUESTIONS = {
+    r"sees?_(enemy|robot)|(enemy|robot)_(seen|spotted|found|detected|scanned|in_sight)|scanned": "on_scanned_robot",
+    r"(hits|hitting|touching|at)_wall|wall_hit": "on_hit_wall",
+    r"hit": "on_hit_by_bullet",
+}
 _OTHER_LANGUAGES = {"true": "True", "false": "False", "null": "None", "none": "None", "this": "self", "Self": "self"}
 NOT_IN_A_BATTLE = (
     "A robot acts only in a battle, which makes it and calls its run. Take out the lines that do so, and see it fight "
@@ -80,6 +85,22 @@ def handler_for(name: str) -> str:
     if meant := theirs or (same if same in EVENT_CLASSES else next(guesses, None)):
         return f"Did you mean {meant}? Rename it, or call it yourself."
     return "Rename it to one such as on_scanned_robot, on_hit_by_bullet or on_hit_wall, or call it yourself."
+
+
+def how_to_handle(handler: str) -> str:
+    """For someone who asks whether something has happened."""
+    return (
+        f"You cannot ask for an event: the game calls your `def {handler}(self, event):` when it happens. "
+        "Put what should happen in that method."
+    )
+
+
+def _asked_for(name: str) -> str | None:
+    """The handler for a question such as `self.hit_wall()` or `self.sees_enemy`."""
+    words = re.sub(r"^(is|has|was|got|did|can)_", "", name)
+    if f"on_{words}" in EVENT_CLASSES:
+        return f"on_{words}"
+    return next((handler for question, handler in _QUESTIONS.items() if re.fullmatch(question, words)), None)
 
 
 def how_to_call(robot: type, name: str) -> str:
@@ -117,6 +138,8 @@ def advice_on_attribute(owner: object, name: str) -> str:
         return f"A robot has no {name}. Write {how_to_call(robot, guess)}."
     if field := _field_of_scan(meant):
         return _only_in_scan(field)
+    if handler := _asked_for(meant):
+        return how_to_handle(handler)
     if meant in ("gun", "turret", "radar"):
         return f"Its calls are the robot's own, as in self.turn_{meant.replace('turret', 'gun')}_right(degrees)."
     if meant in ("position", "pos", "location", "get_position"):
