@@ -12,6 +12,7 @@ import tankyard
 from tankyard import Battle, TankyardError
 from tankyard.replay import Replay
 from tankyard.replay.reel import Reel
+from tankyard.viewer.export import write_gif
 from tankyard.world import Ball, World, play
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="it needs locks, links or limits")
@@ -161,3 +162,11 @@ def test_on_a_full_disk_no_file_is_left_empty_or_cut(command, write, tmp_path, e
     done = command(*line.split(), **room_for(100))
     assert done.returncode == 1 and done.stderr.startswith(f"Error: {line.split()[-1]} cannot be written")
     assert names(tmp_path) == ["old.gif", "old.html", "r"] and {path.read_text() for path in kept} == {"whole"}
+
+
+def test_no_file_is_written_under_another_formats_name(earlier, tmp_path):
+    with pytest.raises(TankyardError, match=r"--gif duel\.gif"):
+        Battle(["Duck", "Spinner"], rounds=1, record=tmp_path / "fight.GIF").run()
+    with pytest.raises(TankyardError, match=r"End its name in \.gif"):
+        write_gif(tmp_path / "r", tmp_path / "fight.mp4")
+    assert names(tmp_path) == ["r"]

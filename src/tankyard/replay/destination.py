@@ -13,6 +13,8 @@ if sys.platform != "win32":
     import fcntl
 
 MAGIC = b"\x89TANKYARD\r\n"
+OTHER_FORMATS = ".gif", ".html", ".htm", ".mp4", ".mov", ".avi", ".webm", ".mkv", ".png", ".jpg"
+"""What people hope to get by naming a file so."""
 _BUFFER_BYTES = 1 << 18
 
 StrPath = str | os.PathLike[str]
@@ -78,6 +80,11 @@ class Destination:
 
 def check_writable(path: StrPath) -> None:
     """Refuse a place where a replay cannot be written, or where it would replace something other than a replay."""
+    if (suffix := Path(path).suffix.lower()) in OTHER_FORMATS:
+        raise ReplayError(
+            f"A recording is a replay, and not a {suffix} file. Record to a name such as duel.replay, and then make "
+            "a clip or a page of it with `tankyard view duel.replay --gif duel.gif` or `--html duel.html`."
+        )
     target = Path(os.path.realpath(path))
     try:
         if target.is_char_device():

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import IO
 
 from tankyard.files import replacing
+from tankyard.replay.destination import OTHER_FORMATS
 from tankyard.replay.reel import Reel, ReplayError, StrPath
 from tankyard.system import system
 from tankyard.viewer.page import TEMPLATES, check_stage, described, introduced, page
@@ -67,5 +68,7 @@ def _replacing(path: StrPath, suffixes: tuple[str, ...]) -> Iterator[IO[bytes]]:
     target = Path(path)
     if target.exists() and not (target.is_file() and target.suffix.lower() in suffixes):
         raise ReplayError(f"{path} exists and is not a {suffixes[0]} file, so it is left alone. Choose another name.")
+    if target.suffix.lower() in OTHER_FORMATS and target.suffix.lower() not in suffixes:
+        raise ReplayError(f"This makes a {suffixes[0]} file, and {path} would not open. End its name in {suffixes[0]}.")
     with replacing(path) as draft, draft.open("wb") as file:
         yield file
