@@ -29,7 +29,7 @@ def lobby_of(folder):
         while True:
             robots = json.loads(socket.recv(timeout=60))["value"].get("robots")
             if robots is not None and {robot["name"] for robot in robots if not robot["bundled"]} == set(names):
-                return
+                return robots
 
     with Viewer() as viewer, connect(viewer.url.replace("http", "ws", 1).replace("/?", "/socket?")) as socket:
         lobby = Lobby(viewer, folder, Hosting("process", None))
@@ -57,6 +57,13 @@ def test_it_follows_new_folders_links_and_a_folder_that_is_replaced(tmp_path):
         shutil.rmtree(folder)
         save(folder / "new.py", "Afresh")
         wait_for("Afresh")
+
+
+def test_a_card_says_nothing_twice(tmp_path):
+    for student in "Ada Lee_11", "Bo Ng_12":
+        save(tmp_path / f"{student}_assignsubmission_file" / "tank.py", "MyRobot")
+    with lobby_of(tmp_path) as wait_for:
+        assert {robot["file"] for robot in wait_for("Ada Lee", "Bo Ng")} == {""}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")

@@ -209,11 +209,12 @@ class Lobby:
 
     def _described(self) -> list[dict[str, Any]]:
         labels = self._labels()
+        files = {robot: robot.removeprefix(_FILE) for robot in self._own}
         return [
             {
                 "id": robot,
                 "name": labels[robot],
-                "file": robot.removeprefix(_FILE) if listing.name and robot in self._own else "",
+                "file": _beside(labels[robot], files.get(robot, "")),
                 "bundled": robot in self._bundled,
                 "kind": listing.kind,
                 "about": encodable(listing.summary),
@@ -221,3 +222,9 @@ class Lobby:
             }
             for robot, listing in (self._own | self._bundled).items()
         ]
+
+
+def _beside(label: str, file: str) -> str:
+    """What a robot's place adds to its label. A student's place ends in her name."""
+    folder, _, last = file.rpartition("/")
+    return "" if label == file or label.endswith(f"({file})") else folder if label == last else file

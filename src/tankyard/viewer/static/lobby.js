@@ -132,6 +132,7 @@ export class Lobby {
     if (!robots) return this.#list.replaceChildren(element("p.note", "Looking at the robots…"));
     const sought = this.#search.value.trim().toLowerCase();
     const found = robots.filter(({ name, file }) => `${name} ${file}`.toLowerCase().includes(sought));
+    found.sort((one, other) => Boolean(one.error) - Boolean(other.error)); // a broken one takes a whole row
     const cards = (bundled) => found.filter((robot) => robot.bundled === bundled).map((robot) => this.#card(robot));
     const advice = robots.some(({ bundled }) => !bundled)
       ? "Save a robot's file while it fights, and the battle starts again on the same seed."

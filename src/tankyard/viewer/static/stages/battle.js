@@ -97,10 +97,11 @@ export default class Battle {
     return this.#roundScores[round] ?? [];
   }
 
-  /** The tick of this round at which each robot first had an error, for those that have had one by now. */
+  /** Each robot's first error of this round, or else its first warning, for those that have had one by now. */
   #errorsUpTo({ round, tick }) {
     const errors = round.chunks.flatMap(({ digest }) => digest?.errors ?? []).filter((error) => error.tick <= tick);
-    return new Map(errors.reverse().map((error) => [error.tank, error.tick]));
+    errors.reverse().sort((one, other) => (one.kind === "error") - (other.kind === "error"));
+    return new Map(errors.map((error) => [error.tank, error]));
   }
 
   select(index) {

@@ -24,7 +24,13 @@ export function digestFrames(frames) {
         .map(({ tank, other }) => ({ tick, tank, other })),
     ),
     printed,
-    errors: printed.filter(({ isError }) => isError).map(({ tick, robot }) => ({ tick, tank: robot })),
+    errors: printed
+      .filter(({ isError }) => isError)
+      .map(({ tick, robot, text }) => ({
+        tick,
+        tank: robot,
+        kind: text.startsWith("Warning: ") ? "warning" : "error",
+      })),
   };
 }
 

@@ -136,10 +136,7 @@ export class Scene {
     bar(energy / this.stage.fullEnergy(index), energy < 20 ? "#ff5d55" : tint);
     context.restore();
     if (!named) return;
-    const facts = [
-      energy <= 0 ? "disabled" : !this.#cramped && fixed(energy, 1),
-      this.stage.errors.has(index) && "error",
-    ];
+    const facts = [energy <= 0 ? "disabled" : !this.#cramped && fixed(energy, 1), this.stage.errors.get(index)?.kind];
     const text = [this.#names[index], ...facts.filter(Boolean)].join("  ");
     const [near, line] = [clearance + 0.75 * rem, rem];
     const downs = [near, -near + 0.5 * rem, near + line, -near - 0.5 * rem].map((down) => up * down);

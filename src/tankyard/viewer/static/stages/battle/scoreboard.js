@@ -6,7 +6,7 @@ import { flag } from "viewer/stages/battle/frames.js";
 import { resultTable } from "viewer/stages/battle/table.js";
 
 const PLAYED_FLAT_OUT = "No drawings: these ticks were played flat out.";
-const TO_ERROR = "It had an error in this round. Go to it";
+const TO_ERROR = "It had an error or a warning in this round. Go to it";
 const LONG_NAME = 14; // letters
 const NOT_RECORDED = "For drawings, record with --drawings, or drawings=True.";
 
@@ -64,7 +64,7 @@ export class Scoreboard {
     row.error.onclick = (event) => {
       event.stopPropagation();
       stage.select(index);
-      stage.player.pauseAt(stage.errors.get(index));
+      stage.player.pauseAt(stage.errors.get(index).tick);
     };
     if (paints) {
       row.paint = element("button.paint", { title: `Show or hide what ${name} draws (P)` }, "draw");
