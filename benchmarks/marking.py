@@ -4,16 +4,15 @@ The download is a Moodle zip. Of every three students, one has a plain robot, on
 module, and one has zipped her project with the starter still in it. No two have the same code.
 """
 
-import io
 import json
 import subprocess
 import sys
 import tempfile
 import time
-import zipfile
 from pathlib import Path
 
 from tankyard import Battle
+from tankyard.entrants.downloads.tree import zipped
 from tankyard.entrants.new_robot import TEMPLATE
 
 OPPONENTS = "Spinner", "Rammer", "Sniper"
@@ -33,14 +32,6 @@ class Circler(AdvancedRobot):
     def on_scanned_robot(self, event):
         self.set_fire(2)
 """
-
-
-def zipped(files):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
 
 
 def work_of(number):

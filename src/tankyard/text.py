@@ -1,5 +1,6 @@
 """Small jobs on names and messages. Every robot's process imports it, so it stays light."""
 
+import os
 import re
 from collections.abc import Iterable
 
@@ -24,6 +25,13 @@ def printable(text: str, instead: str = "?", keep: str = "") -> str:
 def encodable(value: object) -> str:
     """Text that UTF-8 can carry, even from a file's name in another encoding."""
     return str(value).encode(errors="replace").decode()
+
+
+def without_folders(message: str) -> str:
+    """For a page that is shared: a full path tells whose computer it is, and what else is on it."""
+    message = re.sub(r"(?m)(^(?:Warning: )?|It was busy at )(?:[A-Za-z]:)?[/\\](?:[^/\\\n:]*+[/\\])*+", r"\1", message)
+    home = os.path.expanduser("~").rstrip(os.sep)  # noqa: PTH111 (never raises)
+    return message.replace(home + os.sep, f"~{os.sep}") if home else message
 
 
 def counted(count: int, noun: str) -> str:

@@ -37,8 +37,7 @@ def test_the_report_in_a_browser(write, tmp_path, tab):  # noqa: F811
     tab.keyboard.press("Escape")
     tab.locator(".bracket button").last.click()
     assert tab.locator("dialog code").all_inner_texts() == [
-        f"tankyard tournament --watch {battle} --db '{tmp_path}/my class.db'"
-        for battle in result.bracket[-1][0].battles
+        f"tankyard tournament --watch {battle}" for battle in result.bracket[-1][0].battles
     ]
     assert requested == [tab.url]
 

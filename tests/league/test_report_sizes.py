@@ -30,7 +30,7 @@ def _in_a_folder_of_its_own(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("count", [10, 40])
-def test_a_knockout_is_whole_on_every_screen_and_on_paper(tab, tmp_path, count):  # noqa: F811
+def test_a_knockout_is_whole_on_every_screen_and_on_paper(tab, count):  # noqa: F811
     result = report(tab, long_names(count), format="knockout", db="league.db")
     for size in PROJECTOR, PHONE:
         tab.set_viewport_size(size)
@@ -38,7 +38,6 @@ def test_a_knockout_is_whole_on_every_screen_and_on_paper(tab, tmp_path, count):
         assert len(set(tab.locator(".bracket button span span").all_inner_texts())) == count
         tab.locator(".bracket button").last.click()
         assert not cut_off(tab, "dialog, dialog h2, dialog button, dialog code")
-        assert tab.inner_text("dialog code").endswith(f"--db {tmp_path.resolve() / 'league.db'}")
         tab.keyboard.press("Escape")
 
     pages = pypdfium2.PdfDocument(tab.pdf(format="A4", margin=dict.fromkeys(["left", "right"], "1cm")))

@@ -1,22 +1,12 @@
 """A class's work, laid out as each platform does it."""
 
-import io
-import zipfile
-
 from league.support import gunner
 
+from tankyard.entrants.downloads.tree import zipped
 from tankyard.entrants.new_robot import TEMPLATE
 
 STARTER = TEMPLATE.format(name="Mine")
 WITH_HELPER = "import helpers\n" + gunner("helpers.STRIDE")
-
-
-def zipped(files):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
 
 
 def save(path, files):

@@ -124,6 +124,24 @@ def test_a_tournament_names_a_downloads_robots_by_student(layout, form, tmp_path
     assert [(each.name, "is a document" in each.error) for each in result.broken] == [("Cy C. Doe", True)]
 
 
+def test_a_tournament_takes_a_roster_and_a_starter(command, tmp_path):
+    borrower = "from tankyard.samples.spinner import Spinner\nclass Mine(Spinner):\n    pass"
+    work = {
+        "Ada Lee": {"given.py": gunner(1), "own.py": gunner(2)},
+        "Bo Ng": {"v1.py": gunner(3), "v2.py": borrower},
+        "Cy Roy": {"given.py": gunner(1)},
+    }
+    save(tmp_path, {"given.py": gunner(1), "class.csv": "student,file\nAda Lee,\nBo Ng,v2.py\nCy Roy,\nDi Absent,"})
+    save(tmp_path / "class.zip", laid_out("canvas", work))
+    quick = "--rounds 1 --battles 1 --workers 1 --isolation process --json"
+    done = command(*f"tournament class.zip Duck --roster class.csv --starter given.py {quick}".split())
+    result = json.loads(done.stdout)
+    assert sorted(each["name"] for each in result["standings"]) == ["Ada Lee", "Bo Ng", "Duck"]
+    cy, di = result["broken"]
+    assert (cy["name"], di["name"]) == ("Cy Roy", "Di Absent") and "the starter, unchanged" in cy["error"]
+    assert "Bo Ng: v2.py imports a bundled robot" in done.stderr
+
+
 def test_robots_lists_students_as_they_can_be_entered(command, tmp_path):
     download = save(tmp_path / "class.zip", laid_out("moodle", {name: WORK[name] for name in ("Di Syntax", "Ed Base")}))
     di, ed, *_ = json.loads(command("robots", download, "--json", "--isolation", "process").stdout)["robots"]

@@ -32,6 +32,10 @@ FormatSize = Annotated[
     str | None, Option(metavar="WxH", help="The field.  [default: 800x600; melee 1000x1000; teams 1200x1200]")
 ]
 MeleeSize = Annotated[int | None, Option(help="How many robots play in each melee.  [default: 10]")]
+Roster = Annotated[Path | None, Option(metavar="FILE", help="The class, as CSV with the columns student, id and file.")]
+Starters = Annotated[
+    list[Path] | None, Option("--starter", metavar="PATH", help="A file, folder or zip that you gave out.")
+]
 
 
 def db_option(db: Path) -> str:

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from tankyard.cli import options
-from tankyard.cli.league_options import LeagueOptions, Scheduler, Seed, Workers
+from tankyard.cli.league_options import LeagueOptions, Roster, Scheduler, Seed, Starters, Workers
 from tankyard.cli.output import say, show_result
 from tankyard.errors import SettingError
 from tankyard.settings import Rules
@@ -25,12 +25,8 @@ def mark(
     preview: Annotated[
         bool, Option("--preview", help="List each student's robot and other files; play nothing.")
     ] = False,
-    roster: Annotated[
-        Path | None, Option(metavar="FILE", help="The class, as CSV with the columns student, id and file.")
-    ] = None,
-    starters: Annotated[
-        list[Path] | None, Option("--starter", metavar="PATH", help="A file, folder or zip that you gave out.")
-    ] = None,
+    roster: Roster = None,
+    starters: Starters = None,
     battles: Annotated[int, Option(help="How many battles each student plays with each opponent.")] = 2,
     rounds: Annotated[int, Option(help="How many rounds to play in a battle.")] = 10,
     size: options.Size = None,

@@ -10,7 +10,7 @@ from typer import Argument, Context, Option
 
 from tankyard.cli import options
 from tankyard.cli.battle import play_watched, print_result
-from tankyard.cli.league_options import FormatRounds, FormatSize, LeagueGroup, MeleeSize, db_option
+from tankyard.cli.league_options import FormatRounds, FormatSize, LeagueGroup, MeleeSize, Roster, Starters, db_option
 from tankyard.cli.output import reporting, say, show, show_json, show_result
 from tankyard.cli.pairs import watch_stored_pair
 from tankyard.cli.report_files import ReportFiles, ReportGroup
@@ -19,6 +19,8 @@ from tankyard.settings import check_range
 
 if TYPE_CHECKING:
     from tankyard.battle.results import BattleResult
+    from tankyard.entrants.downloads.students import Student
+    from tankyard.entrants.entrants import Enterable
     from tankyard.league.store.replaying import StoredBattle
 
 
@@ -39,6 +41,8 @@ def tournament(
     size: FormatSize = None,
     melee_size: MeleeSize = None,
     top: Annotated[int | None, Option(help="Seed the knockout with this many of a round robin's best.")] = None,
+    roster: Roster = None,
+    starters: Starters = None,
     *,
     league: LeagueGroup,
     files: ReportGroup,
@@ -92,6 +96,10 @@ def tournament(
                 "--watch and --replay play one stored battle, and need only its id, as in: tankyard tournament --watch "
                 "d678fe46ace7. The report and tankyard results give the ids."
             )
+        if not (_is_given(context, "db") or repair):
+            from tankyard.league.store.locating import database_with
+
+            db = database_with([battle_id, *filter(None, [beside])], db)
         if beside is not None:
             from tankyard.league.store.listing import counterpart
 
@@ -137,7 +145,7 @@ def tournament(
     chosen = dataclasses.replace(tournaments.DEFAULTS[kind][0], **options.chosen_rules(size, **rules))
     with league.playing(hosting, only_reads=listed is not None) as how:
         result = tournaments.tournament(
-            options.entered(entrants),
+            _entered(entrants, roster, starters or []),
             format=kind,
             battles=battles,
             rounds=rounds,
@@ -157,10 +165,24 @@ def tournament(
             say(f"See the final: tankyard tournament --watch {result.bracket[-1][0].battles[0]}{db_option(db)}")
 
 
+def _entered(entrants: list[str], roster: Path | None, starters: list[Path]) -> "list[Enterable | Student]":
+    if not (roster or starters):
+        return [*options.entered(entrants)]
+    from tankyard.league.marking.previewing import students_of
+
+    if not Path(entrants[0]).exists():
+        raise SettingError(f"There is no {entrants[0]}. With --roster or --starter, name the class's download first.")
+    return [*students_of(entrants[0], roster=roster, starters=starters), *options.entered(entrants[1:])]
+
+
+def _is_given(context: Context, name: str) -> bool:
+    source = context.get_parameter_source(name)
+    return source is not None and source.name == "COMMANDLINE"
+
+
 def _refuse_all_but(context: Context, what: str, *used: str) -> None:
     for option in context.command.params:
-        source = context.get_parameter_source(option.name or "")
-        if option.name not in used and source and source.name == "COMMANDLINE":
+        if option.name not in used and _is_given(context, option.name or ""):
             raise SettingError(f"{what} has no use for {option.opts[0]}. Leave it out.")
 
 

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from tankyard.league.formats.rrc import Challenge, read_challenge
     from tankyard.league.formats.tournaments import tournament
     from tankyard.league.marking.marking import mark
-    from tankyard.league.marking.previewing import Submission, preview, read_download
+    from tankyard.league.marking.previewing import Submission, preview, read_download, students_of
     from tankyard.league.store.listing import stored_battles, stored_robots
     from tankyard.league.store.repairing import repair
     from tankyard.league.store.replaying import replay_battle
@@ -31,6 +31,7 @@ else:
         "stored_battles": "store.listing",
         "stored_results": "store.results",
         "stored_robots": "store.listing",
+        "students_of": "marking.previewing",
         "tournament": "formats.tournaments",
     }
     __getattr__ = on_first_use(__name__, _HOMES)
@@ -49,5 +50,6 @@ __all__ = [
     "stored_battles",
     "stored_results",
     "stored_robots",
+    "students_of",
     "tournament",
 ]

@@ -9,6 +9,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self, TypedDict, TypeVar
 
+from tankyard.entrants.downloads.students import Student
 from tankyard.entrants.entrants import Enterable
 from tankyard.errors import RobotLoadError, SettingError
 from tankyard.hosting.confinement.isolations import isolation_of
@@ -126,7 +127,7 @@ class League:
         return Terms(rules, rounds, self._hosting)
 
     def gather(
-        self, entrants: Iterable[Enterable], *, named_in: Path | None = None, teams_only: bool = False
+        self, entrants: "Iterable[Enterable | Student]", *, named_in: Path | None = None, teams_only: bool = False
     ) -> tuple[list[Player], list[Broken]]:
         players, broken = gather(
             entrants,
@@ -174,7 +175,7 @@ class League:
 
     def play_with(
         self,
-        entrants: Iterable[Enterable],
+        entrants: "Iterable[Enterable | Student]",
         terms: Terms,
         play: Callable[[list[Player]], T],
         *,

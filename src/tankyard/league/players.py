@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tankyard.entrants.collection import is_collection, robots_at
+from tankyard.entrants.downloads.students import Student, side_for
 from tankyard.entrants.entrants import Enterable
 from tankyard.entrants.finding import expand, survey
 from tankyard.entrants.leftovers import passed_over, warn_of_leftovers
@@ -118,7 +119,7 @@ class _Found:
 
 
 def gather(
-    entrants: Iterable[Enterable],
+    entrants: "Iterable[Enterable | Student]",
     folders: Sequence[Path],
     leave_out: Collection[Path],
     *,
@@ -152,10 +153,13 @@ def gather(
 
 
 def _find(
-    entrants: Iterable[Enterable], folders: Sequence[Path], named_in: Path | None, teams_only: bool
+    entrants: "Iterable[Enterable | Student]", folders: Sequence[Path], named_in: Path | None, teams_only: bool
 ) -> list[_Found]:
     named, collected, faults = [], [], []
     for entrant in [entrants] if isinstance(entrants, str | os.PathLike) else entrants:
+        if isinstance(entrant, Student):
+            collected.append(_found_student(entrant))
+            continue
         path = Path(entrant) if isinstance(entrant, str | os.PathLike) and os.path.exists(entrant) else None  # noqa: PTH110
         try:
             if path and not named_in and (paths := robots_at(path)) not in ([], [path]):
@@ -180,9 +184,24 @@ def _find(
     return named + [each for place, each in once.items() if place not in seen]
 
 
+def _found_student(student: Student) -> _Found:
+    try:
+        return _Found(side_for(student.entry, student.choice), student.entry, student.entry.parent)
+    except RobotLoadError as error:
+        return _Found(error, student.entry, student.entry.parent)
+
+
 def _names(found: Sequence[_Found]) -> list[str]:
-    choices = [[printable(name) for name in each.names()] for each in found]
+    above = _common_folder(found)
+    choices = [[printable(name.replace(above, "", 1)) for name in each.names()] for each in found]
     counts = Counter(choice for names in choices for choice in enumerate(names))
     free = [[name for place, name in enumerate(names) if counts[place, name] == 1] for names in choices]
     unique = unique_names([own[0] if own else names[-1] for own, names in zip(free, choices, strict=True)])
     return list(shortened(unique, MAX_NAME_LENGTH).values())
+
+
+def _common_folder(found: Sequence[_Found]) -> str:
+    """What all full paths start with. It tells no robot from another, and a report should not show it."""
+    paths = [each.path.as_posix() for each in found if each.path and each.path.is_absolute()]
+    folder = os.path.commonprefix(paths).rpartition("/")[0]  # noqa: RUF071 (commonpath refuses two drives)
+    return f"{folder}/" if folder else ""

@@ -18,6 +18,7 @@ from tankyard.replay.reel import Reel, StrPath
 from tankyard.replay.spectator import BattleInfo, NoteKind, Spectator
 from tankyard.replay.tables import TABLES
 from tankyard.replay.tints import side_tints
+from tankyard.text import without_folders
 
 TICKS_PER_SECOND = 30
 _NO_LAST_TICK = 1 << 62
@@ -71,6 +72,8 @@ class Recorder(Spectator):
         return [index for index, robot in enumerate(self.info.robots) if robot.paints] if self._drawings else ()
 
     def note(self, tick: int, robot: int, kind: NoteKind, value: Any) -> None:
+        if kind in ("console", "error") and ", line " in value:
+            value = "\n".join(without_folders(line) if ", line " in line else line for line in value.split("\n"))
         text = _encoded([tick, robot, kind, value])
         self._notes.append((tick, robot, kind, msgspec.json.decode(text)[3] if isinstance(value, dict) else None, text))
         self._note_bytes += len(text)

@@ -27,6 +27,7 @@ _WHAT_IT_IS = {
     OTHER_ARCHIVES: "an archive that is not a zip",
     (".html", ".htm"): "text that was typed into a web page",
     (".ipynb",): "a notebook",
+    (".lnk", ".url", ".webloc"): "only a shortcut",
     (".pyc",): "compiled Python",
     (".java",): "Java that has not been compiled",
 }
@@ -209,6 +210,13 @@ class _Chooser:
     def _without(self, reason: str) -> Choice:
         return Choice(reason=reason, ignored=self._ignored([]))
 
+    def _borrowings(self, main: str) -> tuple[str, ...]:
+        """What the teacher should know of a score that may not be the student's own."""
+        if origin := self._origin(main):
+            return (f"It is an unchanged copy of {origin if origin == STARTER else f'the bundled {origin}'}.",)
+        borrowers = [name for name in self._modules(main) if self._project.code(name).line_of_borrowing()]
+        return tuple(f"{name} imports a bundled robot." for name in borrowers[:1])
+
     def _taking(self, main: str) -> Choice:
         project, file_name = self._project, posixpath.basename(main)
         if suffix_of(main) == ".jar":
@@ -227,13 +235,12 @@ class _Chooser:
         # Where two files want one place, a module that is imported comes last, and wins.
         layout = {places[name]: project.files[name] for name in sorted(places, key=set(used).__contains__)}
         check_total(len(layout), sum(file.size for file in layout.values()), main)
-        origin = self._origin(main)
         return Choice(
             main,
             next(faults, ""),
             tuple(name for name in used if name != main),
             self._ignored(used),
-            (f"It is an unchanged copy of {origin if origin == STARTER else f'the bundled {origin}'}.",) * bool(origin),
+            self._borrowings(main),
             self._essence(main),
             layout=layout,
             main=place,

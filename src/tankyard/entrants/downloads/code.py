@@ -14,6 +14,7 @@ from tankyard.samples import BUNDLED
 
 _CLASS = re.compile(r"(?m)^[ \t]*class[ \t]+(\w+)[ \t]*(?:\(([^()]{0,200})\))?")
 _ROBOT_BASES = {"Robot", "AdvancedRobot", "RateControlRobot", "TeamRobot", "CompiledRobot", "Droid", "Sentry", *BUNDLED}
+_BORROWING = re.compile(rb"(?m)^[ \t]*(?:(?:from|import) +tankyard\.samples|from +tankyard +import .*\bsamples\b)")
 _MOST_PARSED_BYTES = 2**18  # a syntax tree is a hundred times the size of its text
 _UTF_16_MARKS = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
 
@@ -25,7 +26,7 @@ class Code:
     @functools.cached_property
     def _plain(self) -> bytes:
         """Its ASCII is readable, whatever the encoding."""
-        return self.content.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff").replace(b"\r", b"\n")
+        return b"\n".join(self.content.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff").splitlines())
 
     @functools.cached_property
     def _classes(self) -> list[tuple[str, str]]:
@@ -50,6 +51,11 @@ class Code:
 
     def mentions(self, word: str) -> bool:
         return word.encode() in self._plain
+
+    def line_of_borrowing(self) -> int | None:
+        """Where it imports a bundled robot."""
+        found = _BORROWING.search(self._plain)
+        return self._plain.count(b"\n", 0, found.start()) + 1 if found else None
 
     def encoding_fault(self) -> str:
         """To follow the file's name. Empty if Python can read it."""

@@ -6,9 +6,10 @@ import tempfile
 import threading
 import warnings
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
-from tankyard.entrants.downloads.choosing import choose
+from tankyard.entrants.downloads.choosing import Choice, choose
 from tankyard.entrants.downloads.copies import Copies
 from tankyard.entrants.downloads.starters import given_code
 from tankyard.entrants.downloads.submissions import LazyFiles, Submission, labels_of, recognised_download
@@ -20,6 +21,14 @@ from tankyard.hosting.saving.data_folders import folder_for_place
 from tankyard.text import printable
 
 _copying = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Student:
+    """A tournament's entrant whose robot has been chosen already, as with a roster."""
+
+    entry: Path
+    choice: Choice
 
 
 def students_in(download: Path) -> dict[Path, Submission]:
@@ -44,8 +53,11 @@ def origins_of(paths: Iterable[Path]) -> dict[Path, list[Path]]:
 
 
 def side_of(entry: Path, submission: Submission) -> Side:
-    """Raises `RobotLoadError` if she cannot play, and warns of files that are passed over."""
-    choice = choose(submission, given_code())
+    return side_for(entry, choose(submission, given_code()))
+
+
+def side_for(entry: Path, choice: Choice) -> Side:
+    """Raises `RobotLoadError` if she cannot play, and warns of files that are passed over and of borrowed code."""
     if choice.reason:
         raise RobotLoadError(f"{entry}: {choice.reason}")
     with _copying:
@@ -53,6 +65,8 @@ def side_of(entry: Path, submission: Submission) -> Side:
     if any(why or not name.lower().startswith("readme") for name, why in choice.ignored.items()):
         message = f"{entry.name} plays {choice.file}. Passed over: {choice.passed_over()}."
         warnings.warn(message, TankyardWarning, stacklevel=2)
+    for note in choice.notes:
+        warnings.warn(f"{entry.name}: {note}", TankyardWarning, stacklevel=2)
     data_dir = folder_for_place(entry.name, f"{entry.parent.resolve()} {entry.name}")
     return Side([Member(source, _shortened(entry.name), data_dir=data_dir)])
 

@@ -5,7 +5,7 @@ import io
 import os
 import unicodedata
 import zipfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -104,14 +104,22 @@ def zip_tree(file: Path | io.BytesIO, label: str) -> Node:
                 inside.setdefault(folders[: depth + 1], {})
         if parts != folders:
             inside[folders].setdefault(parts[-1], File(entry.file_size, functools.partial(read, entry.filename)))
-    return Node(_tidy(Path(label).name), children=functools.partial(_zipped, inside, ()))
+    return Node(_tidy(Path(label).name), children=functools.partial(_nodes_in, inside, ()))
 
 
-def _zipped(inside: dict[tuple[str, ...], dict[str, File | None]], folder: tuple[str, ...]) -> list[Node]:
+def _nodes_in(inside: dict[tuple[str, ...], dict[str, File | None]], folder: tuple[str, ...]) -> list[Node]:
     return _in_order(
-        Node(name, file) if file else Node(name, children=functools.partial(_zipped, inside, (*folder, name)))
+        Node(name, file) if file else Node(name, children=functools.partial(_nodes_in, inside, (*folder, name)))
         for name, file in inside[folder].items()
     )
+
+
+def zipped(files: Mapping[str, str | bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
 
 
 def files_under(top: Node, prefix: str = "") -> dict[str, File]:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal, Unpack
 
+from tankyard.entrants.downloads.students import Student
 from tankyard.entrants.entrants import Enterable
 from tankyard.errors import SettingError
 from tankyard.league.fixtures import MAX_BATTLES, Fixture, Outcome, Terms, battle_seed, fixture
@@ -43,7 +44,7 @@ def checked_melee_size(format: str, size: int | None) -> int | None:
 
 
 def tournament(
-    robots: Iterable[Enterable],
+    robots: "Iterable[Enterable | Student]",
     *,
     format: Format = "duels",
     battles: int = 3,

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import warnings
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
@@ -9,12 +10,13 @@ from typing import TypeAlias
 
 from tankyard.entrants.downloads.choosing import choose
 from tankyard.entrants.downloads.starters import given_code
+from tankyard.entrants.downloads.students import Student
 from tankyard.entrants.downloads.submissions import MAX_STUDENTS, Download, Submission, labels_of, read_download
-from tankyard.errors import SettingError
+from tankyard.errors import SettingError, TankyardWarning
 from tankyard.league.marking.results import Mark, Preview
 from tankyard.league.marking.roster import with_roster
 
-__all__ = ["StrPath", "Submission", "Submissions", "preview", "read_download"]
+__all__ = ["StrPath", "Submission", "Submissions", "preview", "read_download", "students_of"]
 
 StrPath: TypeAlias = str | os.PathLike[str]
 Submissions: TypeAlias = StrPath | Iterable[Submission]
@@ -36,6 +38,15 @@ def preview(
     students = with_roster(download.submissions, roster) if roster else download.submissions
     marks = list(_marks(students, starters))
     return Preview(list(_compared(marks)), download.platform, download.strays)
+
+
+def students_of(download: StrPath, *, roster: StrPath | None = None, starters: Iterable[StrPath] = ()) -> list[Student]:
+    """A tournament's entrants, named and chosen as `mark` would."""
+    found = preview(download, roster=roster, starters=starters)
+    for each in found.marks:
+        for note in (note for note in each.notes if note not in each.choice.notes):
+            warnings.warn(f"{each.label}: {note}", TankyardWarning, stacklevel=2)
+    return [Student(Path(download, each.label), each.choice) for each in found.marks]
 
 
 def _compared(marks: list[Mark]) -> Iterator[Mark]:

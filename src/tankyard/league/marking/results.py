@@ -86,6 +86,8 @@ class Preview:
         )
         others = [f"The same code was handed in by: {'; '.join(group)}." for group in groups]
         others += ["If you gave that code out, name it with --starter."] * any(len(group) > 2 for group in groups)
+        undecided = any(each.choice.candidates for each in self.marks)
+        others += ["To say which file is her robot, add a --roster with the columns student and file."] * undecided
         others += [f"No student's, and left out: {some_of(self.strays, most=100)}."] * bool(self.strays)
         students = counted(len(self.marks), "student") + f" from {self.platform}" * bool(self.platform)
         return "\n\n".join(filter(None, ["\n".join(remarks), "\n".join(others), f"{rows}\n{students}, {outcome}"]))

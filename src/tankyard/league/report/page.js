@@ -1,6 +1,6 @@
 // Adds to the report: a pair's exact score on hovering, and its battles on a click or Enter.
 // biome-ignore-all lint/correctness/noUndeclaredVariables: the viewer's figures.js comes before it, and has `fixed`
-const { names, db, battles } = JSON.parse(document.getElementById("battles").textContent);
+const { names, has_db: hasDb, battles } = JSON.parse(document.getElementById("battles").textContent);
 const STEPS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
 const dialog = document.querySelector("dialog");
 const matrix = document.querySelector("#pairs tbody");
@@ -25,7 +25,7 @@ function show(own, other, ids) {
     .filter(({ id }) => !ids || ids.includes(id))
     .map(({ id, ours, theirs, score }) => {
       const points = element("span", `${fixed(ours, 0)} : ${fixed(theirs, 0)}`);
-      const command = db ? element("code", `tankyard tournament --watch ${id} --db ${db}`) : "";
+      const command = hasDb ? element("code", `tankyard tournament --watch ${id}`) : "";
       return element("li", element("b", fixed(score, 1)), points, command);
     });
   dialog.querySelector("h2").textContent = `${names[own]} against ${names[other]}`;

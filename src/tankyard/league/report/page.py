@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
 
 from markupsafe import Markup
 
@@ -10,15 +9,13 @@ from tankyard.league.fixtures import Played
 from tankyard.league.report.figures import stage_name
 from tankyard.league.report.templates import template
 from tankyard.short_names import shortened
-from tankyard.system import system
-from tankyard.text import encodable
 
 _SHADES = 10
 _CELLS = [f'<td class="s{round(score * _SHADES / 100)}">' for score in range(101)]
 _CELLS_WITH_FIGURES = [f"{cell}{score}" for score, cell in enumerate(_CELLS)]
 
 
-def render(result: object, title: str, names: Sequence[str], battles: Played, db: Path | None) -> str:
+def render(result: object, title: str, names: Sequence[str], battles: Played, *, has_db: bool) -> str:
     """The template reads `result`, and the script is given the rest. `names` are in the order of the standings."""
     numbers = {name: number for number, name in enumerate(names)}
     rows = [
@@ -29,7 +26,7 @@ def render(result: object, title: str, names: Sequence[str], battles: Played, db
         )
         for each, outcome in battles
     ]
-    data = {"names": names, "db": db and system.quote(encodable(db.resolve())), "battles": rows}
+    data = {"names": names, "has_db": has_db, "battles": rows}
     helpers = {"stage_name": stage_name, "cells": _cells, "shortened": shortened, "shades": _SHADES}
     return template("page.html").render(helpers, result=result, title=title, numbers=numbers, data=data)
 

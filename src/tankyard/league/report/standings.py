@@ -13,6 +13,7 @@ from tankyard.errors import SettingError
 from tankyard.files import write_whole
 from tankyard.league.fixtures import Played
 from tankyard.league.players import Broken, Player
+from tankyard.league.report.databases import note_reported
 from tankyard.league.report.faults import Faults
 from tankyard.league.report.figures import DIGITS, broken_notes, extent, interval, span, stage_name
 from tankyard.league.report.spreadsheet import write_rows
@@ -160,7 +161,9 @@ class TournamentResult:
         from tankyard.league.report.page import render
 
         names = [each.name for each in self.standings]
-        write_whole(path, render(self, title, names, self.battles, self.db).encode(errors="replace"))
+        write_whole(path, render(self, title, names, self.battles, has_db=bool(self.db)).encode(errors="replace"))
+        if self.db:
+            note_reported(self.db)
 
     def summary(self) -> str:
         return extent(len(self.battles), self.rounds, self.rules, self.seed)

@@ -7,6 +7,7 @@ import msgspec
 from markupsafe import Markup
 
 from tankyard.league.report.figures import span
+from tankyard.text import without_folders
 
 _FOLDERS = ("tankyard.league.report", "."), ("tankyard.league", "."), ("tankyard.viewer", "static")
 
@@ -21,7 +22,7 @@ def template(name: str) -> jinja2.Template:
     )
     templates.policies["json.dumps_function"] = lambda value, **_: msgspec.json.encode(value).decode()
     templates.globals["span"] = span
-    templates.filters["wrappable"] = _wrappable
+    templates.filters |= {"wrappable": _wrappable, "without_folders": without_folders}
     return templates.get_template(name)
 
 

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from tankyard.files import write_whole
 from tankyard.league.report.axes import Axis
+from tankyard.league.report.databases import note_reported
 from tankyard.league.report.templates import template
-from tankyard.system import system
-from tankyard.text import encodable
 
 
 def write_page(
     path: str | os.PathLike[str], name: str, title: str, result: object, history: Sequence[object], db: Path | None
 ) -> None:
-    quoted_db = db and system.quote(encodable(db.resolve()))
-    page = template(name).render(result=result, title=title, history=history, db=quoted_db, Axis=Axis)
+    page = template(name).render(result=result, title=title, history=history, db=bool(db), Axis=Axis)
     write_whole(path, page.encode(errors="replace"))
+    if db:
+        note_reported(db)
