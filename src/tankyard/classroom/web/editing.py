@@ -1,7 +1,5 @@
 """A student's workspace: her files, their history, and taking them in and out."""
 
-import io
-import zipfile
 from typing import Annotated
 from urllib.parse import quote
 
@@ -18,6 +16,7 @@ from tankyard.classroom.web.access import Routes, herself, herself_or_teacher, s
 from tankyard.classroom.web.reference import reference
 from tankyard.classroom.web.running import OPPONENTS, ROUNDS
 from tankyard.classroom.web.visit import Line, Visit, download_name, reply
+from tankyard.entrants.downloads.tree import zipped
 
 routes = Routes()
 _Count = Annotated[int, Meta(ge=0, lt=2**53)]
@@ -151,10 +150,8 @@ async def download(visit: Visit) -> Response:
     if name := visit.query("file"):
         file = files.get(name)
         return _attachment(file.text.encode(), file.name)
-    with zipfile.ZipFile(archive := io.BytesIO(), "w") as zipped:
-        for name in files.saved_names() or [LESSONS[0].file]:
-            zipped.writestr(name, files.get(name).text)
-    return _attachment(archive.getvalue(), download_name(f"{visit.student.name}.zip"))
+    archive = zipped({name: files.get(name).text for name in files.saved_names() or [LESSONS[0].file]})
+    return _attachment(archive, download_name(f"{visit.student.name}.zip"))
 
 
 def _attachment(content: bytes, name: str) -> Response:

@@ -6,12 +6,12 @@ from typing import Self
 from msgspec import Struct
 
 from tankyard.classroom.store.files import Program
+from tankyard.entrants.downloads.code import Code
 from tankyard.errors import WARNING
 
 _PLACE = re.compile(r"\b(\w{1,40}\.py), line (\d{1,6})\b")
 _EXCEPTION = re.compile(r"(?m)^\w*(?:Error|Exception)\b.*")
 _LONGEST_SUMMARY = 200
-_BUNDLED = re.compile(r"(?m)^[ \t]*(?:(?:from|import) +tankyard\.samples|from +tankyard +import .*\bsamples\b)")
 
 
 class Problem(Struct):
@@ -36,7 +36,6 @@ class Problem(Struct):
 def borrowed_robot(program: Program) -> Problem | None:
     """Importing a bundled robot would pass the last lesson in two lines. One who hides it is for the teacher to see."""
     for file, text in program.files.items():
-        if found := _BUNDLED.search(text):
-            line = text.count("\n", 0, found.start()) + 1
+        if line := Code(text.encode(errors="replace")).line_of_borrowing():
             return Problem.of(f"{file}, line {line}: the bundled robots are for fighting. Write your own.", program)
     return None

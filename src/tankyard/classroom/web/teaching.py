@@ -1,7 +1,8 @@
 """The teacher's classes and students, the ladder's settings, and marks."""
 
 from collections import defaultdict
-from typing import Annotated
+from typing import Annotated, Any
+from urllib.parse import urlsplit
 
 from msgspec import Meta, Struct
 from starlette.responses import FileResponse, Response
@@ -17,6 +18,7 @@ from tankyard.classroom.web.visit import Line, Visit, download_name, reply
 from tankyard.entrants.downloads.submissions import Submission
 
 routes = Routes()
+_THIS_MACHINE = "localhost", "127.0.0.1", "::1", "0.0.0.0"
 
 
 class _Name(Struct):
@@ -72,21 +74,22 @@ async def overview(visit: Visit) -> Response:
         progress=progress,
         stuck=sorted(stuck.items(), key=lambda group: -len(group[1])),
         places={each.student_id: each for each in ladder.places(visit.db, visit.school_class.id)},
-        address=_address_for_students(visit),
+        **_address_for_students(visit),
     )
 
 
 @routes.get("/teacher/classes/{class}/code", teacher)
 async def code_for_the_board(visit: Visit) -> Response:
-    return visit.page("code", address=_address_for_students(visit))
+    return visit.page("code", **_address_for_students(visit))
 
 
-def _address_for_students(visit: Visit) -> str:
+def _address_for_students(visit: Visit) -> dict[str, Any]:
     """The one that the teacher is using, unless that works on her machine only."""
     addresses: list[str] = visit.request.app.state.addresses
     url = visit.request.url
-    is_of_use = url.hostname not in ("localhost", "127.0.0.1", "::1", "0.0.0.0") and addresses[0].startswith("http:")
-    return f"http://{url.netloc}" if is_of_use else addresses[0]
+    is_of_use = url.hostname not in _THIS_MACHINE and addresses[0].startswith("http:")
+    address = f"http://{url.netloc}" if is_of_use else addresses[0]
+    return {"address": address, "is_local": urlsplit(address).hostname in _THIS_MACHINE}
 
 
 @routes.post("/teacher/classes/{class}/rename", teacher)
