@@ -1,21 +1,20 @@
-"""What moves in a world: elements, which are balls or rovers."""
+"""Elements, which are balls or rovers: their settings, commands and handlers."""
 
-import math
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 from tankyard.errors import SettingError
-from tankyard.world.checks import SMALLEST_RADIUS, WorldError, between, not_negative, number, point_of, positive
+from tankyard.world.checks import SMALLEST_RADIUS, WorldError, between, not_negative, number, positive
 from tankyard.world.compass import absolute, bearing_of, relative, unit_vector
 from tankyard.world.drive import Drive
 from tankyard.world.motions import Motion, Move, Rotation
 from tankyard.world.physics.state import Build
 from tankyard.world.placing import check_room
+from tankyard.world.readings import Readings
 from tankyard.world.scripts import Script
-from tankyard.world.senses import NOWHERE, Kind, Sighting, checked_most
-from tankyard.world.space import Pose, Space, twin_of
-from tankyard.world.walls import Solid, Wall
+from tankyard.world.space import Space, twin_of
+from tankyard.world.walls import Wall
 
 if TYPE_CHECKING:
     from tankyard.world.world import World
@@ -38,11 +37,8 @@ class Collision:
     blocked: bool  # whether it ended this element's move
 
 
-class Element(Solid):
-    """What balls and rovers share. Subclass one of those.
-
-    Every reading is computed for the world's present time. Any thread may read, and give commands.
-    """
+class Element(Readings):
+    """What balls and rovers share. Subclass one of those. Any thread may read, and give commands."""
 
     def __init__(
         self,
@@ -65,13 +61,10 @@ class Element(Solid):
         self._acceleration = _checked_acceleration(acceleration)
         heading = absolute(number("heading", heading))
         position = complex(number("x", x), number("y", y))
-        self._outside: Pose = position, unit_vector(heading + direction), 0.0, heading, 0.0  # while in no world
+        self._outside = position, unit_vector(heading + direction), 0.0, heading, 0.0
         self._identity = 0  # shared with its twins in copies of its world
-        self._drive: Drive | None = None
+        self._drive = None
         self._script: Script | None = None
-
-    def __repr__(self) -> str:
-        return f"{self.name} at ({self.x:g}, {self.y:g})"
 
     def __copy__(self) -> Self:
         """One like it as it is now, in no world."""
@@ -85,24 +78,6 @@ class Element(Solid):
     @property
     def world(self) -> "World":
         return cast("World", self._driver().space.world())
-
-    @property
-    def x(self) -> float:
-        return self._pose()[0].real
-
-    @property
-    def y(self) -> float:
-        return self._pose()[0].imag
-
-    @property
-    def position(self) -> tuple[float, float]:
-        position = self._pose()[0]
-        return position.real, position.imag
-
-    @property
-    def heading(self) -> float:
-        """Which way it faces, in degrees clockwise from north."""
-        return absolute(self._pose()[3])
 
     @property
     def direction(self) -> float:
@@ -128,10 +103,6 @@ class Element(Solid):
         self._set_velocity(velocity)
 
     @property
-    def radius(self) -> float:
-        return self._radius
-
-    @property
     def restitution(self) -> float:
         """The share of their closing speed that two things part with is the smaller of their restitutions."""
         return self._restitution
@@ -149,56 +120,6 @@ class Element(Solid):
     @acceleration.setter
     def acceleration(self, acceleration: float | None) -> None:
         self._accelerate(_checked_acceleration(acceleration))
-
-    @property
-    def moving(self) -> Move | None:
-        """The move that it is carrying out, if any."""
-        if not (drive := self._drive):
-            return None
-        drive.space.count_reading()
-        return drive.move
-
-    @property
-    def rotating(self) -> Rotation | None:
-        """The rotation that it is carrying out, if any."""
-        if not (drive := self._drive):
-            return None
-        drive.space.count_reading()
-        return drive.rotation
-
-    def distance_to(self, target: "Element | Zone | tuple[float, float]") -> float:
-        """From its centre to a point, or to another element's centre."""
-        return abs(self._offset_to(target))
-
-    def bearing_to(self, target: "Element | Zone | tuple[float, float]") -> float:
-        """The rotation that would face it towards a point or another element."""
-        return relative(bearing_of(self._offset_to(target)) - self.heading)
-
-    def ray(
-        self, bearing: float = 0, reach: float = math.inf, *, width: float = 0, kind: Kind = None
-    ) -> Sighting | None:
-        """The first thing along a bearing from its heading, within `reach` of its rim.
-
-        A ray as wide as the element says how far it could move. With a `kind`, it passes through all else.
-        """
-        drive = self._driver()
-        return drive.space.senses.ray(drive.slot, NOWHERE, bearing, reach, width, kind)
-
-    def can_see(self, target: "Element | Zone | tuple[float, float]", *, kind: Kind = None) -> bool:
-        """Whether nothing (of this `kind`) is on the line from its centre to a point, or to another's centre."""
-        return self._driver().space.senses.can_see(self, target, kind)
-
-    def nearest(self, kind: Kind = None, reach: float = math.inf) -> Sighting | None:
-        """The thing whose surface is nearest, seen or not."""
-        drive = self._driver()
-        found: Sighting | None = drive.space.senses.near(drive.slot, NOWHERE, reach, kind, 1, False)
-        return found
-
-    def within(self, reach: float, kind: Kind = None, *, most: int | None = None) -> list[Sighting]:
-        """Everything within `reach` of its rim, seen or not, nearest first."""
-        drive = self._driver()
-        found: list[Sighting] = drive.space.senses.near(drive.slot, NOWHERE, reach, kind, checked_most(most), True)
-        return found
 
     def move(self, distance: float, direction: float | None = None, *, speed: float | None = None) -> Move:
         """Travel `distance` metres, backward if it is negative, in place of any earlier move.
@@ -348,27 +269,10 @@ class Element(Solid):
             self.wait_for(motion)
         return motion
 
-    def _pose(self) -> Pose:
-        drive = self._drive
-        if drive is None:
-            return self._outside
-        with drive.space.lock:
-            if drive.space.advancer:
-                drive.space.count_reading()
-            return drive.space.locate(drive.slot) if drive is self._drive else self._outside
-
-    def _driver(self) -> Drive:
-        if self._drive is None:
-            raise WorldError(f"{self} is in no world. Add it to one first, with world.add().")
-        return self._drive
-
     def _own_script(self, command: str) -> Script:
         if not (self._script and self._script.is_current):
             raise WorldError(f"{command}() is for {self.name}'s own script and handlers. Elsewhere, advance the world.")
         return self._script
-
-    def _offset_to(self, target: "Element | Zone | tuple[float, float]") -> complex:
-        return (target._pose()[0] if isinstance(target, Element) else point_of(target)) - self._pose()[0]
 
     def _cruise(self, command: str, setting: str, speed: float) -> float:
         if speed == 0:

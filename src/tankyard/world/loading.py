@@ -10,7 +10,8 @@ from types import ModuleType
 
 from tankyard.errors import TankyardError
 from tankyard.world.checks import is_users
-from tankyard.world.world import LOADING_SCENE, World
+from tankyard.world.simulation import LOADING_SCENE
+from tankyard.world.world import World
 
 _BUNDLED = Path(__file__).with_name("scenes")
 
