@@ -1,16 +1,37 @@
 """Balls: they roll and spin by themselves, and bounce."""
 
 import math
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from types import MethodType
+from typing import Any
 
 from tankyard.errors import SettingError
 from tankyard.world.checks import WorldError, not_negative, number, positive
 from tankyard.world.compass import unit_vector
 from tankyard.world.drive import Drive
-from tankyard.world.elements import Element
+from tankyard.world.elements import Collision, Element
 from tankyard.world.physics.state import BALL, ROVER, Build
 
 _BACKWARD = "To roll backward, use direction=180."
+
+
+class _CollisionHandler:
+    """The core reports a ball's collisions only if it has a handler, so it must hear when one is assigned."""
+
+    def __get__(self, ball: "Ball | None", kind: type["Ball"]) -> Any:
+        if ball is None:
+            return Element.on_collision
+        usual = MethodType(Element.on_collision, ball)
+        return vars(ball).get("on_collision", usual) if kind.on_collision is Element.on_collision else usual
+
+    def __set__(self, ball: "Ball", handler: Callable[[Collision], object]) -> None:
+        vars(ball)["on_collision"] = handler
+        if hasattr(ball, "_drive"):
+            ball._rebuild()
+
+    def __delete__(self, ball: "Ball") -> None:
+        del vars(ball)["on_collision"]
 
 
 class Ball(Element):
@@ -20,6 +41,8 @@ class Ball(Element):
     takes degrees a second off its spin likewise; by default the rim slows as the ball does.
     With `mass=math.inf` it is a fixed obstacle.
     """
+
+    on_collision = _CollisionHandler()
 
     def __init__(
         self,

@@ -2,13 +2,15 @@
 
 import functools
 import math
+import warnings
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
 import tankyard
-from tankyard.errors import SettingError, TankyardError
+from tankyard.errors import SettingError, TankyardError, TankyardWarning
 from tankyard.settings import check_range
+from tankyard.text import nearest
 
 LARGEST = 1e9  # in any unit: beyond this, rounding outgrows the precision that motions promise
 SMALLEST = 1e-9  # of what must be above 0
@@ -49,6 +51,16 @@ def is_users(filename: str) -> bool:
     """Whether some code is not ours. The bundled scenes count as users' code."""
     path = Path(filename)
     return not path.is_relative_to(Path(tankyard.__file__).parent) or path.parent.name == "scenes"
+
+
+def check_handlers(kind: type, base: type) -> None:
+    """Warn of a subclass's method that is spelt nearly as a handler which it does not have."""
+    lacking = [name for name in vars(base) if name.startswith("on_") and getattr(kind, name) is getattr(base, name)]
+    for name, method in vars(kind).items():
+        is_candidate = name.lower().startswith("on") and callable(method) and not hasattr(base, name)
+        if is_candidate and (meant := nearest(name, lacking, 0.75)):
+            text = f"The world never calls {kind.__name__}.{name}. Did you mean {meant}?"
+            warnings.warn(text, TankyardWarning, stacklevel=3)
 
 
 def positive(name: str, value: float, least: float = SMALLEST, most: float = LARGEST) -> float:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 from tankyard.errors import SettingError
-from tankyard.world.checks import SMALLEST_RADIUS, WorldError, between, not_negative, number, positive
+from tankyard.world.checks import SMALLEST_RADIUS, WorldError, between, check_handlers, not_negative, number, positive
 from tankyard.world.compass import absolute, bearing_of, relative, unit_vector
 from tankyard.world.drive import Drive
 from tankyard.world.motions import Motion, Move, Rotation
@@ -65,6 +65,10 @@ class Element(Readings):
         self._identity = 0  # shared with its twins in copies of its world
         self._drive = None
         self._script: Script | None = None
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        check_handlers(cls, Element)
 
     def __copy__(self) -> Self:
         """One like it as it is now, in no world."""

@@ -2,7 +2,8 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from types import AsyncGeneratorType, CoroutineType, FrameType, GeneratorType
 from typing import Any
 
 from greenlet import getcurrent, greenlet
@@ -55,6 +56,13 @@ class Script:
     def is_current(self) -> bool:
         """Whether this script is the caller."""
         return getcurrent() is self._greenlet
+
+    def frames(self) -> Iterator[FrameType]:
+        """Of the calls in which it is waiting."""
+        frame = self._greenlet.gr_frame if self._greenlet else None
+        while frame:
+            yield frame
+            frame = frame.f_back
 
     def start(self, main: Callable[[], object]) -> None:
         self._main = main
@@ -155,8 +163,17 @@ class Script:
     def _run(self) -> None:
         main, self._main = self._main, None
         if main:
-            main()
+            self._call(main)
         self._handle_events()
+
+    def _call(self, function: Callable[[], object]) -> None:
+        if isinstance(unstarted := function(), GeneratorType | CoroutineType | AsyncGeneratorType):
+            if isinstance(unstarted, CoroutineType):
+                unstarted.close()
+            raise WorldError(
+                f"{self} would never run, since {unstarted.__name__} has `yield` or `async`. Take those and `await` "
+                "out: commands such as move() and wait() block by themselves."
+            )
 
     def _handle_events(self) -> None:
         if self._handling:
@@ -164,6 +181,6 @@ class Script:
         self._handling = True
         try:
             while self._events and not self._cancelled:
-                self._events.popleft()()
+                self._call(self._events.popleft())
         finally:
             self._handling = False

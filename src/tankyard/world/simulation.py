@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from tankyard.clock import Clock
 from tankyard.errors import SettingError
+from tankyard.world import abandoned
 from tankyard.world.checks import WorldError, not_negative, positive
 from tankyard.world.elements import Element
 from tankyard.world.physics.agenda import end_of_instant
@@ -190,6 +191,8 @@ class Simulation:
                 raise
             finally:
                 self._advancing, space.advancer = False, 0
+                if space.scripts and space._world is self:
+                    abandoned.watch(space)
                 if space.scripts or space._world is not self:
                     space.hold(self)
                 if self._stopping:

@@ -130,10 +130,17 @@ class Space:
         return copy.deepcopy(self.world(), memo)._space
 
     def world(self) -> Any:
-        world = self._world() if isinstance(self._world, weakref.ref) else self._world
-        if world is None:
+        if (world := self.world_if_alive()) is None:
             raise WorldError("That world has ended, because nothing held it. Keep it in a variable while you use it.")
         return world
+
+    def world_if_alive(self) -> Any:
+        return self._world() if isinstance(self._world, weakref.ref) else self._world
+
+    def let_go(self) -> None:
+        """Nothing outside holds its world."""
+        self._world = None
+        self.end_scripts()
 
     def hold(self, world: Any) -> None:
         """Python never collects a waiting script, or what that refers to. So while one waits, the link is weak."""
@@ -228,7 +235,7 @@ class Space:
 
     def rebuild_body(self, slot: int, build: Build) -> None:
         """Change what a body is made of. Its size and its path stay."""
-        self.bodies["kind"][slot] = build.kind
+        self.bodies["kind"][slot], self.bodies["watched"][slot] = build.kind, build.watched
         for field in ("lightness", "restitution", "friction", "thrust"):
             self._matter[field][slot] = getattr(build, field)
 

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tankyard.errors import SettingError
-from tankyard.world.checks import LARGEST_SIDE, SMALLEST_RADIUS, PlacementError, WorldError, positive
+from tankyard.text import nearest
+from tankyard.world.checks import LARGEST_SIDE, SMALLEST_RADIUS, PlacementError, WorldError, between, positive
 from tankyard.world.copying import copy_world
 from tankyard.world.elements import Element
 from tankyard.world.physics.queries import Point
@@ -35,14 +36,7 @@ class World(Simulation):
         self._elements: dict[int, Element] = {}  # by slot, in the order of adding
         self._walls: dict[Wall, int] = {}
         self._slots: NDArray[np.intp] | None = None  # of the elements, until they change
-        self._border = (
-            Wall(0, 0, width, 0, restitution=restitution, name="south border"),
-            Wall(width, 0, width, height, restitution=restitution, name="east border"),
-            Wall(0, height, width, height, restitution=restitution, name="north border"),
-            Wall(0, 0, 0, height, restitution=restitution, name="west border"),
-        )
-        for wall in self._border:
-            claim_for_wall(self._space, wall)
+        self._lay_border(restitution)
 
     def __repr__(self) -> str:
         return f"<World {self._width:g} × {self._height:g} with {len(self._elements)} elements, at {self.time:g} s>"
@@ -65,6 +59,19 @@ class World(Simulation):
     @property
     def height(self) -> float:
         return self._height
+
+    @property
+    def restitution(self) -> float:
+        """The border's."""
+        return self._border[0].restitution
+
+    @restitution.setter
+    def restitution(self, restitution: float) -> None:
+        between("restitution", restitution, 0, 1)
+        with self._space.lock:
+            for wall in reversed(self._border):
+                self._space.release(self._space.owners.index(wall))
+            self._lay_border(restitution)
 
     @property
     def elements(self) -> tuple[Element, ...]:
@@ -124,7 +131,10 @@ class World(Simulation):
                 del self._elements[slot]
                 self._slots = None
             else:
-                raise WorldError(f"Cannot remove {thing}: it is not something that was added to this world.")
+                raise WorldError(
+                    f"Cannot remove {thing}: it is not something that was added to this world. "
+                    "It may be removed already, or be another world's, whose twin here find() gives."
+                )
             self._space.release(slot)
 
     def copy(self, *, scripts: bool = True) -> Self:
@@ -155,6 +165,8 @@ class World(Simulation):
                 found = (each for each in (*things, *self._walls, *self._border) if each.name == thing)
             for each in found:
                 return each
+        if isinstance(thing, str) and (closest := nearest(thing, [str(each.name) for each in things], 0.8)):
+            raise WorldError(f"This world has no {thing!r}. It has {closest!r}.")
         raise WorldError(f"This world has no {thing!r}. It may have been removed, or added after the copy was made.")
 
     def ray(
@@ -183,6 +195,17 @@ class World(Simulation):
             readings = self._space.poses(self._slots)
         readings[:, 2] = readings[:, 2] % 360 % 360
         return readings
+
+    def _lay_border(self, restitution: float) -> None:
+        width, height = self._width, self._height
+        self._border = (
+            Wall(0, 0, width, 0, restitution=restitution, name="south border"),
+            Wall(width, 0, width, height, restitution=restitution, name="east border"),
+            Wall(0, height, width, height, restitution=restitution, name="north border"),
+            Wall(0, 0, 0, height, restitution=restitution, name="west border"),
+        )
+        for wall in self._border:
+            claim_for_wall(self._space, wall)
 
     def _add_zone(self, zone: Zone) -> None:
         if not hasattr(zone, "_shape"):

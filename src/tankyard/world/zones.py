@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Self, cast
 
 from tankyard.errors import SettingError
-from tankyard.world.checks import SMALLEST_RADIUS, WorldError, number, point_of, positive
+from tankyard.world.checks import SMALLEST_RADIUS, WorldError, check_handlers, number, point_of, positive
 from tankyard.world.elements import Element
 from tankyard.world.physics.state import ZoneShape
 from tankyard.world.space import Space, twin_of
@@ -53,6 +53,10 @@ class Zone:
 
     def __repr__(self) -> str:
         return f"{self.name} at ({self.x:g}, {self.y:g})"
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        check_handlers(cls, Zone)
 
     def __copy__(self) -> Self:
         """One like it, in no world."""
