@@ -10,6 +10,8 @@ from tankyard.compiling.objects.compiler.kinds import INT64
 from tankyard.compiling.objects.program import LOOPS_BETWEEN_POLLS, TRAIL_LENGTH, CallState
 from tankyard.compiling.objects.shapes import WORD
 
+_FEW_TURNS = 256  # are not worth counting
+
 
 def _variable(module: Any, name: str) -> Any:
     if name not in module.globals:
@@ -66,10 +68,15 @@ def add_to_trail(builder: Any, line: int) -> None:
     builder.call(function, [INT64(line)])
 
 
-def count_loop(context: Any, builder: Any, line: int) -> None:
+def count_range(context: Any, builder: Any, line: int, turns: Any) -> None:
+    with builder.if_then(builder.icmp_unsigned(">", turns, INT64(_FEW_TURNS))):
+        count_loop(context, builder, line, turns)
+
+
+def count_loop(context: Any, builder: Any, line: int, turns: Any = None) -> None:
     counter = _variable(builder.module, "loops_left")
-    left = builder.sub(builder.load(counter), INT64(1))
+    left = builder.sub(builder.load(counter), INT64(1) if turns is None else turns)
     builder.store(left, counter)
-    with cgutils.if_unlikely(builder, cgutils.is_null(builder, left)):
+    with cgutils.if_unlikely(builder, builder.icmp_signed("<=", left, INT64(0))):
         builder.store(INT64(LOOPS_BETWEEN_POLLS), counter)
         call_python(context, builder, ~line)

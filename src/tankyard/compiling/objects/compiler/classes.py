@@ -172,7 +172,7 @@ class Classes(Attributes):
             return None
         if not is_tuple and name in self._places_in(cls):
             offset, kind = self._use(cls, name, False)
-            return Plan(kind, lambda context, builder, value: _load(context, builder, value, offset, kind))
+            return Plan(kind, lambda context, builder, value: _load(context, builder, value, offset, kind), True)
         member = inspect.getattr_static(cls, name, _MISSING)
         if isinstance(member, property) and isinstance(member.fget, operator.attrgetter):
             return self._path(holder, member.fget.__reduce__()[1][0].split("."))
@@ -195,7 +195,7 @@ class Classes(Attributes):
         def emit(context: Any, builder: Any, value: Value) -> Any:
             return rest.emit(context, builder, Value(first.result, first.emit(context, builder, value)))
 
-        return Plan(rest.result, emit)
+        return Plan(rest.result, emit, first.is_plain_read and rest.is_plain_read)
 
     def _no_such_field(self, cls: type, name: str) -> str:
         known = [*dir(cls), *(() if issubclass(cls, tuple) else self._places_in(cls))]
@@ -324,7 +324,7 @@ def _method(callee: Callee, holder: Any) -> Plan:
         context.nrt.incref(builder, *value)
         return value.code
 
-    return Plan(MethodType(callee, holder), emit)
+    return Plan(MethodType(callee, holder), emit, True)
 
 
 def _pointer(context: Any, builder: Any, holder: Any, offset: int, kind: Any) -> Any:

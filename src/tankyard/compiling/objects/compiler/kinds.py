@@ -31,6 +31,8 @@ class Plan(NamedTuple):
 
     result: Any
     emit: Callable[..., Any]
+    is_plain_read: bool = False
+    """Of a field or a method, so that it runs none of the author's code, and the holder has the result too."""
 
 
 class Callee(ABC):

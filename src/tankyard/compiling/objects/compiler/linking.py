@@ -11,6 +11,8 @@ from numba.core.codegen import JITCodeLibrary
 from tankyard.compiling import native
 from tankyard.compiling.objects.compiler.kinds import BYTES, INT64
 
+_INLINING_THRESHOLD = 500  # twice the usual, as the paths for errors make a small function look large
+
 
 class Library(JITCodeLibrary):  # type: ignore[misc]
     """It only gathers."""
@@ -25,7 +27,9 @@ class Library(JITCodeLibrary):  # type: ignore[misc]
             module.link_in(library._get_module_for_linking(), preserve=True)
         module.triple, module.data_layout = machine.triple, str(machine.target_data)
         _hide(module, entries)
-        passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=2))
+        options = llvm.create_pipeline_tuning_options(speed_level=2)
+        options.inlining_threshold = _INLINING_THRESHOLD
+        passes = llvm.create_pass_builder(machine, options)
         passes.getModulePassManager().run(module, passes)
         return bytes(machine.emit_object(module))
 

@@ -16,6 +16,7 @@ from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import lower_builtin, type_callable
 
 from tankyard.compiling.objects.compiler import call_state, primitives
+from tankyard.compiling.objects.compiler.borrowing import Borrowing
 from tankyard.compiling.objects.compiler.kinds import (
     Attributes,
     CalleeType,
@@ -93,12 +94,22 @@ for _on_text in _TEXT_OPERATIONS:
     _register_operation(_on_text, (TextType,), (TextType, types.Any))
 
 
+def _drop_counting(block: Any, start: int) -> None:
+    block.instructions[start:] = [
+        each
+        for each in block.instructions[start:]
+        if not (isinstance(each, llvm_ir.CallInstr) and each.callee.name in ("NRT_incref", "NRT_decref"))
+    ]
+
+
 class _Lower(Lower):  # type: ignore[misc]
     def pre_lower(self) -> None:
         super().pre_lower()
         self._line_of: Callable[[int], int] | None = self.func_ir.func_id.func.line_of
-        loops = compute_cfg_from_blocks(self.blocks).loops()
-        # Counting would slow the tightest loops, and a `for` seldom lasts for ever.
+        graph = compute_cfg_from_blocks(self.blocks)
+        loops, blocks = graph.loops(), [self.blocks[label] for label in graph.topo_order()]
+        self._borrowed = Borrowing(blocks, self.fndesc.typemap, _getter).keepers.keys()
+        # Counting would slow the tightest loops, so a range's turns are counted beforehand.
         self._counted = [
             self.blocks[head]
             for head, loop in loops.items()
@@ -113,20 +124,40 @@ class _Lower(Lower):  # type: ignore[misc]
 
     def _lower_with_trail(self, inst: Any) -> None:
         first, count = self.builder.block, len(self.function.blocks)
-        if self._line_of and any(inst is block.terminator for block in self._counted):
-            call_state.count_loop(self.context, self.builder, self._line_of(inst.loc.line))
+        start = len(first.instructions)
+        self._count_loop(inst)
         self._check_list_index(inst)
         if isinstance(inst, ir.SetAttr) and (attributes := _attributes_of(self.typeof(inst.target.name))):
             holder, value = self._not_none(inst.target, inst.attr), self._value(inst.value)
             attributes.setter(holder.type, inst.attr, value.type).emit(self.context, self.builder, holder, value)
         else:
             super().lower_inst(inst)
+        variable = inst.value if isinstance(inst, ir.Del) else isinstance(inst, ir.Assign) and inst.target.name
+        if variable in self._borrowed:
+            _drop_counting(first, start)
+            for block in self.function.blocks[count:]:
+                _drop_counting(block, 0)
+            self.builder.position_at_end(self.builder.block)
         if self._line_of and not isinstance(inst, ir.Return):
             for block in first, *self.function.blocks[count:]:
                 if isinstance(block.terminator, llvm_ir.Ret):
                     builder = llvm_ir.IRBuilder(block)
                     builder.position_before(block.terminator)
                     call_state.add_to_trail(builder, self._line_of(inst.loc.line))
+
+    def _count_loop(self, inst: Any) -> None:
+        if not self._line_of:
+            return
+        if any(inst is block.terminator for block in self._counted):
+            call_state.count_loop(self.context, self.builder, self._line_of(inst.loc.line))
+        elif isinstance(inst, ir.Assign) and getattr(inst.value, "op", "") == "getiter":
+            if isinstance(kind := self.typeof(inst.value.value.name), types.RangeType):
+                whole = Value(kind, self.loadvar(inst.value.value.name))
+                length = primitives.numbas(len, kind)
+                turns = self.context.cast(
+                    self.builder, length.emit(self.context, self.builder, whole), length.result, types.int64
+                )
+                call_state.count_range(self.context, self.builder, self._line_of(inst.loc.line), turns)
 
     def _check_list_index(self, inst: Any) -> None:
         """Numba checks only arrays' indexes."""

@@ -120,10 +120,24 @@ def power(base: Any, exponent: Any) -> Plan:
         text = "0.0 cannot be raised to a negative power"
         _raise_if(context, builder, builder.and_(is_zero, is_negative), ZeroDivisionError, text)
         function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(_DOUBLE, [_DOUBLE] * 2), "pow")
-        function.attributes.add("nobuiltin")
-        return builder.call(function, [x, y])
+        for attribute in "nobuiltin", "readnone", "nounwind":
+            function.attributes.add(attribute)
+        square = builder.fmul(x, x)
+        result = cgutils.alloca_once_value(builder, square)
+        is_square = builder.and_(builder.fcmp_ordered("==", y, _DOUBLE(2)), _is_far_from_tie(builder, x, square))
+        with builder.if_then(builder.not_(is_square)):
+            builder.store(builder.call(function, [x, y]), result)
+        return builder.load(result)
 
     return Plan(whole.result if whole else types.float64, emit)
+
+
+def _is_far_from_tie(builder: Any, x: Any, square: Any) -> Any:
+    """Then `pow`, which is off by at most 0.55 of the last place, must round the square as the product does."""
+    lost = builder.fma(x, x, builder.fneg(square))
+    is_clear = builder.fcmp_ordered("==", builder.fadd(square, builder.fmul(lost, _DOUBLE(1.125))), square)
+    is_normal = builder.fcmp_ordered(">", square, _DOUBLE(1e-280))
+    return builder.and_(is_clear, builder.or_(is_normal, builder.fcmp_ordered("==", x, _DOUBLE(0))))
 
 
 def _raise_if(context: Any, builder: Any, condition: Any, kind: type[Exception], text: str) -> None:
