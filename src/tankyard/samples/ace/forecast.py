@@ -63,29 +63,40 @@ class View:
         self.log = log
         self.trust = trust
         self.blur = blur
-        self.weights = np.array([weights.get(feature, 0) for feature in range(FEATURES)], float)
-        self.age_costs = ageing * np.log(np.arange(len(log.factors), dtype=np.float32) + 1)
+        self.weights = np.array([weights.get(feature, 0) for feature in range(FEATURES)], np.float32)
+        self.age_costs = ageing * np.log(np.arange(len(log.factors), 0, -1, dtype=np.float32))  # oldest first
         self.distances = np.zeros(len(log.factors), np.float32)
 
     def vote(self, wave: Wave, depth: int, bins: np.ndarray) -> None:
         """Add the guess factors of the newest `depth` waves to the bins."""
         count = min(self.log.count, depth)
-        first, distances, age_costs = self.log.count - count, self.distances[:count], self.age_costs
-        for row in range(count):
-            distances[row] = age_costs[count - 1 - row]
+        first, distances = self.log.count - count, self.distances[:count]
+        age_costs = self.age_costs[len(self.age_costs) - count :]
+        for row in range(min(len(distances), len(age_costs))):
+            distances[row] = age_costs[row]
         for feature in range(FEATURES):
-            weight, value = self.weights[feature], wave.features[feature]
-            if weight:
-                column = self.log.features[feature][first : first + count]
-                for row in range(count):
-                    distances[row] += weight * abs(column[row] - value)
+            if self.weights[feature]:
+                value = np.float32(wave.features[feature])
+                add_gaps(distances, self.log.features[feature][first:], value, self.weights[feature])
         nearest = math.inf
-        for row in range(count):
-            nearest = min(nearest, float(distances[row]))
-        for row in range(count):
+        for row in range(len(distances) - 1, -1, -1):  # the newest tend to be nearest, so most others are passed over
             further = float(distances[row]) - nearest
             if further < TOO_UNLIKE:
+                if further < 0:
+                    scale(bins, math.exp(further))
+                    nearest, further = float(distances[row]), 0.0
                 bins[int(bin_at(self.log.factors[first + row]))] += math.exp(-further)
+
+
+def add_gaps(distances: np.ndarray, column: np.ndarray, value: np.float32, weight: np.float32) -> None:
+    """No index can be out of range here, so the compiled loop checks none, and takes several rows at once."""
+    for row in range(min(len(distances), len(column))):
+        distances[row] += weight * abs(column[row] - value)
+
+
+def scale(bins: np.ndarray, factor: float) -> None:
+    for index in range(len(bins)):
+        bins[index] *= factor
 
 
 def blur(bins: np.ndarray, width: float) -> None:
@@ -98,8 +109,7 @@ def blur(bins: np.ndarray, width: float) -> None:
     for index in range(BINS - 2, -1, -1):
         bins[index] += kept * bins[index + 1]
         total += bins[index]
-    for index in range(BINS):
-        bins[index] /= total
+    scale(bins, 1 / total)
 
 
 class Forecaster:

@@ -25,6 +25,7 @@ from tankyard.samples.ace.wavefront import NO_SPAN, Span, Wave
 IDLE_TICKS = 14  # how far it looks ahead when there is no wave
 MOST_BRANCHES = 16
 CLOSE = 200.0
+FOR_EVER = 1000  # ticks
 
 
 class Plan(NamedTuple):
@@ -34,6 +35,18 @@ class Plan(NamedTuple):
     until: int
     turns_back: bool
     retreat: float  # how sharply it heads away from an enemy that is too near
+
+
+class Trip(NamedTuple):
+    """How far a plan has been followed."""
+
+    time: int
+    place: Point
+    heading: float
+    velocity: float
+    span: Span  # what it has covered of the next wave
+    danger: float  # from walls and from the enemy's body
+    has_ended: bool = False
 
 
 class Outcome(NamedTuple):
@@ -55,6 +68,7 @@ class Movement:
         self.distance, self.retreat, self.crowding, self.second_wave = distance, retreat, crowding, second_wave
         self.enemy = State(0, Point(0.0, 0.0), 0.0, 0.0, 0.0, 1, 0, 0, 0)  # as it was when the plan was made
         self.charge = 0.0  # the speed at which it is expected to come at us
+        self.idle_until = 0
         self.chosen = Outcome(0.0, Plan(1, 0, False, 0.0), 0, NO_SPAN, NO_SPAN)
 
     def drive(self, tank: Predictor, time: int) -> None:
@@ -72,13 +86,17 @@ class Movement:
     def choose(self, tank: Predictor, time: int) -> Outcome:
         live, here = self.threats.live, Point(tank.x, tank.y)
         ticks = max(int(ticks_left(live[0], here, time)) + 3, 1) if len(live) else 1
-        best = self.try_plan(self.chosen.plan, tank, time, math.inf)
+        start = Trip(time, here, tank.heading_radians, tank.velocity, live[0].covered if len(live) else NO_SPAN, 0.0)
+        self.idle_until = time + IDLE_TICKS
+        best = self.try_plan(self.chosen.plan, start, math.inf)
         for retreat in (self.retreat, 0.0):
             for clockwise in range(-1, 2, 2):
+                shared = start  # these plans are all the same until they branch off
                 for branch in range(0, ticks + 1, 1 + ticks // MOST_BRANCHES):
-                    until = time + branch if branch < ticks - ticks // MOST_BRANCHES else time + 1000
+                    until = time + branch if branch < ticks - ticks // MOST_BRANCHES else time + FOR_EVER
+                    shared = self.travel(Plan(clockwise, until, False, retreat), shared, until)
                     for back in range(2 if 0 < until - time < ticks else 1):
-                        outcome = self.try_plan(Plan(clockwise, until, back == 1, retreat), tank, time, best.danger)
+                        outcome = self.try_plan(Plan(clockwise, until, back == 1, retreat), shared, best.danger)
                         if outcome.danger < best.danger:
                             best = outcome
         return best
@@ -98,13 +116,14 @@ class Movement:
         angle = along_walls(place, self.field, direction(centre, place) + clockwise * (HALF_PI - lean), clockwise)
         steer(tank, angle, 0.0 if has_switched and not plan.turns_back else 100.0)
 
-    def try_plan(self, plan: Plan, start: Predictor, now: int, to_beat: float) -> Outcome:
-        """Precise prediction: play a plan through by the game's own rules."""
-        live, place, time = self.threats.live, Point(start.x, start.y), now
-        tank = tank_at(place, start.heading_radians, start.velocity, self.field)
-        first_span, second_span, danger = live[0].covered if len(live) else NO_SPAN, NO_SPAN, 0.0
-        while True:
-            self.follow(plan, tank, time)
+    def travel(self, plan: Plan, start: Trip, until: int) -> Trip:
+        """Precise prediction: follow a plan by the game's own rules, until some tick or until the wave has passed."""
+        time, place, heading, velocity, span, danger, has_ended = start
+        live, tank, has_stopped = self.threats.live, tank_at(place, heading, velocity, self.field), False
+        while time < until and not has_ended:
+            if not has_stopped:  # after that, the same orders would be given again
+                self.follow(plan, tank, time)
+                has_stopped = tank.velocity == 0 and tank.distance_remaining == 0 and not self.charge
             speed = abs(tank.velocity)
             if tank.step():
                 danger += 0.1 + rules.wall_hit_damage(speed + 1)
@@ -112,25 +131,29 @@ class Movement:
             if max(abs(place.x - self.enemy.place.x), abs(place.y - self.enemy.place.y)) < 2.2 * HALF_TANK:
                 danger += 1.0
             if len(live):
-                first_span = live[0].cover(first_span, place, time)
-            if live[0].has_passed(place, time) if len(live) else time >= now + IDLE_TICKS:
-                break
-        gap = max(distance(place, self.enemy_at(time, place)), 30.0)
-        danger += self.crowding * worth(self.threats.waves.power) * (400 / gap) ** 2
-        if len(live):
-            danger += chance_in(live[0].chances, first_span) * worth(live[0].power)
-        if len(live) > 1 and danger < to_beat:
-            second_span = self.safest_span(live[1], tank, time)
-            danger += self.second_wave * chance_in(live[1].chances, second_span) * worth(live[1].power)
-        return Outcome(danger, plan, time, first_span, second_span)
+                span, has_ended = live[0].cover(span, place, time), live[0].has_passed(place, time)
+            else:
+                has_ended = time >= self.idle_until
+        return Trip(time, place, tank.heading_radians, tank.velocity, span, danger, has_ended)
 
-    def safest_span(self, wave: Wave, start: Predictor, now: int) -> Span:
+    def try_plan(self, plan: Plan, start: Trip, to_beat: float) -> Outcome:
+        live, end, second_span = self.threats.live, self.travel(plan, start, start.time + FOR_EVER), NO_SPAN
+        gap = max(distance(end.place, self.enemy_at(end.time, end.place)), 30.0)
+        danger = end.danger + self.crowding * worth(self.threats.waves.power) * (400 / gap) ** 2
+        if len(live):
+            danger += chance_in(live[0].chances, end.span) * worth(live[0].power)
+        if len(live) > 1 and danger < to_beat:
+            second_span = self.safest_span(live[1], end)
+            danger += self.second_wave * chance_in(live[1].chances, second_span) * worth(live[1].power)
+        return Outcome(danger, plan, end.time, end.span, second_span)
+
+    def safest_span(self, wave: Wave, start: Trip) -> Span:
         """Roughly the best that a tank can still do about a later wave, by stopping somewhere to either side."""
         best, least = NO_SPAN, math.inf
         for clockwise in range(-1, 2, 2):
-            place, time = Point(start.x, start.y), now
-            tank = tank_at(place, start.heading_radians, start.velocity, self.field)
-            while time == now or ticks_left(wave, place, time) > 1:
+            place, time = start.place, start.time
+            tank = tank_at(place, start.heading, start.velocity, self.field)
+            while time == start.time or ticks_left(wave, place, time) > 1:
                 self.follow(Plan(clockwise, time + 1, False, self.retreat), tank, time)
                 tank.step()
                 place, time = Point(tank.x, tank.y), time + 1
