@@ -220,5 +220,5 @@ def _numbas_error(address: int) -> BaseException:
     kind, arguments, _ = pickle.loads(pickled)
     texts = [each for each in arguments or () if isinstance(each, str)]
     if texts and texts[0].endswith(", got None"):
-        return TypeError("a value is None, where it is used as a number or an array")
+        return TypeError("a value is None, where a number, an array or an object is needed")
     return kind(*texts[:1])  # type: ignore[no-any-return]

@@ -143,16 +143,16 @@ def annotations_of(cls: type) -> dict[str, Any]:
     methods = (member for member in vars(cls).values() if isinstance(member, FunctionType))
     module = next((each.__globals__ for each in methods if each.__globals__.get("__name__") == cls.__module__), None)
     namespace = module or vars(sys.modules.get(cls.__module__, sys))
-    return {name: _evaluated(value, namespace) for name, value in inspect.get_annotations(cls).items()}
+    return {name: evaluated(value, namespace) for name, value in inspect.get_annotations(cls).items()}
 
 
-def _evaluated(annotation: Any, namespace: dict[str, Any]) -> Any:
+def evaluated(annotation: Any, namespace: dict[str, Any]) -> Any:
     annotation = getattr(annotation, "__forward_arg__", annotation)
     try:
         if isinstance(annotation, str):
-            return _evaluated(eval(annotation, namespace), namespace)
+            return evaluated(eval(annotation, namespace), namespace)
         if getattr(annotation, "__origin__", None) is list:
-            return list[_evaluated(annotation.__args__[0], namespace)]  # type: ignore[misc]
+            return list[evaluated(annotation.__args__[0], namespace)]  # type: ignore[misc]
     except Exception:
         pass
     return annotation

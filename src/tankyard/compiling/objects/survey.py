@@ -107,7 +107,7 @@ class Survey:
             names: Sequence[str] = getattr(cls, "_fields", ())
             if len(names) != len(items):
                 return Unusable(str(Reference(cls)))
-            items = [self._declared(declared.get(name), item) for name, item in zip(names, items, strict=True)]
+            items = [self.declared(declared.get(name), item) for name, item in zip(names, items, strict=True)]
         unusable = (item for item in items if isinstance(item, Unusable) or item == NONE)
         return next((Unusable(f"a tuple with {item}") for item in unusable), Group(tuple(items), cls))
 
@@ -124,25 +124,25 @@ class Survey:
         for name in declared | found:
             is_constant = typing.get_origin(declared.get(name)) is typing.ClassVar
             if not (is_constant or isinstance(inspect.getattr_static(cls, name, None), property)):
-                shape = self._declared(declared.get(name), found.get(name))
+                shape = self.declared(declared.get(name), found.get(name))
                 fields[name] = Unusable(_ONLY_NONE) if shape == NONE else shape
         return fields
 
-    def _declared(self, annotation: Any, found: Shape | None) -> Shape:
+    def declared(self, annotation: Any, found: Shape | None) -> Shape:
         """An annotation decides what it speaks of, and what was found decides the rest."""
         origin, arguments = typing.get_origin(annotation) or annotation, typing.get_args(annotation)
         if origin in (bool, int, float, str):
             return TEXT if origin is str else Number(origin)
         if origin is typing.Final and arguments:
-            return self._declared(arguments[0], found)
+            return self.declared(arguments[0], found)
         if origin in (types.UnionType, typing.Union):
             inner = found.inner if isinstance(found, Maybe) else None if found == NONE else found
-            return _merged([NONE if each is types.NoneType else self._declared(each, inner) for each in arguments])
+            return _merged([NONE if each is types.NoneType else self.declared(each, inner) for each in arguments])
         if origin in (list, Sequence) and arguments:
-            return _list_of(self._declared(arguments[0], found.item if isinstance(found, ListOf) else None))
+            return _list_of(self.declared(arguments[0], found.item if isinstance(found, ListOf) else None))
         if origin is tuple and arguments and ... not in arguments:
             parts = found.items if isinstance(found, Group) and len(found.items) == len(arguments) else None
-            return self._group(list(map(self._declared, arguments, parts or [None] * len(arguments))), tuple)
+            return self._group(list(map(self.declared, arguments, parts or [None] * len(arguments))), tuple)
         if found not in (None, NONE) and (isinstance(found, Array | Reference | Group) or not isinstance(origin, type)):
             return found
         if getattr(origin, "__name__", "") in ("ndarray", "NDArray"):
@@ -157,12 +157,15 @@ class Survey:
 
 
 def _array_of(arguments: Sequence[Any]) -> Shape:
-    """For an array that does not exist yet: one dimension, of floats unless it is an `NDArray` of something else."""
+    """For an array that does not exist yet: of floats in one dimension, unless its annotation says otherwise."""
     import numpy as np
 
     item = arguments[-1] if arguments else float
     item = typing.get_args(item)[0] if typing.get_args(item) else item
-    return Array(np.dtype(item if isinstance(item, type) else float), 1)
+    lengths = typing.get_args(arguments[0]) if len(arguments) == 2 else ()
+    return Array(
+        np.dtype(item if isinstance(item, type) else float), len(lengths) if lengths and ... not in lengths else 1
+    )
 
 
 def _list_of(item: Shape) -> Shape:

@@ -1,6 +1,6 @@
 """Which variables need not count their references, as something else holds the value for as long as they do.
 
-Numba counts at every step of `self.gun.log[row]`, which costs more than the steps, and keeps LLVM from improving a loop.
+Numba counts at every step of `self.gun.log[row]`, which costs more than the steps, and hinders LLVM in loops.
 """
 
 from collections import Counter

@@ -9,11 +9,21 @@ from typing import Any, Protocol
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.errors import TypingError
 
 from tankyard.compiling.objects import shapes
 from tankyard.compiling.objects.compiler import call_state, lists, primitives
 from tankyard.compiling.objects.compiler.classes import Classes, Compiler
-from tankyard.compiling.objects.compiler.kinds import INT64, Callee, ObjectType, Plan, Value, without_none
+from tankyard.compiling.objects.compiler.explaining import explain_call, in_words
+from tankyard.compiling.objects.compiler.kinds import (
+    INT64,
+    Callee,
+    ObjectType,
+    Plan,
+    Value,
+    has_made_init,
+    without_none,
+)
 from tankyard.compiling.objects.compiler.substitutes import round_to
 from tankyard.compiling.objects.dialect import RefusalError
 from tankyard.compiling.objects.program import PythonCall, result_offset
@@ -98,21 +108,40 @@ class ListMethod(Planned):
     """It is given its receiver first, which may turn out to be an object with a method of the same name."""
 
     def _plan(self, kinds: Sequence[Any], keywords: Sequence[str]) -> Plan:
-        holder = without_none(kinds[0])
+        holder, rest = without_none(kinds[0]), list(kinds[1:])
         if isinstance(holder, types.List):
             called = self._session.callee(lists.METHODS[self.name])
+            if self.name in ("append", "insert") and rest:
+                self._session.classes.check_item_fits(rest[-1], holder)
+                rest[-1] = holder.dtype
         elif isinstance(holder, ObjectType) and (method := self._session.classes.getter(holder, self.name)):
             called = method.result.callee
         else:
-            raise RefusalError("only a list can have items put in or taken out. An array keeps its size.")
-        plan = called.plan([holder, *kinds[1:]], keywords)
+            raise RefusalError(f"{in_words(str(holder))} has no {self.name}. Only a list can change its size.")
+        plan = called.plan([holder, *rest], keywords)
 
-        def emit(context: Any, builder: Any, first: Value, *values: Value) -> Any:
-            return plan.emit(
-                context, builder, Value(holder, context.cast(builder, first.code, first.type, holder)), *values
-            )
+        def emit(context: Any, builder: Any, *values: Value) -> Any:
+            pairs = zip(values, [holder, *rest], strict=True)
+            fitted = [Value(wanted, context.cast(builder, code, kind, wanted)) for (kind, code), wanted in pairs]
+            return plan.emit(context, builder, *fitted)
 
         return Plan(plan.result, emit)
+
+
+class Chosen(Planned):
+    """`choose` is given the kinds of the arguments, and returns the function to call."""
+
+    def __init__(self, session: Session, name: str, choose: Callable[..., Any]) -> None:
+        super().__init__(session, name)
+        self._choose = choose
+
+    def _plan(self, kinds: Sequence[Any], keywords: Sequence[str]) -> Plan:
+        try:
+            return self._session.callee(self._choose(*kinds)).plan(kinds, keywords)
+        except (TypingError, TypeError):  # which would name the chosen function
+            raise RefusalError(
+                explain_call(self.name, list(map(str, kinds)), self._session.dialect.python_places)
+            ) from None
 
 
 class ClassMethod(Planned):
@@ -141,7 +170,7 @@ class Constructor(Planned):
             return self._named_tuple(self._bound(inspect.signature(cls), kinds, keywords))
         if issubclass(cls, ctypes.Structure):
             return classes.new_object(cls, dict(zip((name for name, *_ in cls._fields_), kinds, strict=True)))
-        if hasattr(cls, "__dataclass_fields__") and cls.__init__.__code__.co_filename == "<string>":
+        if has_made_init(cls):
             return self._dataclass(kinds, keywords)
         new = classes.new_object(cls, {})
         if cls.__init__ is object.__init__:
@@ -168,18 +197,18 @@ class Constructor(Planned):
 
     def _dataclass(self, kinds: Sequence[Any], keywords: Sequence[str]) -> Plan:
         arguments = self._bound(inspect.signature(self.cls), kinds, keywords)
-        new = _with_arguments(
-            self._session.classes.new_object(self.cls, {name: plan.result for name, plan in arguments.items()}),
-            arguments,
-        )
+        given = {name: plan.result for name, plan in arguments.items()}
+        new = _with_arguments(self._session.classes.new_object(self.cls, given), arguments)
         after = getattr(self.cls, "__post_init__", None)
         return _then(new, self._session.callee(after).plan([new.result]), passing_on=False) if after else new
 
     def _default(self, parameter: inspect.Parameter) -> Plan:
         field = getattr(self.cls, "__dataclass_fields__", {}).get(parameter.name)
-        if field and field.default_factory is not dataclasses.MISSING:
-            raise RefusalError(f"compiled code cannot use a default_factory. Give {self.name} its {field.name} here.")
-        return super()._default(parameter)
+        if not field or field.default_factory is dataclasses.MISSING:
+            return super()._default(parameter)
+        if field.default_factory is list:
+            return self._session.constant_plan((), field.name)  # which stands for an empty list
+        raise RefusalError(f"compiled code has no default_factory but list. Give {self.name} its {field.name} here.")
 
 
 def _then(new: Plan, initialise: Plan, *, passing_on: bool) -> Plan:

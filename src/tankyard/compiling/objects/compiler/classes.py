@@ -27,18 +27,20 @@ from tankyard.compiling.objects.compiler.kinds import (
     Plan,
     TextType,
     Value,
+    fits,
     without_none,
 )
 from tankyard.compiling.objects.compiler.pipeline import NAMED_TUPLES
 from tankyard.compiling.objects.dialect import Dialect, RefusalError
 from tankyard.compiling.objects.heap import Field, Layout
-from tankyard.compiling.objects.program import MethodCall
+from tankyard.compiling.objects.program import MethodCall, Template
 from tankyard.compiling.objects.reach import is_ours
 from tankyard.compiling.objects.shapes import BOOL, FLOAT, INT, TEXT, Shape
 from tankyard.compiling.objects.survey import Survey, Unusable
 from tankyard.text import nearest
 
 _MISSING = object()
+_KINDS_OF_FIELD = "A field can be a number, a text, an array, an object of your own class, or a tuple or list of those."
 _NUMBER_TYPES = {BOOL: types.boolean, INT: types.int64, FLOAT: types.float64}
 _TEXT_METHODS: dict[str, Shape] = {
     **dict.fromkeys("startswith endswith isdigit isalpha islower isupper".split(), BOOL),
@@ -150,10 +152,8 @@ class Classes(Attributes):
         """A field's offset and type."""
         offset, shape = self._places_in(cls)[name]
         if isinstance(shape, Unusable):
-            raise RefusalError(
-                f"{name} is {shape}, which compiled code cannot use. A field can be a number, a text, an array, "
-                "an object of your own class, or a tuple or list of those."
-            )
+            cure = "Keep each kind in a field of its own." if "sometimes" in str(shape) else _KINDS_OF_FIELD
+            raise RefusalError(f"{name} is {shape}, which compiled code cannot use. {cure}")
         used = self._used.setdefault(cls, {})
         used[name] = used.get(name, False) or is_assigned
         return offset, self.type_of(shape)
@@ -170,6 +170,8 @@ class Classes(Attributes):
         cls = holder.instance_class if is_tuple else holder.cls
         if is_tuple and name in holder.fields:
             return None
+        if is_tuple and name in ("_replace", "_asdict", "_make"):
+            raise RefusalError(f"compiled code cannot use {name}. Make a new {cls.__name__} from all its parts.")
         if not is_tuple and name in self._places_in(cls):
             offset, kind = self._use(cls, name, False)
             return Plan(kind, lambda context, builder, value: _load(context, builder, value, offset, kind), True)
@@ -219,21 +221,26 @@ class Classes(Attributes):
         raise RefusalError(f"{name} can only be read. For a value of your own, pick another name, such as my_{name}.")
 
     def _store(self, cls: type, name: str, given: Any) -> Plan:
+        """An empty tuple stands for an empty list, to which Numba can give no type."""
         offset, kind = self._use(cls, name, True)
-        self.check_fits(given, kind, f"{cls.__name__}.{name}")
+        is_list = isinstance(without_none(kind), types.List)
+        empty = primitives.empty_list(kind) if is_list and given == types.Tuple(()) else None
+        self.check_fits(empty.result if empty else given, kind, f"{cls.__name__}.{name}")
 
         def emit(context: Any, builder: Any, holder: Value, value: Value) -> None:
+            value = Value(empty.result, empty.emit(context, builder)) if empty else value
             new = context.cast(builder, value.code, value.type, kind)
             pointer = _pointer(context, builder, holder.code, offset, kind)
             old = context.unpack_value(builder, kind, pointer)
-            context.nrt.incref(builder, kind, new)
+            if not empty:
+                context.nrt.incref(builder, kind, new)
             context.pack_value(builder, kind, new, pointer)
             context.nrt.decref(builder, kind, old)
 
         return Plan(types.none, emit)
 
     def check_fits(self, given: Any, kind: Any, name: str) -> None:
-        if not _fits(given, kind):
+        if not fits(given, kind):
             held, new = self.shape_of(kind), self.shape_of(without_none(given))
             cure = (
                 f"Declare it as `{name.rpartition('.')[2]}: float`, or round the value."
@@ -242,9 +249,21 @@ class Classes(Attributes):
                 if given == types.none
                 else "Give it a .copy()."
                 if str(held) == str(new)
+                else f"Its annotation can say so, as {annotation}."
+                if (annotation := _annotation_for(new))
+                else "Annotate the list where it is made, as in `values: list[float] = []`."
+                if isinstance(held, shapes.ListOf) and isinstance(new, shapes.ListOf)
                 else "A field keeps its kind, so declare it as what it is to hold."
             )
             raise RefusalError(f"{name} is {held}, and cannot hold {new}. {cure}")
+
+    def check_item_fits(self, given: Any, kind: Any) -> None:
+        if not fits(given, kind.dtype):
+            new = self.shape_of(without_none(given))
+            cure = (
+                f"Annotate the list with what it is to hold, as in list[{_annotation_for(new).strip('`') or 'float'}]."
+            )
+            raise RefusalError(f"each item of this list is {self.shape_of(kind.dtype)}, and cannot be {new}. {cure}")
 
     def operation(self, function: Any, kinds: Sequence[Any]) -> Plan | None:
         inner = list(map(without_none, kinds))
@@ -252,7 +271,21 @@ class Classes(Attributes):
             return self._comparison(function, inner) if len(kinds) == 2 else None
         if inner[0] != self.text or len(kinds) != (1 if function is len else 2):
             return None
+        if isinstance(kinds[-1], types.SliceType):
+            return self._slice_of_text(*kinds)
         return self._compiler.in_python(function, _TEXT_RESULTS[function]).plan(kinds)
+
+    def _slice_of_text(self, text: Any, part: Any) -> Plan:
+        """For an end that is left out, Numba has a huge number, which means the same to Python."""
+        sliced = Template("lambda text, start, stop, step: text[start:stop:step]")
+        plan = self._compiler.in_python(sliced, TEXT).plan([text, *[types.int64] * 3])
+
+        def emit(context: Any, builder: Any, whole: Value, value: Value) -> Any:
+            ends = context.make_helper(builder, part, value.code)
+            numbers = (Value(types.int64, each) for each in (ends.start, ends.stop, ends.step))
+            return plan.emit(context, builder, whole, *numbers)
+
+        return Plan(plan.result, emit)
 
     def _comparison(self, function: Any, inner: Sequence[Any]) -> Plan:
         kind = inner[0]
@@ -338,23 +371,11 @@ def _load(context: Any, builder: Any, holder: Value, offset: int, kind: Any) -> 
     return value
 
 
-def _fits(given: Any, kind: Any) -> bool:
-    """Without losing anything. That a value is not None is checked as it runs."""
-    if given == types.none:
-        return isinstance(kind, types.Optional)
-    given, kind = without_none(given), without_none(kind)
-    ranks = types.Boolean, types.Integer, types.Float
-    if isinstance(kind, ranks):
-        return isinstance(given, ranks[: ranks.index(type(kind)) + 1])
-    if isinstance(kind, types.BaseTuple) and isinstance(given, types.BaseTuple):
-        is_like = getattr(given, "instance_class", None) is getattr(kind, "instance_class", None)
-        return is_like and len(given) == len(kind) and all(map(_fits, given, kind))
-    if isinstance(kind, types.Array) and isinstance(given, types.Array):
-        return (given.dtype, given.ndim, given.mutable) == (kind.dtype, kind.ndim, True) and kind.layout in (
-            "A",
-            given.layout,
-        )
-    return bool(given == kind)
+def _annotation_for(shape: Shape) -> str:
+    """Of an array of numbers."""
+    if not isinstance(shape, shapes.Array) or shape.dtype.names:
+        return ""
+    return f"`np.ndarray[tuple[{', '.join(['int'] * shape.dimensions)}], np.dtype[np.{shape.dtype}]]`"
 
 
 def _compared_fields(cls: type) -> list[str]:

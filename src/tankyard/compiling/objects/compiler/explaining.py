@@ -4,7 +4,17 @@ import re
 
 _OPERATORS = {
     **{"add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%", "pow": "**", "matmul": "@"},
-    **{"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!=", "contains": "in", "neg": "-"},
+    **{
+        "lt": "<",
+        "le": "<=",
+        "gt": ">",
+        "ge": ">=",
+        "eq": "==",
+        "ne": "!=",
+        "contains": "in",
+        "is_in": "in",
+        "neg": "-",
+    },
     **{"and_": "&", "or_": "|", "xor": "^", "lshift": "<<", "rshift": ">>"},
 }
 _TYPES = {
@@ -53,10 +63,10 @@ def explain(message: str, python_places: str) -> str:
     if found := re.search(r"Can't unify return type from the following types: (.*)", message):
         kinds = " and ".join(dict.fromkeys(map(in_words, _split(found[1]))))
         return f"this function returns values of different kinds ({kinds}). Return one kind, or that and None."
-    if "imprecise type" in message or "list(undefined)" in message:
-        return "it is not clear what this list will hold. Append to it in this function, or make it a field."
+    if re.search(r"imprecise type|list\(undefined\)|cannot be determined.*build_list", message):
+        return "it is not clear what this list will hold. Make it on a line of its own, as `found: list[float] = []`."
     if found := re.search(r">>> (\w+)\((.*)\)\n?", message):
-        return _explain_call(found[1], _split(found[2]), move)
+        return explain_call(found[1], _split(found[2]), python_places)
     if found := re.search(r"Unknown attribute '(\w+)' of type (.*)|Field '(\w+)' was not found", message):
         holder = in_words(found[2] or "Record")
         return f"{holder} has no {found[1] or found[3]} in compiled code. Check its spelling, or {move}"
@@ -68,11 +78,14 @@ def explain(message: str, python_places: str) -> str:
         if "Function" not in found[1]:
             return f"{in_words(found[1])} cannot be called. Values such as self.energy are read without brackets."
         named = re.search(r"\.(\w+)|function (\w+)|'(\w+)'", found[1])
-        return _explain_call(next(filter(None, named.groups())) if named else "this", _split(found[2]), move)
+        name = next(filter(None, named.groups())) if named else "this"
+        return explain_call(name, _split(found[2]), python_places)
     if found := re.search(
         r"(?:Undefined variable|could not determine|Variable|of variable) ['\"]([A-Za-z_]\w*)", message
     ):
         return f"the variable {found[1]} is read before it is set. Give it a value first."
+    if "a float among ints" in message:
+        return "this list holds ints, and would drop the fraction. Make it of floats, as in [0.0] * 5 or list[float]."
     if "a slice of objects" in message:
         return "compiled code cannot assign to a slice of this list. Assign a new list to its field or variable."
     if "failed to unpack" in message or "wrong tuple length" in message:
@@ -80,13 +93,15 @@ def explain(message: str, python_places: str) -> str:
     return f"this line cannot be compiled. Write it in plainer steps, with loops and numbers, or {move}"
 
 
-def _explain_call(name: str, kinds: list[str], move: str) -> str:
-    words = list(map(in_words, kinds))
+def explain_call(name: str, kinds: list[str], python_places: str) -> str:
+    words, name, move = list(map(in_words, kinds)), name.removeprefix("array_"), f"move it to {python_places}."
     if name in ("setitem", "static_setitem") and kinds[0].startswith("readonly"):
         return "a module's array is a constant, and cannot be changed here. Make it a field."
     if name.endswith("getitem") and words[0] == "a tuple" and words[1] == "an int":
         return "a tuple of mixed kinds cannot be indexed by a variable. Give all its items one kind, as 0.0 for 0."
-    if name.endswith(("getitem", "setitem")) and words[1] == "a float":
+    if name.endswith("setitem") and words[0] == "an array" and kinds[-1].startswith("Tuple"):
+        return "an array cannot be filled from a tuple of mixed kinds. Write it as a list, in square brackets."
+    if name.endswith(("getitem", "setitem")) and (words[1] == "a float" or re.match(r"(Uni)?Tuple.*float", kinds[1])):
         return "an index must be an int, and this one can be a float. Write int(...) around it."
     if name.endswith(("getitem", "setitem")):
         value = f" to hold {words[2]}" if len(words) > 2 else ""

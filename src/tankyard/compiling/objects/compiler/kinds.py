@@ -120,6 +120,31 @@ def without_none(kind: Any) -> Any:
     return kind.type if isinstance(kind, types.Optional) else kind
 
 
+def has_made_init(cls: Any) -> bool:
+    """Whether it is a dataclass, and the author has not written its `__init__`."""
+    is_dataclass = isinstance(cls, type) and hasattr(cls, "__dataclass_fields__")
+    return is_dataclass and getattr(getattr(cls.__init__, "__code__", None), "co_filename", "") == "<string>"
+
+
+def fits(given: Any, kind: Any) -> bool:
+    """Without losing anything. That a value is not None is checked as it runs."""
+    if given == types.none:
+        return isinstance(kind, types.Optional)
+    given, kind = without_none(given), without_none(kind)
+    ranks = types.Boolean, types.Integer, types.Float
+    if isinstance(kind, ranks):
+        return isinstance(given, ranks[: ranks.index(type(kind)) + 1])
+    if isinstance(kind, types.BaseTuple) and isinstance(given, types.BaseTuple):
+        is_like = getattr(given, "instance_class", None) is getattr(kind, "instance_class", None)
+        return is_like and len(given) == len(kind) and all(map(fits, given, kind))
+    if isinstance(kind, types.Array) and isinstance(given, types.Array):
+        return (given.dtype, given.ndim, given.mutable) == (kind.dtype, kind.ndim, True) and kind.layout in (
+            "A",
+            given.layout,
+        )
+    return bool(given == kind)
+
+
 def _object_model(manager: Any, kind: ObjectType) -> Any:
     owner = types.MemInfoPointer(types.voidptr) if kind.is_counted else types.voidptr
     return models.StructModel(manager, kind, [("owner", owner), ("fields", types.voidptr)])

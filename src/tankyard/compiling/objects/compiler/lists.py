@@ -1,4 +1,4 @@
-"""Taking items out of a list. Numba's own ways lose count of the references that the items hold."""
+"""The methods of a list. Numba's own lose count of the references that the items hold, or round what they are given."""
 
 from typing import Any
 
@@ -6,6 +6,40 @@ from typing import Any
 def drop_last(items: list[Any]) -> None:
     """Of a list that is not empty. It is written as instructions."""
     raise NotImplementedError
+
+
+def empty_like(items: list[Any]) -> list[Any]:
+    """It is written as instructions."""
+    raise NotImplementedError
+
+
+def like_list(like: list[Any], new: list[Any]) -> list[Any]:
+    """A list that has just been made, with items of the other's kind if they can be. `choices` has its code."""
+    raise NotImplementedError
+
+
+def converted(like: list[Any], items: list[Any]) -> list[Any]:
+    new = empty_like(like)
+    for item in items:
+        new.append(item)
+    return new
+
+
+def append(items: list[Any], value: Any) -> None:
+    """Only here is it Numba's."""
+    items.append(value)
+
+
+def is_in(value: Any, items: list[Any]) -> bool:
+    """`choices` has its code."""
+    raise NotImplementedError
+
+
+def find_among(value: Any, items: list[Any]) -> bool:
+    for item in items:  # noqa: SIM110
+        if item == value:
+            return True
+    return False
 
 
 def pop(items: list[Any], index: int = -1) -> Any:
@@ -50,4 +84,4 @@ def delete_slice(items: list[Any], part: slice) -> None:
         drop_last(items)
 
 
-METHODS: dict[str, Any] = {each.__name__: each for each in (pop, remove, clear, insert, delete_slice)}
+METHODS: dict[str, Any] = {each.__name__: each for each in (append, pop, remove, clear, insert, delete_slice)}

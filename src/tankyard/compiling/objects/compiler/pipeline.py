@@ -89,9 +89,21 @@ def _register_operation(function: Any, *operands: Any) -> None:
 for _kind in ObjectType, TextType, types.BaseNamedTuple:
     infer_getattr(type("Template", (AttributeTemplate,), {"key": _kind, "generic_resolve": _resolve}))
 for _function in operator.eq, operator.ne:
-    _register_operation(_function, (ObjectType, ObjectType), (TextType, TextType))
+    _register_operation(
+        _function, *((each, other) for each in (ObjectType, TextType) for other in (each, types.Optional))
+    )
 for _on_text in _TEXT_OPERATIONS:
     _register_operation(_on_text, (TextType,), (TextType, types.Any))
+
+
+def _drops_fraction(given: Any, item: Any) -> bool:
+    """`given` is an item, or a list of them."""
+    given, item = without_none(given), without_none(item)
+    if isinstance(given, types.BaseTuple) and isinstance(item, types.BaseTuple):
+        return any(map(_drops_fraction, given, item))
+    if isinstance(given, types.List):
+        return _drops_fraction(given.dtype, item)
+    return isinstance(given, types.Float) and isinstance(item, types.Integer | types.Boolean)
 
 
 def _drop_counting(block: Any, start: int) -> None:
@@ -127,6 +139,7 @@ class _Lower(Lower):  # type: ignore[misc]
         start = len(first.instructions)
         self._count_loop(inst)
         self._check_list_index(inst)
+        self._check_list_items(inst)
         if isinstance(inst, ir.SetAttr) and (attributes := _attributes_of(self.typeof(inst.target.name))):
             holder, value = self._not_none(inst.target, inst.attr), self._value(inst.value)
             attributes.setter(holder.type, inst.attr, value.type).emit(self.context, self.builder, holder, value)
@@ -148,16 +161,13 @@ class _Lower(Lower):  # type: ignore[misc]
     def _count_loop(self, inst: Any) -> None:
         if not self._line_of:
             return
+        is_start = isinstance(inst, ir.Assign) and getattr(inst.value, "op", "") == "getiter"
         if any(inst is block.terminator for block in self._counted):
             call_state.count_loop(self.context, self.builder, self._line_of(inst.loc.line))
-        elif isinstance(inst, ir.Assign) and getattr(inst.value, "op", "") == "getiter":
-            if isinstance(kind := self.typeof(inst.value.value.name), types.RangeType):
-                whole = Value(kind, self.loadvar(inst.value.value.name))
-                length = primitives.numbas(len, kind)
-                turns = self.context.cast(
-                    self.builder, length.emit(self.context, self.builder, whole), length.result, types.int64
-                )
-                call_state.count_range(self.context, self.builder, self._line_of(inst.loc.line), turns)
+        elif is_start and self.typeof(inst.value.value.name) == types.range_state64_type:
+            numbers = self._value(inst.value.value)
+            turns = primitives.numbas(len, numbers.type).emit(self.context, self.builder, numbers)
+            call_state.count_range(self.context, self.builder, self._line_of(inst.loc.line), turns)
 
     def _check_list_index(self, inst: Any) -> None:
         """Numba checks only arrays' indexes."""
@@ -183,6 +193,18 @@ class _Lower(Lower):  # type: ignore[misc]
             with cgutils.if_unlikely(builder, is_outside):
                 context.call_conv.return_user_exc(builder, IndexError, ("list index out of range",))
 
+    def _check_list_items(self, inst: Any) -> None:
+        """Numba would round what is put in a list of ints."""
+        if isinstance(inst, ir.SetItem | ir.StaticSetItem):
+            holder, value = inst.target, inst.value
+        elif isinstance(inst, ir.Assign) and getattr(inst.value, "op", "") == "inplace_binop":
+            holder, value = inst.value.lhs, inst.value.rhs
+        else:
+            return
+        kind, given = (without_none(self.typeof(each.name)) for each in (holder, value))
+        if isinstance(kind, types.List) and _drops_fraction(given, kind.dtype):
+            raise TypingError("a float among ints")
+
     def _value(self, variable: Any) -> Value:
         kind = self.typeof(variable.name)
         return Value(plain(kind), self.context.cast(self.builder, self.loadvar(variable.name), kind, plain(kind)))
@@ -201,6 +223,9 @@ class _Lower(Lower):  # type: ignore[misc]
         plan, values = None, []
         if expr.op == "getattr" and (plan := _getter(self.typeof(expr.value.name), expr.attr)):
             values = [self._not_none(expr.value, expr.attr)]
+        elif expr.op == "static_getitem" and isinstance(self.typeof(expr.value.name), types.Optional):
+            if plan := primitives.item_of_tuple(self.typeof(expr.value.name), expr.index):
+                values = [self._value(expr.value)]
         elif expr.op == "binop" and expr.fn in _COMPARISONS:
             operands = [plain(self.typeof(each.name)) for each in (expr.lhs, expr.rhs)]
             plan = _operation(expr.fn, operands)

@@ -171,16 +171,57 @@ def fused_multiply_add(*_: Any) -> Plan:
     return Plan(types.float64, lambda context, builder, *values: builder.fma(*_floats(context, builder, *values)))
 
 
-def empty_list_like(kind: Any) -> Plan:
+def empty_list(kind: Any) -> Plan:
     if not isinstance(kind := without_none(kind), types.List):
         raise RefusalError("this field is not a list. Declare it as one, as in `values: list[float] = []`.")
 
-    def emit(context: Any, builder: Any, _: Value) -> Any:
+    def emit(context: Any, builder: Any, *_: Value) -> Any:
         new = ListInstance.allocate(context, builder, kind, 0)
         new.size = INT64(0)
         return new.value
 
     return Plan(kind, emit)
+
+
+def _cast_to(kind: Any) -> Plan:
+    def emit(context: Any, builder: Any, value: Value) -> Any:
+        result = context.cast(builder, value.code, value.type, kind)
+        context.nrt.incref(builder, kind, result)
+        return result
+
+    return Plan(kind, emit)
+
+
+def not_none(kind: Any) -> Plan:
+    """That is checked as it runs."""
+    if kind == types.none:  # Numba may yet find what else it can be
+        raise RefusalError("this value is always None here. Give it another first.")
+    return _cast_to(without_none(kind))
+
+
+def of_one_kind(kind: Any) -> Plan:
+    """A tuple whose ints are floats if others of its items are, so that a variable can stand for any of them."""
+    item = cpu_target.typing_context.unify_types(*kind) if isinstance(kind, types.Tuple) and len(kind) else None
+    return _cast_to(types.UniTuple(item, len(kind)) if item else kind)
+
+
+def unnamed(kind: Any) -> Plan:
+    """Numba cannot join a named tuple to other arguments."""
+    plan = _cast_to(whole := without_none(kind))
+    return Plan(types.BaseTuple.from_types(list(whole)), plan.emit) if isinstance(whole, types.BaseTuple) else plan
+
+
+def item_of_tuple(kind: Any, index: Any) -> Plan | None:
+    """Of one that may be None, which Numba cannot index."""
+    if not (isinstance(whole := without_none(kind), types.BaseTuple) and isinstance(index, int)):
+        return None
+
+    def emit(context: Any, builder: Any, value: Value) -> Any:
+        item = builder.extract_value(context.cast(builder, value.code, value.type, whole), index % len(whole))
+        context.nrt.incref(builder, whole[index], item)
+        return item
+
+    return Plan(whole[index], emit)
 
 
 def drop_last(kind: Any) -> Plan:
@@ -224,5 +265,8 @@ PRIMITIVES: dict[str, Any] = {
     "power": power,
     "clip": clip,
     "float": to_float,
-    "empty_list_like": empty_list_like,
+    "empty_list_like": empty_list,
+    "not_none": not_none,
+    "of_one_kind": of_one_kind,
+    "unnamed": unnamed,
 }

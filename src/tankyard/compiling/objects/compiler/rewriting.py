@@ -12,10 +12,12 @@ from typing import Any, NoReturn, Protocol
 import numpy as np
 
 from tankyard.compiling.objects.compiler import lists
+from tankyard.compiling.objects.compiler.idioms import Idioms
+from tankyard.compiling.objects.compiler.kinds import has_made_init
 from tankyard.compiling.objects.compiler.unbound import guard_unbound
 from tankyard.compiling.objects.dialect import Dialect, NoSourceError, RefusalError
 from tankyard.compiling.objects.program import Template, raise_error
-from tankyard.compiling.objects.reach import closure_of
+from tankyard.compiling.objects.reach import closure_of, evaluated
 from tankyard.compiling.objects.shapes import NONE, TEXT, Shape
 
 _UNKNOWN = object()
@@ -27,7 +29,7 @@ _REFUSED: dict[Any, str] = {
     (ast.Global, ast.Nonlocal): "`global`: a module's values are constants here. Keep what changes in a field.",
     (ast.Dict, ast.DictComp): "a dict. Use an array or a list, or fields of a small class.",
     (ast.Set, ast.SetComp): "a set. Use a tuple, a list or an array.",
-    ast.Lambda: f"`lambda`. {_USE_A_FUNCTION} To find the least or sort by a key, use a loop or np.argsort.",
+    ast.Lambda: f"`lambda`, except as the key of min, max, sorted or sort. {_USE_A_FUNCTION}",
     (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef): f"a definition inside a function. {_USE_A_FUNCTION}",
     (ast.Yield, ast.YieldFrom, ast.Await): "`yield` or `await`. Return a list, or fill an array.",
     ast.Match: "`match`. Use `if` and `elif`.",
@@ -45,6 +47,8 @@ class Words(Protocol):
     def author_defines(self, method: str) -> bool: ...
     def is_covered(self, holder: object) -> bool: ...
     def primitive(self, name: str) -> Any: ...
+    def callee(self, function: Any) -> Any: ...
+    def list_maker(self, annotation: Any) -> Any: ...
 
 
 @functools.lru_cache(maxsize=64)
@@ -65,10 +69,11 @@ def rewritten(function: FunctionType, source: str, words: Words, is_ours: bool) 
             reason = f"compiled code cannot use `lambda`. {_USE_A_FUNCTION}"
             raise RefusalError(reason, code.co_filename, code.co_firstlineno)
         raise NoSourceError(f"the source of {code.co_name} is not in a file", code.co_filename, code.co_firstlineno)
-    node = copy.deepcopy(found)
+    node, outside = copy.deepcopy(found), vars(builtins) | function.__globals__ | closure_of(function)
+    _simplify(node, outside)
     if not is_ours:
         guard_unbound(node)
-    rewriter = _Rewriter(function, node, words, is_ours)
+    rewriter = _Rewriter(function, node, outside, words, is_ours)
     if node.args.vararg or node.args.kwarg:
         rewriter.refuse(node, "compiled code cannot use *args or **kwargs. Name each argument.")
     names = [each.arg for each in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs)]
@@ -80,14 +85,37 @@ def rewritten(function: FunctionType, source: str, words: Words, is_ours: bool) 
     return rewriter.namespace[node.name]  # type: ignore[no-any-return]
 
 
+def _arguments_of(node: ast.FunctionDef) -> list[str]:
+    return [each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)]
+
+
+def _stored_in(node: ast.AST) -> set[str]:
+    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)}
+
+
+def _simplify(node: ast.FunctionDef, outside: dict[str, Any]) -> None:
+    variables = {*_arguments_of(node), *_stored_in(node)}
+
+    def is_builtin(name: str) -> bool:
+        return name not in variables and outside.get(name) is vars(builtins).get(name)
+
+    def name_for(function: Any) -> ast.Name:
+        outside[name := f"our {function.__qualname__}"] = function
+        return ast.Name(name, ast.Load())
+
+    Idioms(is_builtin, name_for).visit(node)
+
+
 class _Rewriter(ast.NodeTransformer):
-    def __init__(self, function: FunctionType, node: ast.FunctionDef, words: Words, is_ours: bool) -> None:
-        self._function, self._words, self._is_ours = function, words, is_ours
-        self._outside = vars(builtins) | function.__globals__ | closure_of(function)
-        arguments = [each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)]
-        stored = (each for each in ast.walk(node) if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store))
-        self._first_argument = arguments[0] if arguments else ""
-        self._locals = {*arguments, *(each.id for each in stored)}
+    def __init__(
+        self, function: FunctionType, node: ast.FunctionDef, outside: dict[str, Any], words: Words, is_ours: bool
+    ) -> None:
+        self._function, self._outside, self._words, self._is_ours = function, outside, words, is_ours
+        self._first_argument = next(iter(_arguments_of(node)), "")
+        self._locals = {*_arguments_of(node), *_stored_in(node)}
+        assignments = (each for each in ast.walk(node) if isinstance(each, ast.Assign) and _has_list(each.value))
+        self._open_lists = {"items"} if function is lists.append else set().union(*map(_stored_in, assignments))
+        """Variables whose kind of item Numba is to learn from what is appended."""
         self.namespace: dict[str, Any] = {"__name__": "compiled"}
         self._mute_bit = 0
 
@@ -155,22 +183,67 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
         """A text there names a part of a record."""
-        if not _is_text(node.slice):
-            return self.generic_visit(node)
+        is_constant = isinstance(self._resolve(node.value), tuple | list)
         node.value = self.visit(node.value)
+        if not _is_text(node.slice):
+            node.slice = self.visit(node.slice)
+        if isinstance(node.slice, ast.Tuple):  # Numba takes one index that may be None, but not several
+            node.slice.elts = list(map(self._not_none, node.slice.elts))
+        elif is_constant and not isinstance(node.slice, ast.Slice) and _is_variable(node.slice):
+            node.value = self._call("of_one_kind", node.value)
         return node
+
+    def _not_none(self, node: ast.expr) -> ast.expr:
+        may_be = isinstance(node, ast.Attribute) or (isinstance(node, ast.Name) and node.id in self._locals)
+        return self._call("not_none", node) if may_be and not self._is_ours else node
+
+    def _looped_over(self, node: ast.expr) -> ast.expr:
+        if isinstance(node, ast.List) and not any(isinstance(each, ast.Starred) for each in node.elts):
+            node = ast.copy_location(ast.Tuple(node.elts, ast.Load()), node)  # as Python itself would
+        is_tuple = isinstance(node, ast.Tuple) or isinstance(self._resolve(node), tuple | list)
+        return self._call("of_one_kind", self.visit(node)) if is_tuple else self.visit(node)
+
+    def visit_For(self, node: ast.For) -> ast.AST:
+        items, node.iter = self._looped_over(node.iter), ast.Constant(0)
+        self.generic_visit(node)
+        node.iter = items
+        return node
+
+    def visit_Starred(self, node: ast.Starred) -> ast.AST:
+        if isinstance(node.ctx, ast.Store):
+            self.refuse(node, "compiled code cannot unpack into a name with *. Take the items by indexes and slices.")
+        return ast.Starred(self._call("unnamed", self.visit(node.value)), node.ctx)
+
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        if len(node.ops) > 1 or not isinstance(node.ops[0], ast.In | ast.NotIn) or self._is_ours:
+            return self.generic_visit(node)
+        test = self._call(
+            self._words.callee(lists.is_in), self.visit(node.left), self._looped_over(node.comparators[0])
+        )
+        return test if isinstance(node.ops[0], ast.In) else ast.UnaryOp(ast.Not(), test)
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST:
         return ast.Pass() if isinstance(node.value, ast.Constant) else self.generic_visit(node)
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> Any:
-        return self.visit(ast.copy_location(ast.Assign([node.target], node.value), node)) if node.value else ast.Pass()
+        if not node.value:
+            return ast.Pass()
+        if isinstance(node.target, ast.Name) and _is_new_list(node.value):
+            if make := self._words.list_maker(evaluated(ast.unparse(node.annotation), self._outside)):
+                return ast.Assign([node.target], self._list_like(self._call(make), node.value))
+            self._open_lists.add(node.target.id)
+        return self.visit(ast.copy_location(ast.Assign([node.target], node.value), node))
+
+    def _list_like(self, like: ast.expr, new: ast.expr) -> ast.expr:
+        if isinstance(new, ast.List) and not new.elts:
+            return self._call("empty_list_like", like)
+        return self._call(self._words.callee(lists.like_list), like, self.visit(new))
 
     def visit_Assign(self, node: ast.Assign) -> ast.AST:
         match node:
-            case ast.Assign([ast.Attribute(holder, name)], ast.List([])):  # the field says what it will hold
+            case ast.Assign([ast.Attribute(holder, name)], new) if _is_new_list(new):  # the field says what it holds
                 field = ast.copy_location(ast.Attribute(copy.deepcopy(holder), name, ast.Load()), node)
-                return ast.Assign([self.visit(node.targets[0])], self._call("empty_list_like", self.visit(field)))
+                return ast.Assign([self.visit(node.targets[0])], self._list_like(self.visit(field), new))
         return self.generic_visit(node)
 
     def visit_Delete(self, node: ast.Delete) -> ast.AST:
@@ -193,7 +266,8 @@ class _Rewriter(ast.NodeTransformer):
         return self.visit(ast.copy_location(ast.ListComp(node.elt, node.generators), node))
 
     def visit_comprehension(self, node: ast.comprehension) -> ast.AST:
-        return ast.comprehension(self.visit(node.target), self.visit(node.iter), list(map(self._test, node.ifs)), 0)
+        tests = list(map(self._test, node.ifs))
+        return ast.comprehension(self.visit(node.target), self._looped_over(node.iter), tests, 0)
 
     def _test(self, node: ast.expr) -> ast.expr:
         """Only its truth is wanted, so its parts need not be of one type."""
@@ -228,6 +302,8 @@ class _Rewriter(ast.NodeTransformer):
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         if isinstance(node.op, ast.Pow):
             return self._call("power", self.visit(node.left), self.visit(node.right))
+        if isinstance(node.op, ast.MatMult):
+            return self._call(self._words.callee(np.matmul), self.visit(node.left), self.visit(node.right))
         return self.generic_visit(node)
 
     def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.AST:
@@ -271,8 +347,12 @@ class _Rewriter(ast.NodeTransformer):
         if (function is min or function is max) and len(node.args) > 1 and not node.keywords:
             values = map(self.visit, node.args)
             return functools.reduce(lambda first, second: self._call(function.__name__, first, second), values)
-        if (function is any or function is all) and node.args and isinstance(node.args[0], ast.GeneratorExp):
-            return self._search(node.args[0], function is any)
+        if any(function is each for each in (enumerate, zip, reversed, list, sum)):
+            arguments, keywords = map(self._looped_over, node.args), map(self.visit, node.keywords)
+            return ast.Call(self.visit(node.func), list(arguments), list(keywords))
+        if has_made_init(function):
+            node.args = list(map(_typeable, node.args))
+            node.keywords = [ast.keyword(each.arg, _typeable(each.value)) for each in node.keywords]
         if function is np.clip and len(node.args) == 3 and not node.keywords:
             return self._call("clip", *map(self.visit, node.args))
         if function is pow and len(node.args) == 2:
@@ -289,23 +369,6 @@ class _Rewriter(ast.NodeTransformer):
             return self._call_of_numpy(node)
         return self.generic_visit(node)
 
-    def _search(self, node: ast.GeneratorExp, wanted: bool) -> Any:
-        """As `any` or `all` of a generator, it works out no value after the one that decides."""
-        name = f"found_{node.lineno}_{node.col_offset}"
-        search: Any = ast.parse(
-            f"[0 for {name} in ([0],) if not {name}[-1] if {name}.append(1) is None].count(0) == {int(wanted)}"
-        ).body[0]
-        for each in ast.walk(search):
-            ast.copy_location(each, node)
-        self._locals.add(name)
-        loops = search.value.left.func.value.generators
-        undecided, decide = loops[0].ifs
-        for loop in node.generators:
-            loop.ifs.insert(0, copy.deepcopy(undecided))
-        loop.ifs += [node.elt if wanted else ast.copy_location(ast.UnaryOp(ast.Not(), node.elt), node), decide]
-        loops[0].ifs, loops[1:] = [], node.generators
-        return self.visit(search.value)
-
     def _call_of_super(self, node: ast.Call, name: str) -> ast.AST:
         owner, root = self._outside["__class__"], self._words.root
         order = (root if issubclass(root, owner) else owner).__mro__
@@ -319,8 +382,9 @@ class _Rewriter(ast.NodeTransformer):
 
     def _call_of_method(self, node: ast.Call, name: str) -> ast.AST:
         """The f-strings that are given to a method which may be muted are muted with it."""
-        if name in lists.METHODS:
-            arguments = map(self.visit, [node.func.value, *node.args])  # type: ignore[attr-defined]
+        holder = node.func.value  # type: ignore[attr-defined]
+        if name in lists.METHODS and not (name == "append" and getattr(holder, "id", "") in self._open_lists):
+            arguments = map(self.visit, [holder, *node.args])
             return self._call(name, *arguments, keywords=list(map(self.visit, node.keywords)))
         if name == "astype":
             return self._call_of_numpy(node)
@@ -354,6 +418,25 @@ class _Rewriter(ast.NodeTransformer):
 
 def _is_text(node: ast.expr) -> bool:
     return isinstance(node, ast.Constant) and isinstance(node.value, str)
+
+
+def _typeable(node: ast.expr) -> ast.expr:
+    """A field takes an empty tuple for an empty list."""
+    is_empty = isinstance(node, ast.List) and not node.elts
+    return ast.copy_location(ast.Tuple([], ast.Load()), node) if is_empty else node
+
+
+def _is_variable(node: ast.expr) -> bool:
+    return any(isinstance(each, ast.Name) for each in ast.walk(node))
+
+
+def _has_list(node: ast.expr) -> bool:
+    return any(isinstance(each, ast.List | ast.ListComp) for each in ast.walk(node))
+
+
+def _is_new_list(node: ast.expr) -> bool:
+    parts = (node.left, node.right) if isinstance(node, ast.BinOp) else (node,)
+    return any(isinstance(each, ast.List | ast.ListComp) for each in parts)
 
 
 def _has_inner_text(node: ast.JoinedStr) -> bool:

@@ -20,6 +20,7 @@ from tankyard.compiling import jit, symbols
 from tankyard.compiling.objects import dialect as words
 from tankyard.compiling.objects import numba_runtime
 from tankyard.compiling.objects.compiler import call_state, callees, lists, pipeline, primitives, substitutes
+from tankyard.compiling.objects.compiler.choices import CHOOSERS
 from tankyard.compiling.objects.compiler.classes import Classes
 from tankyard.compiling.objects.compiler.explaining import explain
 from tankyard.compiling.objects.compiler.kinds import BYTES, INT64, Callee, Plan, TextConstant, Value
@@ -28,10 +29,20 @@ from tankyard.compiling.objects.compiler.rewriting import rewritten
 from tankyard.compiling.objects.dialect import Dialect, RefusalError
 from tankyard.compiling.objects.program import FAILED, Line, Program, PropertyRead, PythonCall
 from tankyard.compiling.objects.reach import MOST_CONSTANT_BYTES, Reach, is_ours, source_of
-from tankyard.compiling.objects.shapes import NONE, TEXT, Shape, describe_value, number_shape, text_number
-from tankyard.compiling.objects.survey import Survey
+from tankyard.compiling.objects.shapes import (
+    INT,
+    NONE,
+    TEXT,
+    Array,
+    ListOf,
+    Shape,
+    describe_value,
+    number_shape,
+    text_number,
+)
+from tankyard.compiling.objects.survey import Survey, Unusable
 
-_IN_PYTHON: dict[Any, Shape] = {print: NONE, str: TEXT, repr: TEXT, format: TEXT}
+_IN_PYTHON: dict[Any, Shape] = {print: NONE, str: TEXT, repr: TEXT, format: TEXT, chr: TEXT, ord: INT}
 _MARK = re.compile(r"<refusal (\d+)>")
 
 Entry = tuple[Callable[..., Any], type | None]
@@ -192,6 +203,10 @@ class _Session:
             return callees.Planned(self, "", self._plan_attempt)
         if function is lists.drop_last:
             return callees.Planned(self, "", primitives.drop_last)
+        if function is lists.empty_like:
+            return self.primitive("empty_list_like")
+        if function in CHOOSERS:
+            return callees.Chosen(self, function.__name__, CHOOSERS[function])
         if function is substitutes.fused_multiply_add:
             return callees.Planned(self, "", primitives.fused_multiply_add)
         if isinstance(function, type):
@@ -208,6 +223,19 @@ class _Session:
         if name in lists.METHODS:
             return self._callees.setdefault(name, callees.ListMethod(self, name))
         return self._callees.setdefault(name, callees.Planned(self, name, primitives.PRIMITIVES[name]))
+
+    def list_maker(self, annotation: Any) -> Callee | None:
+        """Of an empty list, if the annotation says all that is needed, in classes that the reach has."""
+
+        def is_known(shape: Shape) -> bool:
+            cls = getattr(shape, "cls", tuple)
+            is_reached = cls is tuple or cls in self._reach.classes or is_ours(cls.__module__)
+            return is_reached and not isinstance(shape, Array | Unusable) and all(map(is_known, shape.parts))
+
+        shape = self.survey.declared(annotation, None)
+        if not (isinstance(shape, ListOf) and is_known(shape)):
+            return None
+        return callees.Planned(self, "", lambda: primitives.empty_list(self.classes.type_of(shape)))
 
     def in_python(self, function: Any, result: Shape, mute_bit: int = 0, is_method: bool = False) -> Callee:
         key = function, result, mute_bit
@@ -266,7 +294,11 @@ class _Session:
         if substitute and value in substitutes.TO_INT:
             return self._callees.setdefault(value, callees.to_int(self, value, substitutes.TO_INT[value]))
         is_error = isinstance(value, type) and issubclass(value, BaseException)
-        if is_error or (isinstance(value, type | FunctionType) and (is_ours(module) or self._reach.is_authors(value))):
+        if (
+            value in CHOOSERS
+            or is_error
+            or (isinstance(value, type | FunctionType) and (is_ours(module) or self._reach.is_authors(value)))
+        ):
             return self.callee(value)
         try:
             cpu_target.typing_context.resolve_value_type(value)

@@ -81,6 +81,14 @@ def _fmod(x: float, y: float) -> float:
     return math.fmod(float(x), float(y))
 
 
+def _remainder(x: float, y: float) -> float:
+    size = abs(float(y))
+    rest = _fmod(abs(x), size)
+    is_odd = _fmod(abs(x), 2 * size) >= size
+    goes_up = rest > size - rest or (rest == size - rest and is_odd)
+    return math.copysign(1.0, float(x)) * (rest - size if goes_up else rest)
+
+
 def _hypot(x: float, y: float) -> float:
     """Python rounds it correctly, and the C library need not."""
     a, b = float(x), float(y)
@@ -131,7 +139,7 @@ def _all(values: Iterable[object]) -> bool:
 
 SUBSTITUTES: dict[Any, Any] = {
     **{math.sqrt: _sqrt, math.log: _log, math.exp: _exp, math.fmod: _fmod, math.hypot: _hypot, math.dist: _dist},
-    **{math.isclose: _isclose, math.pow: _pow, any: _any, all: _all},
+    **{math.isclose: _isclose, math.pow: _pow, math.remainder: _remainder, any: _any, all: _all},
     **{each: _within_one(each) for each in (math.asin, math.acos)},
     **{each: _above_zero(each) for each in (math.log2, math.log10)},
     **{each: _finite(each) for each in (math.sin, math.cos, math.tan)},

@@ -1,6 +1,7 @@
 """What a robot's calls mean in compiled code. Those that are not named here are compiled as they are written."""
 
 import ast
+import dataclasses
 import inspect
 import typing
 from collections.abc import Container
@@ -80,10 +81,16 @@ def _is_teammate(robot: Any, name: str) -> bool:
     return bool(name == robot.name)
 
 
+_DRAWS = [name for name in vars(Twister) if name[0] != "_" and hasattr(Random, name)]
+_DRAWS_LEFT_OUT = {name for name in dir(Random) if name[0] != "_"} - set(_DRAWS)
 _OWN_RANDOM = "compiled code draws its random numbers from self.random, as in self.random.uniform(0, 1)."
 _REFUSALS: dict[Any, str] = {
     **{vars(CompiledRobot)[name]: reason for name, reason in BLOCKING_CALLS.items()},
     **{"random": _OWN_RANDOM, "numpy.random": _OWN_RANDOM},
+    **dict.fromkeys(
+        ("copy", dataclasses.replace),
+        "compiled code copies an object by calling its class with each field, and a list or an array with .copy().",
+    ),
     **dict.fromkeys(
         (_getter("data_dir"), _getter("data_directory"), AdvancedRobot.get_data_file, open),
         f"compiled code cannot use files. Load and save in {PYTHON_PLACES}.",
@@ -120,6 +127,8 @@ def dialect_for(robot_class: type, params: Container[str]) -> Dialect:
                 return read(robot, name) if name in params else next(iter(default), ast.Constant(None))
             case ast.Compare(ast.Constant(str(name)), [ast.In() | ast.NotIn() as test], [ast.Attribute(_, "params")]):
                 return ast.Constant((name in params) == isinstance(test, ast.In))
+            case ast.Attribute(ast.Attribute(_, "random"), name) if name in _DRAWS_LEFT_OUT:
+                raise RefusalError(f"self.random has no {name} in compiled code. It has {', '.join(_DRAWS)}.")
         return node
 
     uncounted = {robot_class, CompiledContext, Mailbox, CallState, kinds.Event, Link, PendingDisplay, Twister}
