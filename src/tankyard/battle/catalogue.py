@@ -34,13 +34,18 @@ class Listing:
     """Why it cannot be entered."""
 
 
+def _kind(robot_kind: str, is_compiled: bool) -> str:
+    """To the game, a `CompiledRobot` is an `AdvancedRobot`."""
+    return "CompiledRobot" if is_compiled and robot_kind == "AdvancedRobot" else robot_kind
+
+
 def bundled_listings() -> list[Listing]:
     """From their classes alone, since loading a compiled one could take many seconds."""
     found = []
     for name in BUNDLED:
         members = bundled_side(name).members
         leader = describe(cast(type[Robot], members[0].source.maker))
-        kind = f"team of {len(members)}" if len(members) > 1 else leader["robot_kind"]
+        kind = f"team of {len(members)}" if len(members) > 1 else _kind(leader["robot_kind"], leader["never_waits"])
         found.append(Listing(name, name, kind, leader["summary"]))
     return found
 
@@ -93,4 +98,4 @@ def _listing(place: Path | str, side: Side | RobotLoadError, hosting: Hosting) -
         return Listing(entry, error=str(error))
     if side.team_name:
         return Listing(entry, side.team_name, f"team of {len(side.members)}", leader.summary)
-    return Listing(entry, leader.name, leader.robot_kind, leader.summary)
+    return Listing(entry, leader.name, _kind(leader.robot_kind, leader.never_waits), leader.summary)
