@@ -17,9 +17,18 @@ _F_ADD_SEALS, _SEAL_SEAL, _SEAL_SHRINK, _SEAL_GROW = 1033, 1, 2, 4
 _THREAD_NAME_LENGTH = 15
 
 
-def state_of(thread: Path) -> str:
+def _read(path: str) -> bytes:
+    """One of the small files in /proc. They are read so often that `Path` would cost more than the reading."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        return os.read(descriptor, 4096)
+    finally:
+        os.close(descriptor)
+
+
+def state_of(thread: Path | str) -> str:
     """By its folder in /proc: R if it runs or waits for a processor, D for a disk, T if it is stopped."""
-    return chr((thread / "stat").read_bytes().rpartition(b") ")[2][0])
+    return chr(_read(f"{thread}/stat").rpartition(b") ")[2][0])
 
 
 class LinuxWatch(ProcessWatch):
@@ -28,7 +37,7 @@ class LinuxWatch(ProcessWatch):
     def __init__(self, pid: int, unclocked_threads: Sequence[str] = ()) -> None:
         self.pid = pid
         self._unclocked_names = [name[:_THREAD_NAME_LENGTH].encode() + b"\n" for name in unclocked_threads]
-        self._unclocked: list[Path] = []
+        self._unclocked: list[str] = []
 
     def cpu_seconds(self) -> float:
         with suppress(OSError):
@@ -39,9 +48,9 @@ class LinuxWatch(ProcessWatch):
         with suppress(OSError, ValueError):
             if len(self._unclocked) < len(self._unclocked_names):
                 # The oldest of each name is the runtime's own: a robot's threads come later, whatever it calls them.
-                by_name = {(thread / "comm").read_bytes(): thread for thread in reversed(self._threads())}
+                by_name = {_read(f"{thread}/comm"): thread for thread in reversed(self._threads())}
                 self._unclocked = [by_name[name] for name in self._unclocked_names if name in by_name]
-            return sum(int((thread / "schedstat").read_bytes().partition(b" ")[0]) for thread in self._unclocked) / 1e9
+            return sum(int(_read(f"{thread}/schedstat").partition(b" ")[0]) for thread in self._unclocked) / 1e9
         return 0.0
 
     def is_asleep(self) -> bool:
@@ -49,8 +58,9 @@ class LinuxWatch(ProcessWatch):
             return not any(state_of(thread) in "RD" for thread in self._threads() if thread not in self._unclocked)
         return False  # a thread has just ended
 
-    def _threads(self) -> list[Path]:
-        return list(Path(f"/proc/{self.pid}/task").iterdir())
+    def _threads(self) -> list[str]:
+        folder = f"/proc/{self.pid}/task"
+        return [f"{folder}/{name}" for name in os.listdir(folder)]  # noqa: PTH208
 
 
 class Linux(Posix):

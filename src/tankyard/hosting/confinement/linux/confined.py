@@ -50,6 +50,7 @@ class ConfinedProcess:
             self.pid = os.fork()
             if self.pid == 0:
                 self._become_robot(request, [*descriptors, theirs.fileno()])
+        self._threads_folder = Path(f"/proc/{self.pid}/task")
         for each in self._quotas:
             each.writers[self.pid] = self._workspace.journal
         selector.register(self._line, selectors.EVENT_READ, self._take_listener)
@@ -106,13 +107,13 @@ class ConfinedProcess:
             os.kill(self.pid, signal.SIGKILL)
 
     def _find_breach(self) -> str | None:
-        threads = Path(f"/proc/{self.pid}/task").stat().st_nlink - 2
+        threads = self._threads_folder.stat().st_nlink - 2
         if threads > MAX_THREADS:
             return f"it started more than {MAX_THREADS} threads"
         supervisor, unchecked = self._supervisor, float("inf")
         if supervisor:
-            own_seconds = system.watch(self.pid).cpu_seconds()
-            if supervisor.seconds > _FREE_SUPERVISION_SECONDS + _SUPERVISION_FACTOR * own_seconds:
+            excess = supervisor.seconds - _FREE_SUPERVISION_SECONDS
+            if excess > 0 and excess > _SUPERVISION_FACTOR * system.watch(self.pid).cpu_seconds():
                 return "it kept the sandbox busy with files. Keep fewer, and write them less often"
             # Only a second thread can change what a call means after we have let it go on.
             unchecked = supervisor.bytes_written - self.quota.limit if threads > 1 else 0
