@@ -42,9 +42,7 @@ def on_robocode(names):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jars", type=Path, metavar="DIR", help="a folder of robots' jars, such as six")
-    parser.add_argument(
-        "--sets", nargs="+", choices=java_jars.SETS, help="play these sets of its jars, not all"
-    )
+    parser.add_argument("--sets", nargs="+", choices=java_jars.SETS, help="play these sets of its jars, not all")
     parser.add_argument("--kept", type=Path, metavar="DIR", help="for Robocode's figures, which a later run reuses")
     parser.add_argument("--warm", action="store_true", help="also time a warm tick, which takes three times as long")
     args = parser.parse_args()

@@ -140,6 +140,13 @@ def test_drawings_colours_keys_and_mouse(classes):
     assert lines(watched) == ["key 38", "key 87", dice, "key 0", "typed é", "mouse 10 20 3", "wheel -1"]
 
 
+def test_prints_keep_their_order_and_those_of_painting_cannot_flood(classes):
+    result = fight(classes / "club" / "Chatter.class", spectators=[Watcher()], time_limit=None)
+    assert result.errors["club.Chatter"] == []
+    printed, painted = lines(result)
+    assert (printed, set(painted)) == ("first, then é, and last", {"x"})
+
+
 class Radio(TeamRobot):
     def run(self):
         self.broadcast_message(2.5)

@@ -31,19 +31,22 @@ _JVM_OPTIONS = (
     # Most code never gets there, so it should not pay for counting its branches and calls
     *("-XX:+IgnoreUnrecognizedVMOptions", "-XX:+UnlockDiagnosticVMOptions"),
     *("-XX:-C1ProfileBranches", "-XX:-C1ProfileCalls", "-XX:-C1ProfileCheckcasts"),
+    *("-XX:Tier3InvokeNotifyFreqLog=13", "-XX:Tier3BackedgeNotifyFreqLog=16"),  # nor for asking often if it has
+    "-XX:ArchiveRelocationMode=0",  # moving the JDK's shared classes would copy them
     # The same play on every machine
     *("-Djava.awt.headless=true", "-Dfile.encoding=UTF-8", "-Duser.language=en", "-XX:-OmitStackTraceInFastThrow"),
-    # For seeding, and for the pipes of the hand-over
+    # For seeding, the pipes of the hand-over, and the thread's clock
     *(f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in ("io", "lang", "util", "util.concurrent")),
-    f"-javaagent:{BRIDGE}",
+    "--add-opens=java.management/sun.management=ALL-UNNAMED",
+    # As -javaagent, which would also make the JVM work out its modules afresh
+    f"-agentlib:instrument={BRIDGE}",
 )
 
 
 class Loader(BaseLoader):
-    can_be_profiled = False
-
     """One for each battle. The JVM is the process's, and the first starts it."""
 
+    can_be_profiled = False
     _java: "LoadedClass | None" = None
 
     def load(self) -> type[Robot]:

@@ -113,7 +113,8 @@ class LoadedClass:
     def _make_java_peer(self, robot: Robot) -> Any:
         peer, setup, shared = self._peer, self._setup, self._peer.shared
         link, roster = robot._robot_context.link, robot._robot_context.battle.roster
-        mailbox = _shared_with_java(link.memory, link.layout.whereabouts_at)
+        mailbox = _shared_with_java(link.memory, link.layout.outbox_at)
+        self._bridge.printTo(mailbox, link.layout.console_at)
         names = JArray(JString)([peer.translator.names[name] for name in roster.names])
         tank = peer.translator.tank = JClass("tankyard.Tank")(
             *(mailbox, link.layout.events_at, link.layout.shot_count),

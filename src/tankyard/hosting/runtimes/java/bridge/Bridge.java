@@ -6,6 +6,7 @@ import java.lang.instrument.*;
 import java.lang.ref.*;
 import java.lang.reflect.*;
 import java.net.*;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.*;
 import java.util.function.Consumer;
@@ -27,6 +28,7 @@ public final class Bridge extends ContainerBase implements IThreadManagerBase, I
     /** The JVM clears it before it gives up for lack of memory, even if the robot hides that. */
     private final Reference<Object> spareMemory = new SoftReference<>(new Object());
     private final int threadsBefore = Thread.activeCount();
+    private final Console console;
     private URLClassLoader loader;
     private Class<?> robotClass;
     private IBasicRobot robot;
@@ -65,15 +67,9 @@ public final class Bridge extends ContainerBase implements IThreadManagerBase, I
     public Bridge(String jar, String home, Consumer<String> printed) throws MalformedURLException {
         loader = new URLClassLoader(classPath(jar), Bridge.class.getClassLoader());
         Thread.currentThread().setContextClassLoader(loader);
-        PrintStream console = new PrintStream(new ByteArrayOutputStream() {
-            @Override public synchronized void flush() {
-                String text = toString(StandardCharsets.UTF_8);
-                reset();
-                if (!text.isEmpty()) printed.accept(text);
-            }
-        }, true, StandardCharsets.UTF_8);
-        System.setOut(console);
-        System.setErr(console);
+        console = new Console(printed);
+        System.setOut(new PrintStream(console, true, StandardCharsets.UTF_8));
+        System.setErr(System.out);
         System.setProperty("user.home", home);
         ContainerBase.instance = this;
     }
@@ -91,6 +87,9 @@ public final class Bridge extends ContainerBase implements IThreadManagerBase, I
 
     public boolean isA(String name) throws ClassNotFoundException { return isA(Class.forName(name)); }
     boolean isA(Class<?> kind) { return kind.isAssignableFrom(robotClass); }
+
+    /** The console's text ends where this buffer does. */
+    public void printTo(ByteBuffer mailbox, int textAt) { console.writeTo(mailbox, textAt); }
 
     public Throwable make(Peer given) {
         peer = given;
@@ -134,7 +133,9 @@ public final class Bridge extends ContainerBase implements IThreadManagerBase, I
     public Throwable paint() {
         Conditions conditions = peer.turns.conditions;
         peer.turns.conditions = conditions.copy();
+        console.isPainting = true;
         Throwable thrown = dispatch(new PaintEvent(), peer.newGraphics());
+        console.isPainting = false;
         peer.turns.conditions = conditions;
         peer.settings.clear();
         return thrown;
@@ -143,6 +144,7 @@ public final class Bridge extends ContainerBase implements IThreadManagerBase, I
     /** Lets go of the robot, and returns whether it has left the JVM sound. */
     public boolean release() throws IOException {
         releasedLoaders.add(loader);
+        console.writeTo(null, 0);
         for (FileOutputStream file : files) file.close();
         loader.close();
         Thread.currentThread().setContextClassLoader(Bridge.class.getClassLoader());

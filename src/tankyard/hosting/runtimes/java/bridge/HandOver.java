@@ -17,6 +17,7 @@ public final class HandOver {
     private final ByteBuffer mailbox;
     private final Channel channel;
     private final TurnClock clock;
+    private long lastTick;
 
     public HandOver(ByteBuffer mailbox, Channel channel) {
         this.mailbox = mailbox;
@@ -52,7 +53,7 @@ public final class HandOver {
     }
 
     private boolean handOver() {
-        long spins = mailbox.getLong(mailbox.getLong(Protocol.WAKE_WHEN) == Protocol.NEXT_TICK ? SPINS : SLEEPERS_SPINS);
+        long spins = mailbox.getLong(expectsNextTick() ? SPINS : SLEEPERS_SPINS);
         VarHandle.releaseFence();
         set(ROBOTS_TURN, false);
         try {
@@ -68,6 +69,13 @@ public final class HandOver {
         }
         set(ROBOT_ASLEEP, false);
         return true;
+    }
+
+    /** A robot that waits for an endless turn of its radar is still woken by a scan in nearly every tick. */
+    private boolean expectsNextTick() {
+        long before = lastTick;
+        lastTick = mailbox.getLong(Protocol.TIME);
+        return lastTick == before + 1 || mailbox.getLong(Protocol.WAKE_WHEN) == Protocol.NEXT_TICK;
     }
 
     private void set(int flag, boolean value) {

@@ -16,7 +16,7 @@ final class Protocol {
         FIRE_TAG = of("Mailbox.fire_tag"), SCAN_ORDERED = of("Mailbox.scan_ordered"),
         GUN_FOR_BODY = of("Mailbox.adjust_gun_for_body"), RADAR_FOR_BODY = of("Mailbox.adjust_radar_for_body"),
         RADAR_FOR_GUN = of("Mailbox.adjust_radar_for_gun"), WAKE_WHEN = of("Mailbox.wake_when"),
-        WAKE_ON = of("Mailbox.wake_on");
+        WAKE_ON = of("Mailbox.wake_on"), CONSOLE_SIZE = of("Mailbox.console_size");
 
     static final int TICK = of("TICK"), NEXT_TICK = of("NEXT_TICK"), MOVE_DONE = of("MOVE_DONE"),
         TURN_DONE = of("TURN_DONE"), GUN_TURN_DONE = of("GUN_TURN_DONE"), RADAR_TURN_DONE = of("RADAR_TURN_DONE"),

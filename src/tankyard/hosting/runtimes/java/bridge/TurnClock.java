@@ -12,7 +12,17 @@ final class TurnClock {
 
     TurnClock(ByteBuffer mailbox) {
         this.mailbox = mailbox;
-        threads = mailbox.get(READS_CPU) != 0 ? ManagementFactory.getThreadMXBean() : null;
+        threads = mailbox.get(READS_CPU) != 0 ? threads() : null;
+    }
+
+    /** The public way first sets up all of the JVM's other beans, which takes as long as many rounds do. */
+    private static ThreadMXBean threads() {
+        try {
+            Class<?> helper = Class.forName("sun.management.ManagementFactoryHelper");
+            return (ThreadMXBean) helper.getMethod("getThreadMXBean").invoke(null);
+        } catch (ReflectiveOperationException anotherJvm) {
+            return ManagementFactory.getThreadMXBean();
+        }
     }
 
     boolean isWanted() { return mailbox.get(IS_TIMED) != 0; }
