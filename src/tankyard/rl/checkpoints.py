@@ -6,6 +6,8 @@ import pickle
 import random
 import zipfile
 import zlib
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import cloudpickle  # type: ignore[import-untyped]
@@ -49,6 +51,8 @@ def save_checkpoint(model: Any, path: str | os.PathLike[str]) -> None:
             f"The environment cannot be saved ({error}). It must be in this process, and hold no open file."
         ) from None
     model.save(weights := io.BytesIO())
+    with suppress(OSError):  # as model.save does; writing names any fault
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("version", str(FORMAT_VERSION))
         archive.writestr("must_reset", "yes" * pickler.has_left_out_episodes)

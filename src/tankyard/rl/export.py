@@ -7,7 +7,8 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from tankyard.errors import SettingError, WriteError
-from tankyard.files import replacing
+from tankyard.files import replacing, temporary_folder
+from tankyard.hosting.archives import files_in
 from tankyard.interrupts import uninterrupted
 from tankyard.rl import portable
 from tankyard.rl.own_copies import copier_for
@@ -54,7 +55,18 @@ def as_robot(policy: Policy, interface: Interface | None = None, *, name: str = 
 
 
 def load_policy(folder: str | os.PathLike[str]) -> Network | OnnxPolicy:
-    """The policy of an exported robot."""
+    """The policy of an exported robot. As in a battle, that may be zipped, or named by its `robot.py`."""
+    path = Path(folder)
+    if path.suffix.lower() == ".zip" and path.is_file():
+        found = [(os.fsdecode(name).rpartition("/")[2], content) for name, content in files_in(path, path).items()]
+        if sum(name in (FILE_NAME, MODEL_FILE) for name, _ in found) != 1:
+            raise SettingError(f"{path} must hold one policy. Name a folder that `export` wrote, or a zip of one.")
+        files = dict(found)
+        with temporary_folder() as unzipped:
+            for name in files.keys() & {FILE_NAME, MODEL_FILE, ABOUT_FILE}:
+                (unzipped / name).write_bytes(files[name])
+            return load_policy(unzipped)
+    folder = path.parent if path.name == "robot.py" else path
     return (OnnxPolicy if Path(folder, MODEL_FILE).exists() else Network).load(folder)
 
 

@@ -2,8 +2,9 @@
 
 import functools
 import itertools
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, fields
+from numbers import Integral
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -31,6 +32,14 @@ class Interface:
     radar: Literal["manual", "lock"] = "manual"
     actions: Literal["continuous", "discrete", "multi_discrete"] = "continuous"
     frame_skip: int = 1
+
+    def __post_init__(self) -> None:
+        """It may have been typed, or read from a file."""
+        for field in fields(self):
+            value, choices = getattr(self, field.name), get_args(field.type)
+            if not (value in choices if choices else isinstance(value, Integral) and int(value) > 0):
+                wanted = f"one of {', '.join(choices)}" if choices else "a whole number above 0"
+                raise SettingError(f"An interface's {field.name} must be {wanted}, not {value!r}.")
 
     @functools.cached_property
     def action_names(self) -> list[str]:
