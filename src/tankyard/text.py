@@ -30,8 +30,12 @@ def encodable(value: object) -> str:
 def without_folders(message: str) -> str:
     """For a page that is shared: a full path tells whose computer it is, and what else is on it."""
     message = re.sub(r"(?m)(^(?:Warning: )?|It was busy at )(?:[A-Za-z]:)?[/\\](?:[^/\\\n:]*+[/\\])*+", r"\1", message)
+    return without_home(message)
+
+
+def without_home(text: str) -> str:
     home = os.path.expanduser("~").rstrip(os.sep)  # noqa: PTH111 (never raises)
-    return message.replace(home + os.sep, f"~{os.sep}") if home else message
+    return text.replace(home + os.sep, f"~{os.sep}") if home else text
 
 
 def counted(count: int, noun: str) -> str:

@@ -20,7 +20,7 @@ from tankyard.entrants.names import names_by_place, unique_names
 from tankyard.errors import ConfinementError, RobotLoadError, SettingError, TankyardError
 from tankyard.lobby.watching import Stamp, stamp_of, times_to_look
 from tankyard.settings import MAX_ROBOTS, MAX_SEED, Hosting, Rules, check_room
-from tankyard.text import encodable
+from tankyard.text import encodable, without_home
 from tankyard.viewer.live import Broadcast, BroadcastStopped
 from tankyard.viewer.server import Viewer
 
@@ -53,7 +53,8 @@ class Lobby:
         self._bundled = {_BUNDLED + listing.entry: listing for listing in bundled_listings()}
         self._own: dict[str, Listing] = {}
         self._lock = threading.RLock()
-        self._state: dict[str, Any] = {"folder": encodable(self._folder.resolve()), "fight": _Fight(), "battles": 0}
+        place = without_home(encodable(self._folder.resolve()))
+        self._state: dict[str, Any] = {"folder": place, "fight": _Fight(), "battles": 0}
         self._requests: queue.SimpleQueue[_Request] = queue.SimpleQueue()
         self._latest: _Request | None = None
         self._on_show: Broadcast | None = None
