@@ -102,6 +102,16 @@ def test_the_code_and_her_name_do_not_open_her_account(server, year_9, ada):
     assert elsewhere.id == ada.id
 
 
+def test_she_may_leave_out_her_names_accents_if_it_is_nobody_elses(server, year_9):
+    soren, zoe, _ = map(year_9.join, ["Søren", "Zoë", "Zoé"])
+    assert (year_9.sign_in("soren").id, year_9.sign_in("Zoë").id) == (soren.id, zoe.id)
+    assert "do not match" in Person(server.address).refused("/sign-in", code=year_9.code, name="Zoe", password=PASSWORD)
+
+
+def test_a_teacher_is_told_if_only_her_machine_reaches_the_server(year_9):
+    assert "--host 0.0.0.0" in year_9.page() and "--host 0.0.0.0" in year_9.page("/code")
+
+
 def test_a_copied_cookie_dies_when_she_signs_out(server, year_9):
     person, copy = Person(server.address), Person(server.address)
     joined = person.post("/join", code=year_9.code, name="Ada", password=PASSWORD, again=PASSWORD)

@@ -63,7 +63,7 @@ def test_a_backup_restores_while_it_runs_and_can_be_undone(stored):
     later = SAMPLE.read_bytes()[:60] + (len(MIGRATIONS) + 1).to_bytes(4) + SAMPLE.read_bytes()[64:]
     garbled = backup[:8192] + bytes(4096) + backup[12288:]
     bad = {b"": "empty", b"name,score\n" * 99: "no database", backup[:9000]: "damaged", garbled: "damaged"}
-    for content, cause in (bad | {later: "Upgrade"}).items():
+    for content, cause in (bad | {later: "Upgrade", b"PK\3\4": "unpack it"}).items():
         assert cause in teacher.put("/teacher/backup", content).json()["problem"]
     assert ada.text_of() == "now"
     assert teacher.put("/teacher/backup", backup).status_code == 200

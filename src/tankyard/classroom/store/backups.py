@@ -25,6 +25,9 @@ def check_backup(file: Path) -> None:
     """Refuse what is not a whole backup, and bring an older one up to date. Any thread may call this."""
     if not file.stat().st_size:
         raise Refusal("That file is empty. Choose a backup that this page gave you.")
+    with file.open("rb") as start:
+        if start.read(2) == b"PK":
+            raise Refusal("That file is a zip. If the backup is in it, unpack it, and choose the .db file.")
     with closing(Database(file, "That file")) as backup, closing(sqlite3.connect(":memory:")) as model:
         model.executescript("".join(MIGRATIONS))
         try:

@@ -5,6 +5,8 @@ import time
 import unicodedata
 from typing import Literal, NamedTuple
 
+from anyascii import anyascii
+
 from tankyard.battle.battle import draw_seed
 from tankyard.classroom.refusals import Conflict, NotAllowed, Refusal
 from tankyard.classroom.store.database import Database, new_id
@@ -112,6 +114,15 @@ def student_by_id(db: Database, student_id: str) -> Student | None:
 
 def student_by_name(db: Database, class_id: str, typed: str) -> Student | None:
     return db.row(Student, "SELECT * FROM students WHERE class_id = ? AND name_key = ?", class_id, name_key(typed))
+
+
+def student_signing_in(db: Database, class_id: str, typed: str) -> Student | None:
+    """Today's keyboard may lack her name's accents. They can be left out, if that could mean nobody else."""
+    if student := student_by_name(db, class_id, typed):
+        return student
+    plain = name_key(anyascii(typed))
+    alike = [each for each in students_of(db, class_id) if plain and name_key(anyascii(each.name)) == plain]
+    return alike[0] if len(alike) == 1 else None
 
 
 def check_can_join(db: Database, class_id: str, name: str) -> None:

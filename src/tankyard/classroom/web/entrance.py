@@ -60,7 +60,7 @@ async def join(visit: Visit) -> Response:
 @routes.post("/sign-in", anyone)
 async def sign_in(visit: Visit) -> Response:
     form = visit.form(_Student)
-    student = classes.student_by_name(visit.db, _class_with_code(visit, form.code).id, form.name)
+    student = classes.student_signing_in(visit.db, _class_with_code(visit, form.code).id, form.name)
     if not (student and await _knows_password(visit, student.id, form.password)):
         raise Refusal(_NO_MATCH)
     if not (student := classes.student_by_id(visit.db, student.id)) or student.is_removed:
