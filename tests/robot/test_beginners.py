@@ -77,7 +77,6 @@ def python(*arguments):
         (RUN + "self.set_colors(turret='red')", 4, 'gun="white"'),
         (RUN + "print('x: ' + self.x)", 4, "with a comma"),
         (RUN + "for i in 4: pass", 4, "range(4)"),
-        (RUN + "print(1 / self.velocity)", 4, "Test for that first"),
         (RUN + "print(\u201cx\u201d)", 4, 'Type a plain " in place'),
         (RUN + "print\uff081)", 4, "Type a plain ( in place"),
         (RUN + "\u00a0print(1)", 4, "cannot be seen"),

@@ -115,8 +115,6 @@ def _advice(error: BaseException, frame: FrameType, line: str) -> str:
             )
     elif isinstance(error, NameError) and error.name:
         return advice_on_variable(error.name, frame)
-    elif isinstance(error, ZeroDivisionError):
-        return "What you divide by is 0 here. Test for that first, with if."
     elif isinstance(error, ImportError):
         return _advice_on_import(error, frame, line)
     elif isinstance(error, RecursionError) and f"self.{(name := frame.f_code.co_name)}(" in line:
