@@ -180,6 +180,14 @@ def test_slow_first_ticks_are_put_down_to_warming_up(classes, tmp_path):
     assert result.missed_ticks["Unruly"] == 0
 
 
+def test_a_profile_shows_where_its_time_goes(classes):
+    result = fight(classes / "club" / "Ponderer.class", rules=Rules(inactivity_time=30), profile=True)
+    busiest, *others = result.profiles["club.Ponderer"]
+    assert (busiest.function, busiest.file) == ("Ponderer.ponder", "Ponderer.java")
+    caller = next(each for each in others if each.function == "Ponderer.plan")
+    assert caller.total >= busiest.total > 10 * caller.own
+
+
 def test_errors_show_the_authors_lines_once(classes, tmp_path):
     in_handler, in_run = fight(unruly(classes, tmp_path, "fail")).errors["Unruly"]
     assert (

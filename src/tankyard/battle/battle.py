@@ -60,7 +60,7 @@ class Battle:
     `shuffle=False` keeps listed order wherever the rules shuffle. `record` names a file for the replay,
     and with `drawings` it also holds what robots draw, which is slower and much larger.
     With `clean_data`, robots start with no saved data, and what they save is thrown away.
-    Robots in processes of their own are timed, and with `times` all are. `profile` times Python robots by function.
+    Robots in processes of their own are timed, and with `times` all are. `profile` times them by function.
     """
 
     def __init__(

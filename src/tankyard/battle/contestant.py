@@ -36,7 +36,7 @@ _MAX_ERRORS = 50
 _MB = 2**20
 _SAMPLED_EVERY = 31  # a prime, and so in step with no gun or sweep of the radar
 Timing = Literal["none", "in own process", "all", "profile"]
-"""Which robots' turns are timed. With `profile`, all are, and Python robots by function too."""
+"""Which robots' turns are timed. With `profile`, all are, and by function too."""
 
 
 @dataclasses.dataclass(frozen=True)

@@ -43,6 +43,7 @@ class FunctionTime:
     file: str
     line: int
     calls: int = 0
+    """It and `line` are 0 for a Java method."""
     own: float = 0.0
     """Seconds in the function itself, and in the built-in functions that it calls."""
     total: float = 0.0
@@ -93,7 +94,7 @@ def profile_table(functions: list[FunctionTime]) -> str:
         [
             *(f"{each.own / everything:.1%}", f"{each.total / everything:.1%}"),
             *((f"{each.calls:,}", f"{1e6 * each.total / each.calls:,.1f}") if each.calls else ("", "")),
-            *(each.function, f"{os.path.basename(each.file)}, line {each.line}" * bool(each.file)),  # noqa: PTH119
+            *(each.function, os.path.basename(each.file) + f", line {each.line}" * bool(each.line)),  # noqa: PTH119
         ]
         for each in functions[:_FUNCTIONS_SHOWN]
         if each.total >= everything / 1000

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _HEAD_LINES, _TAIL_LINES, _LINE_LENGTH = 10, 10, 200
 _MOST_TIMES_UNASKED = 4  # robots
-_NO_PROFILE = "only a Python robot that finishes a round has one. See --times."
+_NO_PROFILE = "only a robot that finishes a round has one. See --times."
 
 
 def battle(

@@ -23,7 +23,7 @@ CleanData = Annotated[
     bool, Option("--clean-data", help="Start robots with no saved data. What they have saved is left as it is.")
 ]
 Times = Annotated[bool, Option("--times", help="Show each robot's mean and worst time for a turn.")]
-Profile = Annotated[bool, Option("--profile", help="Show where each Python robot's time goes, by function.")]
+Profile = Annotated[bool, Option("--profile", help="Show where each robot's time goes, by function.")]
 Size = Annotated[str | None, Option(metavar="WxH", help="The field, 400 to 5000 a side.  [default: 800x600]")]
 RobotFolders = Annotated[
     list[Path] | None, Option("--robots", metavar="DIR", help="A folder in which to look up robots' names.")

@@ -4,7 +4,7 @@ import functools
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from types import CodeType, FrameType
 
@@ -21,6 +21,13 @@ class _Account:
     own: int = 0
     total: int = 0
     depth: int = 0  # so that recursion counts once in the total
+
+
+def send_profile(link: Link, rows: Iterable[tuple[str, str, int, int, int, int]], ours: int) -> None:
+    """The rows are as in `outbox.Profile`, and `ours` is the nanoseconds in tankyard's own code."""
+    longest = sorted(rows, key=lambda row: -row[-1])[: limits.PROFILED_FUNCTIONS - 1]
+    functions = [(name[-200:], file[-1000:], *numbers) for name, file, *numbers in longest]
+    link.send("profile", functions=[*functions, ("", "", 0, 0, ours, ours)])
 
 
 def profiling_turns(end_turn: Callable[[], object], link: Link) -> Callable[[], None]:
@@ -51,12 +58,11 @@ def profiling_turns(end_turn: Callable[[], object], link: Link) -> Callable[[], 
         resumed = clock()
 
     def send() -> None:
-        longest = sorted(accounts.items(), key=lambda pair: -pair[1].total)[: limits.PROFILED_FUNCTIONS - 1]
-        functions = [
-            (code.co_qualname[-200:], code.co_filename[-1000:], code.co_firstlineno, each.calls, each.own, each.total)
-            for code, each in longest
+        rows = [
+            (code.co_qualname, code.co_filename, code.co_firstlineno, each.calls, each.own, each.total)
+            for code, each in accounts.items()
         ]
-        link.send("profile", functions=[*functions, ("", "", 0, 0, ours.own, ours.own)])
+        send_profile(link, rows, ours.own)
         accounts.clear()
         ours.own = 0
 

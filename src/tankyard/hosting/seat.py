@@ -37,7 +37,6 @@ class BaseLoader:
 
     channel: Channel | None = None
     """In a process of its own: for a runtime that takes turns with the engine by itself."""
-    can_be_profiled = True
 
     def __init__(self, setup: Setup, shared_random: random.Random) -> None:
         self.setup, self.shared_random = setup, shared_random
@@ -47,6 +46,12 @@ class BaseLoader:
 
     def load(self) -> RobotMaker:
         raise NotImplementedError
+
+    def profiling(self, end_turn: Callable[[], object], link: Link) -> Callable[[], None]:
+        """What ends its turns in place of `end_turn`, and sends each round's profile."""
+        from tankyard.hosting.profiling import profiling_turns
+
+        return profiling_turns(end_turn, link)
 
     def share_process(
         self, before_each_turn: Callable[[Callable[[], object]], None], cannot: Callable[[], None]
@@ -74,10 +79,8 @@ class RobotSeat:
         self.loader.channel = channel
         if setup.is_timed and not channel:
             self.link.end_turn = timing_turns(self.link.end_turn, self.link.box)
-        if setup.is_profiled and self.loader.can_be_profiled:
-            from tankyard.hosting.profiling import profiling_turns
-
-            self.link.end_turn = profiling_turns(self.link.end_turn, self.link)
+        if setup.is_profiled:
+            self.link.end_turn = self.loader.profiling(self.link.end_turn, self.link)
 
     def play(self, load: Callable[[], RobotMaker]) -> None:
         current_console.set(self.link)

@@ -11,7 +11,8 @@ Bridge = JClass("tankyard.Bridge")
 HiddenAccess = JClass("net.sf.robocode.security.HiddenAccess")
 Bridge.connectHelpers()
 
-_PLUMBING = ("tankyard.", "org.jpype.", "java.", "jdk.", "sun.", "com.sun.", "net.sf.robocode.", "robocode.")
+JDK_PACKAGES = "java.", "jdk.", "sun.", "com.sun."
+PLUMBING_PACKAGES = *JDK_PACKAGES, "tankyard.", "org.jpype.", "net.sf.robocode.", "robocode."
 _MAX_FRAMES, _MAX_CAUSES = 10, 3
 _ADVICE = {
     "java.lang.OutOfMemoryError": "That would pass the robot's memory limit. Keep less, or raise --memory-limit.",
@@ -53,7 +54,7 @@ def as_python_error(thrown: Any) -> Exception:
 def _authors_frames(thrown: Any) -> list[str]:
     places = (str(frame.toString()).rpartition("/")[2] for frame in thrown.getStackTrace())
     of_this_call = itertools.takewhile(lambda place: not place.startswith("tankyard.Bridge.dispatch"), places)
-    own = (f"    at {place}" for place in of_this_call if not place.startswith(_PLUMBING))
+    own = (f"    at {place}" for place in of_this_call if not place.startswith(PLUMBING_PACKAGES))
     return list(itertools.islice(own, _MAX_FRAMES))
 
 

@@ -4,7 +4,7 @@ import gc
 import sys
 import time
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path, PurePosixPath
 from shutil import copyfileobj
 from tempfile import NamedTemporaryFile, gettempdir
@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Any
 from tankyard.hosting.runtimes.java import protocol_numbers
 from tankyard.hosting.runtimes.java.installation import BRIDGE
 from tankyard.hosting.seat import BaseLoader
-from tankyard.protocol import turn_clock
+from tankyard.protocol import mailbox, turn_clock
 from tankyard.robot.basic import Robot
+from tankyard.robot.runtime.link import Link
 
 if TYPE_CHECKING:
     from tankyard.hosting.runtimes.java.stand_in import LoadedClass
@@ -46,7 +47,6 @@ _JVM_OPTIONS = (
 class Loader(BaseLoader):
     """One for each battle. The JVM is the process's, and the first starts it."""
 
-    can_be_profiled = False
     _java: "LoadedClass | None" = None
 
     def load(self) -> type[Robot]:
@@ -60,6 +60,16 @@ class Loader(BaseLoader):
         assert self.channel  # a Java robot always has a process of its own
         self._java = LoadedClass(self.setup, self.channel)
         return stand_in_for(self._java, program.options)
+
+    def profiling(self, end_turn: Callable[[], object], link: Link) -> Callable[[], None]:
+        def end_profiled_turn() -> None:
+            if self._java and link.box.call == mailbox.END_ROUND and not link.box.resigned:
+                from tankyard.hosting.runtimes.java.samples import send_samples
+
+                send_samples(link, self._java.take_samples())
+            end_turn()
+
+        return end_profiled_turn
 
     def release(self) -> bool:
         if self._java is None:

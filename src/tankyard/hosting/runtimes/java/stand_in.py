@@ -115,6 +115,8 @@ class LoadedClass:
         link, roster = robot._robot_context.link, robot._robot_context.battle.roster
         mailbox = _shared_with_java(link.memory, link.layout.outbox_at)
         self._bridge.printTo(mailbox, link.layout.console_at)
+        if setup.is_profiled:
+            self._bridge.startSampling(mailbox)
         names = JArray(JString)([peer.translator.names[name] for name in roster.names])
         tank = peer.translator.tank = JClass("tankyard.Tank")(
             *(mailbox, link.layout.events_at, link.layout.shot_count),
@@ -161,6 +163,9 @@ class LoadedClass:
     def _check(self, thrown: Any) -> None:
         if thrown is not None:
             raise self._peer.blame(thrown)
+
+    def take_samples(self) -> str:
+        return jvm.python_text(self._bridge.takeSamples())
 
     def release(self) -> bool:
         """Let go of the robot, and return whether nothing of it is left in the JVM."""

@@ -33,6 +33,7 @@ public final class Bridge extends ContainerBase implements IThreadManagerBase, I
     private Class<?> robotClass;
     private IBasicRobot robot;
     private Peer peer;
+    private Sampler sampler;
 
     /** This jar is also the JVM's agent, which is what may redefine a class. */
     public static void premain(String options, Instrumentation given) { instrumentation = given; }
@@ -90,6 +91,13 @@ public final class Bridge extends ContainerBase implements IThreadManagerBase, I
 
     /** The console's text ends where this buffer does. */
     public void printTo(ByteBuffer mailbox, int textAt) { console.writeTo(mailbox, textAt); }
+
+    public void startSampling(ByteBuffer mailbox) {
+        sampler = new Sampler(mailbox);
+        sampler.start();
+    }
+
+    public String takeSamples() { return sampler == null ? "" : sampler.take(); }
 
     public Throwable make(Peer given) {
         peer = given;

@@ -16,7 +16,7 @@ final class TurnClock {
     }
 
     /** The public way first sets up all of the JVM's other beans, which takes as long as many rounds do. */
-    private static ThreadMXBean threads() {
+    static ThreadMXBean threads() {
         try {
             Class<?> helper = Class.forName("sun.management.ManagementFactoryHelper");
             return (ThreadMXBean) helper.getMethod("getThreadMXBean").invoke(null);
