@@ -1,6 +1,7 @@
 """The entry point: it gathers the commands, and turns bad input into one message, and a signal into a quiet end."""
 
 import errno
+import gc
 import sys
 from collections.abc import Callable
 
@@ -26,6 +27,7 @@ _WORDS_FOR_BATTLE = "run", "play", "fight", "start", "watch"
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # at Python's own, a tenth of a short command is spent searching what it has imported
     signals.run_until_stopped(_run)  # before the slow imports
 
 

@@ -35,7 +35,8 @@ _PATIENCE_SECONDS = 5.0
 def python_command(module: str) -> list[str]:
     """Runs a module's `main` on this very copy of tankyard, without the working folder on the import path."""
     find_this_copy = "sys.path.insert(0, sys.argv.pop()); import tankyard; sys.path.append(sys.path.pop(0))"
-    start = f"import sys; {find_this_copy}; from {module} import main; main()"
+    load = f"gc.disable(); {find_this_copy}; from {module} import main; gc.freeze(); gc.enable()"  # all of it lasts
+    start = f"import gc, sys; {load}; main()"
     return [sys.executable, "-P", "-c", start, str(Path(tankyard.__file__).parents[1])]
 
 
