@@ -85,7 +85,7 @@ def pack(robot: Member, leave_out: Collection[Path] = (), *, clean_data: bool = 
             options=dict(source.options),
         )
         code = version = digest(described, source.loader, contents.options)
-    elif source.maker in _bundled_classes().values():
+    elif source.maker is _bundled_class(source.label):
         contents = msgspec.structs.replace(contents, bundled=source.label)
         code, version = source.label, _bundled_version()
     else:
@@ -113,10 +113,12 @@ def _code_of(source: RobotSource, leave_out: Collection[Path]) -> tuple[Files, F
     return files, files
 
 
-@functools.cache
-def _bundled_classes() -> dict[str, Any]:
-    sources = (member.source for name in samples.BUNDLED for member in bundled_side(name).members)
-    return {source.label: source.maker for source in sources}
+def _bundled_class(class_name: str | None) -> Any:
+    """None if there is none. The others are not loaded, as one of them needs NumPy."""
+    for name, members in samples.BUNDLED.items():
+        if class_name in (names := [member.partition(":")[2] for member in members]):
+            return bundled_side(name).members[names.index(class_name)].source.maker
+    return None
 
 
 @functools.cache
@@ -181,6 +183,6 @@ class Unpacked:
                 return RobotSource(pickle.loads(contents.pickled))
             except Exception as error:
                 raise RobotLoadError(f"A worker cannot load this class ({error!r}). Enter it as a file.") from None
-        if contents.bundled not in _bundled_classes():
+        if not (bundled := _bundled_class(contents.bundled)):
             raise RobotLoadError(f"This version of tankyard has no bundled robot {contents.bundled}.")
-        return RobotSource(_bundled_classes()[contents.bundled])
+        return RobotSource(bundled)

@@ -139,7 +139,8 @@ class Playing:
                     battle = _battle(job, sides, job.terms.rounds, job.seed)
                     return self._outcome(battle.run_once(killed_before, hosts=hosts), battle, job)
                 unfit = try_loading(sides[0], hosting, hosts)
-                if not unfit and hosting.time_limit:
+                is_ours = all(self._unpacked(each).contents.bundled for each in job.sides[0].members)
+                if not unfit and hosting.time_limit and not is_ours:
                     unfit = try_playing(sides[0], play_trial)
             except RobotLoadError as error:
                 unfit = _unfit(error, job, sides)
