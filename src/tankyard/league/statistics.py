@@ -1,5 +1,6 @@
 """The arithmetic of standings and comparisons. It knows no robots, processes or files."""
 
+import functools
 import heapq
 import math
 from collections.abc import Sequence
@@ -73,6 +74,11 @@ def _unseen_swing(battles: ArrayLike, rounds: int) -> Floats:
     return np.asarray(100 / np.clip(np.square(battles) / 4, 1, rounds))
 
 
+@functools.cache
+def _gauss_points() -> tuple[Floats, Floats]:
+    return np.polynomial.legendre.leggauss(24)
+
+
 def student_factor(freedom: ArrayLike) -> Floats:
     """How many standard errors a 95% interval takes, by Student's t with 1 or more degrees of freedom.
 
@@ -81,7 +87,7 @@ def student_factor(freedom: ArrayLike) -> Floats:
     freedom = np.asarray(freedom, dtype=float)
     lgamma = np.vectorize(math.lgamma, otypes=[float])
     area = (1 - ALPHA) / 2 * math.sqrt(math.pi) * np.exp(lgamma(freedom / 2) - lgamma((freedom + 1) / 2))
-    points, weights = np.polynomial.legendre.leggauss(24)
+    points, weights = _gauss_points()
     end = np.zeros_like(freedom)
     for _ in range(10):  # Newton's method
         density = np.cosh(np.multiply.outer((points + 1) / 2, end)) ** -freedom
