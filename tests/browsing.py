@@ -20,7 +20,7 @@ expect.set_options(timeout=60_000)
 @pytest.fixture(scope="module")
 def chromium():
     """One window for a module's tests, since opening one costs more than most of them."""
-    if not (path := shutil.which("chromium")):
+    if not (path := shutil.which("chromium-headless-shell") or shutil.which("chromium")):  # the first starts sooner
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Chromium is not installed")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=QUIET)

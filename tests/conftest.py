@@ -1,3 +1,5 @@
+import compileall
+import gc
 import os
 import shutil
 import signal
@@ -9,9 +11,11 @@ import textwrap
 import pytest
 from hypothesis import settings
 
+import tankyard
 from tankyard import Battle, RobotLoadError
 from tankyard.hosting.confinement.isolations import confinement_problem
 from tankyard.hosting.runtimes.java.installation import find_runtime, robot_folders
+from tankyard.system import system
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -60,11 +64,33 @@ def pytest_configure(config):
     os.environ["XDG_DATA_HOME"] = os.path.join(home, "data")  # noqa: PTH118
     os.environ["XDG_CONFIG_HOME"] = os.path.join(home, "config")  # noqa: PTH118
     os.environ["WIN_PD_OVERRIDE_LOCAL_APPDATA"] = home  # on Windows the compiled engine goes there too
+    os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"  # spare threads spin, and no core is spare
+    if not hasattr(config, "workerinput"):
+        # As pip does. Where PYTHONDONTWRITEBYTECODE is set, each of a thousand processes would compile the package.
+        compileall.compile_dir(tankyard.__path__[0], quiet=2)
 
 
-def pytest_sessionstart():
-    """Compile the engine now, so that no test depends on being the first."""
-    Battle(["Duck", "Duck"], rounds=1).run()
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, as many tests wait for a time limit or a page."""
+    return len(system.usable_cores()) + 1
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtestloop(session):
+    """Compile the engine while the workers collect, so that no test depends on being the first."""
+    if not hasattr(session.config, "workerinput"):
+        Battle(["Duck", "Duck"], rounds=1).run()
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection would go through PyTorch and all the tests
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call():
+    """Robots' processes are forked from one that has the same environment, which this would change for every test."""
+    del os.environ["PYTEST_CURRENT_TEST"]
 
 
 @pytest.fixture

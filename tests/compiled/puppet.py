@@ -1,5 +1,7 @@
 """Gives the orders that its parameters list, in `tick` and in every handler, and writes down all that it sees."""
 
+import json
+
 import numpy as np
 
 from tankyard import AdvancedRobot, Bullet, CompiledRobot, HitWallEvent, ScannedRobotEvent, StatusEvent
@@ -12,7 +14,7 @@ class Script:
     """Both kinds of robot have these methods."""
 
     def prepare(self):
-        self.script = np.array(self.params["script"], float).reshape(-1, 2)
+        self.script = np.array(json.loads(self.params["script"]), float).reshape(-1, 2)
         self.notes, self.count, self.step, self.shot = np.zeros(200_000), 0, 0, None
 
     def note(self, values):
@@ -133,7 +135,7 @@ class Compiled(Script, CompiledRobot):
         self.prepare()
 
     def start(self):
-        for event_class, priority in self.params["priorities"]:
+        for event_class, priority in json.loads(self.params["priorities"]):
             self.set_event_priority(EVENTS[event_class], priority)
 
 

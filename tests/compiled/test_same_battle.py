@@ -1,5 +1,6 @@
 """Compiled or not, a robot plays the same battle."""
 
+import json
 import math
 import shutil
 import tempfile
@@ -26,7 +27,8 @@ VALUES = st.floats(-400, 400) | st.sampled_from([0.0, 300.0, math.inf, math.nan]
     seed=st.integers(0, 1000),
 )
 def test_any_orders_bring_the_same_readings_and_events(script, priorities, rivals, seed):
-    params = {"script": [*script, (9, 1.0), (4, 15.0)], "priorities": priorities}
+    # As text, since parameters of another kind, such as an empty list, would have the robot compiled again.
+    params = {"script": json.dumps([*script, (9, 1.0), (4, 15.0)]), "priorities": json.dumps(priorities)}
 
     def play(robot_class):
         with tempfile.TemporaryDirectory() as data:

@@ -1,8 +1,10 @@
 import math
 import os
+import shutil
 import subprocess
 import sys
 
+import platformdirs
 import pytest
 from llvmlite import binding as llvm
 
@@ -34,6 +36,9 @@ def test_importing_tankyard_loads_no_numpy_and_no_numba():
 @pytest.mark.skipif(sys.platform != "linux", reason="it moves the cache by XDG_CACHE_HOME")
 def test_the_first_run_says_that_it_compiles_and_a_damaged_cache_is_rebuilt(tmp_path):
     battle = "import sys, tankyard; print(tankyard.Battle(['Spinner', 'Duck'], seed=1).run(), 'numba' in sys.modules)"
+    # The large kernels were compiled in just this way for the other tests.
+    compiled = platformdirs.user_cache_path("tankyard") / "compiled"
+    shutil.copytree(compiled, tmp_path / "tankyard/compiled", ignore=shutil.ignore_patterns("call_roused*", ".*"))
     cold = python(battle, XDG_CACHE_HOME=str(tmp_path))
     assert "Compiling" in cold.stderr
     warm = python(battle, XDG_CACHE_HOME=str(tmp_path))

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from tankyard import Battle, RobotLoadError, Rules, Team
 from tankyard.engine.frames import read_frames
 from tankyard.engine.state import tanks
+from tankyard.hosting.timekeeping import Allowances
 from tankyard.protocol.outbox import read_outbox
 from tankyard.replay.spectator import Spectator
 
@@ -72,12 +73,20 @@ def test_a_robot_that_naps_on_every_tick_is_removed(subject):
     assert "slept or waited for too long" in result.errors["Subject"][0] and result.forfeits["Subject"] == 1
 
 
-def test_a_robot_that_loops_as_it_loads_is_refused(write):
+def test_the_time_to_load_and_to_end_a_round_grows_with_the_limit():
+    """The next two tests cut it short, as their robots would burn all of it."""
+    given = [(each.loading, each.round_start_or_end) for each in map(Allowances, [0.005, 0.03, 1])]
+    assert given == [(7.5, 3), (7.5, 3), (250, 100)]
+
+
+def test_a_robot_that_loops_as_it_loads_is_refused(write, monkeypatch):
+    monkeypatch.setattr(Allowances, "loading", 0.5)
     with pytest.raises(RobotLoadError, match="took too long to load"):
         Battle([write("a.py", "while True: pass"), "Duck"]).run()
 
 
-def test_a_loop_after_the_round_costs_no_points(subject):
+def test_a_loop_after_the_round_costs_no_points(subject, monkeypatch):
+    monkeypatch.setattr(Allowances, "round_start_or_end", 0.5)
     robot = subject("while True: self.fire(3)", more="def on_win(self, event):\n    while True: pass")
     result = Battle([robot, "Duck"], rounds=2, time_limit=0.005, starts=[(400, 100, 0), (400, 300, 0)]).run()
     assert result.scores[0].total == pytest.approx(360) and result.forfeits["Subject"] == 0
