@@ -35,6 +35,13 @@ def read_file(path: Path) -> bytes | None:
     return None
 
 
+def file(name: str) -> Path | None:
+    """For `read_file`, if it is there."""
+    with suppress(*_UNUSABLE):
+        return _path(name).resolve(strict=True)
+    return None
+
+
 def folder(name: str) -> Path | None:
     """It is made if need be, and counts as used."""
     with suppress(*_UNUSABLE):

@@ -57,9 +57,14 @@ def host() -> tuple[str, str, str]:
     return llvm.get_process_triple(), llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
 
 
+def cache_name_of(function: Callable[..., object], *facts: object) -> str:
+    """For the object file that is made of it, or by it."""
+    return cache_name(function, (llvmlite.__version__, host(), *facts)) + ".o"
+
+
 @functools.cache
 def object_file(function: Callable[[int], int]) -> bytes:
-    name = cache_name(function, (llvmlite.__version__, host())) + ".o"
+    name = cache_name_of(function)
     if (code := cache.read(name)) is None:
         _announce_compiling()
         code = compiler().object_code(function, target_machine(*host()))

@@ -6,11 +6,12 @@ import struct
 import sys
 from collections.abc import Iterator
 
+from tankyard.compiling import elf
 from tankyard.errors import TankyardError
 
 # None is whatever Python is linked with.
 _LIBRARIES = {"win32": ("kernel32", "ucrtbase", "ntdll"), "linux": (None, "libm.so.6")}.get(sys.platform, (None,))
-_SYMBOL_TABLE = 2  # the kind of an ELF section, and of a Mach-O command
+_SYMBOL_TABLE = 2  # the kind of a Mach-O command
 
 
 @functools.cache
@@ -26,17 +27,9 @@ def address_of(name: str) -> int:
 
 def needed_by(code: bytes) -> set[str]:
     """Their C names. The object file is 64-bit: Mach-O on macOS, and ELF elsewhere, on Windows too."""
-    starts = _undefined_in_elf(code) if code.startswith(b"\x7fELF") else _undefined_in_mach_o(code)
-    return {code[start : code.index(0, start)].decode() for start in starts}
-
-
-def _undefined_in_elf(code: bytes) -> Iterator[int]:
-    table, count = struct.unpack_from("=Q12xH", code, 40)
-    sections = list(struct.iter_unpack("=4xI16xQQI20x", code[table : table + 64 * count]))
-    _, start, size, names = next(section for section in sections if section[0] == _SYMBOL_TABLE)
-    for name, section in struct.iter_unpack("=I2xH16x", code[start : start + size]):
-        if name and not section:
-            yield sections[names][1] + name
+    if code.startswith(b"\x7fELF"):
+        return {symbol.name for symbol in elf.symbols_in(code) if symbol.name and not symbol.section}
+    return {code[start : code.index(0, start)].decode() for start in _undefined_in_mach_o(code)}
 
 
 def _undefined_in_mach_o(code: bytes) -> Iterator[int]:

@@ -10,6 +10,7 @@ from tankyard.errors import RobotLoadError
 from tankyard.protocol.mailbox import Layout, Memory
 from tankyard.protocol.setup import Setup, setup_from
 from tankyard.protocol.turn_clock import timing_turns
+from tankyard.robot.basic import Robot
 from tankyard.robot.compiled import COMPILING_MEGABYTES, CompiledRobot, MachineCode
 from tankyard.robot.runner import RobotMaker, RobotRunner
 from tankyard.robot.runtime.contexts import RobotContext
@@ -53,6 +54,9 @@ class BaseLoader:
 
         return profiling_turns(end_turn, link)
 
+    def speed_up(self, robot_class: type[Robot]) -> None:
+        """Once a plain robot's class has been looked over."""
+
     def share_process(
         self, before_each_turn: Callable[[Callable[[], object]], None], cannot: Callable[[], None]
     ) -> None:
@@ -84,7 +88,7 @@ class RobotSeat:
 
     def play(self, load: Callable[[], RobotMaker]) -> None:
         current_console.set(self.link)
-        RobotRunner(self.link, self.setup, self._shared_random, self._compile).play(load)
+        RobotRunner(self.link, self.setup, self._shared_random, self._compile, self.loader.speed_up).play(load)
 
     def _compile(self, sample: CompiledRobot, context: RobotContext) -> MachineCode | None:
         if self.setup.is_profiled:

@@ -1,4 +1,4 @@
-"""A compiled robot's end of a batch: one call takes its turn in every listed seat, and in step after step."""
+"""A robot's end of a batch, compiled. For a compiled robot, one call takes its turns in step after step."""
 
 from ctypes import Structure
 

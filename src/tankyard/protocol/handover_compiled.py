@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from ctypes import Structure, addressof
+from ctypes import Structure, addressof, c_char
 
 from tankyard.compiling.jit import array_of, call_at, kernel, memory_barrier
 from tankyard.layout import record
@@ -93,7 +93,7 @@ def end_turn(waiter: Waiter) -> None:
 
 @record
 class RobotsEnd(Structure):
-    """For a compiled robot."""
+    """For a kernel that takes turns with the engine."""
 
     room_first: int  # a `Room`
     room_second: int
@@ -136,7 +136,7 @@ def has_next_turn(end: RobotsEnd) -> bool:
     if not end.is_waiting:
         if box.is_timed:
             _end_timed_turn(room, box)
-        end.is_waiting, spins = True, flags.spins
+        end.is_waiting, spins = True, flags.sleepers_spins if box.wake_when else flags.spins
         memory_barrier()
         flags.robots_turn = False
         memory_barrier()
@@ -168,18 +168,14 @@ def serve_turns(address: int) -> int:
     return -1
 
 
-def serving_end(
-    channel: Channel, end: RobotsEnd, serve: Callable[[], int], end_turn: Callable[[], object]
-) -> Callable[[], int]:
-    """In place of `end_turn`, from a kernel. Python looks in now and then, for signals and a vanished engine."""
-    end.sleep_handle, end.wake_handle = channel.sleep_handle, channel.wake_handle
+def robots_end_of(channel: Channel, turn: int = 0, state: int = 0) -> RobotsEnd:
+    mailbox = addressof(c_char.from_buffer(channel.memory))
+    return RobotsEnd(0, 0, mailbox, turn, state, channel.sleep_handle, channel.wake_handle)
 
-    def end_turn_and_serve() -> int:
-        while (answer := serve()) < 0:
-            try:
-                channel.sleep(0)
-            except (EOFError, OSError):
-                end_turn()  # it knows what to do then
-        return answer
 
-    return end_turn_and_serve
+def look_for_engine(channel: Channel, end_turn: Callable[[], object]) -> None:
+    """When a kernel has waited in vain, which also lets Python see signals."""
+    try:
+        channel.sleep(0)
+    except (EOFError, OSError):
+        end_turn()  # it knows what to do then

@@ -5,11 +5,12 @@ import re
 import sysconfig
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, GetSetDescriptorType, MethodDescriptorType, ModuleType
 from typing import Any
 
 _PACKAGE = Path(__file__).parents[1]
 _LIBRARIES = sysconfig.get_path("stdlib"), sysconfig.get_path("purelib")
+_MACHINE_CODE = GetSetDescriptorType, MethodDescriptorType
 _FINDS_BY_NAME = {"getattr", "getmembers", "dir", "vars", "__dict__", "methodcaller", "attrgetter", "eval", "exec"}
 
 
@@ -35,7 +36,12 @@ def source_of(file: str | Path) -> str:
 
 def authors_members(robot_class: type) -> dict[str, Any]:
     classes = [cls for cls in robot_class.__mro__[:-1] if not cls.__module__.startswith("tankyard.robot.")]
-    return {name: value for cls in reversed(classes) for name, value in vars(cls).items()}
+    return {name: value for cls in reversed(classes) for name, value in written_members(cls).items()}
+
+
+def written_members(cls: type) -> dict[str, Any]:
+    """Without the machine code that may have been put in the class, in place of members that it inherits."""
+    return {name: value for name, value in vars(cls).items() if type(value) not in _MACHINE_CODE}
 
 
 def code_in(values: Iterable[Any]) -> Iterator[CodeType]:

@@ -29,8 +29,15 @@ _Handlers = dict[str, Callable[[Any], object]]
 
 
 class RobotRunner:
-    def __init__(self, link: Link, setup: Setup, shared_random: Random, compiler: Compiler) -> None:
-        self._link, self._compiler = link, compiler
+    def __init__(
+        self,
+        link: Link,
+        setup: Setup,
+        shared_random: Random,
+        compiler: Compiler,
+        speed_up: Callable[[type[Robot]], None],
+    ) -> None:
+        self._link, self._compiler, self._speed_up = link, compiler, speed_up
         self._machine_code: MachineCode | None = None
         self._lasting_robot: tuple[CompiledRobot, _Handlers] | None = None
         self._context = RobotContext(link, BattleContext(setup, plain_data.decode(setup.params), shared_random))
@@ -68,6 +75,8 @@ class RobotRunner:
             self._context.battle.params = watched(self._context.battle.params, robot_class)
             self._swapped = swapped_handlers(robot_class)
             self._link.send("loaded", **describe(robot_class))
+            if not issubclass(robot_class, CompiledRobot):
+                self._speed_up(robot_class)
         except (Exception, SystemExit) as error:
             text = str(error) if isinstance(error, RobotLoadError) else describe_error(error)
             self._link.send("failed", text=text[-limits.ERROR_LENGTH :])

@@ -6,7 +6,7 @@ import sys
 from types import FrameType, FunctionType
 from typing import Any
 
-from tankyard.robot.authors_code import authors_members, code_in
+from tankyard.robot.authors_code import authors_members, code_in, written_members
 from tankyard.robot.colors import NAMED_COLORS
 from tankyard.robot.events import EVENT_CLASSES, Event, ScannedRobotEvent
 from tankyard.robot.other_games import PYTHON_ROBOCODE, TANK_ROYALE
@@ -105,7 +105,7 @@ def _asked_for(name: str) -> str | None:
 
 def how_to_call(robot: type, name: str) -> str:
     """Such as `self.fire(power)`, or `self.energy`."""
-    method = getattr(robot, name, None)
+    method = next((members[name] for members in map(written_members, robot.__mro__) if name in members), None)
     if not isinstance(method, FunctionType):
         return f"self.{name}"
     code = method.__code__

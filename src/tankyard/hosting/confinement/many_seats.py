@@ -2,14 +2,17 @@
 
 import functools
 from collections.abc import Callable, Iterator
-from ctypes import addressof, c_char
+from ctypes import addressof
 from typing import NoReturn
 
 from greenlet import getcurrent, greenlet
 
 from tankyard.hosting.runtimes.compiled.launching import bind_kernel
+from tankyard.hosting.runtimes.python import machine_calls
 from tankyard.hosting.seat import RobotSeat
 from tankyard.protocol import batch
+from tankyard.protocol.batch_compiled import NO_SEAT, SeatsEnd
+from tankyard.protocol.handover_compiled import look_for_engine, robots_end_of
 from tankyard.protocol.mailbox import CompiledTurns, Layout
 from tankyard.protocol.setup import Setup
 from tankyard.system.base import Channel
@@ -19,25 +22,31 @@ def serve_many(channel: Channel, setup: Setup, hand_over: Callable[[], object]) 
     memory, layout = memoryview(channel.memory), Layout(*setup.seat_layout)
     worklist = batch.Worklist.from_buffer(memory, batch.WORKLIST_AT)
     listed = memory[batch.SEATS_AT : batch.SEATS_AT + 8 * batch.MOST_SEATS].cast("q")
-    left: Iterator[int] = iter(())
-    compiled_turns = (CompiledTurns * batch.MOST_SEATS)()
-    first_seats = compiled_turns[0]
+    compiled_turns, end = (CompiledTurns * batch.MOST_SEATS)(), robots_end_of(channel)
+    seats_end = SeatsEnd(addressof(end), addressof(compiled_turns))
     # Seats begin from here, or each would stand on the stack of the one before it.
     beginnings = [functools.partial(getcurrent().switch, number) for number in range(batch.MOST_SEATS)]
     turns: list[Callable[[], int]] = [*beginnings]
 
+    def listed_seats() -> Iterator[int]:
+        """In Python, until there is a kernel to do it. A compiled robot brings one."""
+        nonlocal next_seat
+        while not (
+            compiled_turns[0].state and (kernel := bind_kernel("serve_seats", setup.program, addressof(seats_end)))
+        ):
+            hand_over()
+            for worklist.at_work in listed[: worklist.count]:
+                yield worklist.at_work
+        next_seat = kernel
+        yield NO_SEAT
+
+    next_seat = machine_calls.bind_kernel("serve_seats", addressof(seats_end)) or listed_seats().__next__
+
     def end_turn() -> int:
         """Switch straight to the next seat: going by way of a scheduler would take two switches."""
-        nonlocal left
-        while True:
-            for number in left:
-                worklist.at_work = number
-                return turns[number]()
-            if first_seats.state and (served := _served(channel, setup, addressof(compiled_turns), hand_over)):
-                left = served
-            else:
-                hand_over()
-                left = iter(listed[: worklist.count])
+        while (number := next_seat()) < 0:
+            look_for_engine(channel, hand_over)
+        return turns[number]()
 
     def cannot_share() -> None:
         worklist.cannot_share = True
@@ -60,16 +69,3 @@ def serve_many(channel: Channel, setup: Setup, hand_over: Callable[[], object]) 
         number: int | None = end_turn()
         while number is not None:
             number = greenlet(play).switch(number)
-
-
-def _served(channel: Channel, setup: Setup, turns: int, hand_over: Callable[[], object]) -> Iterator[int] | None:
-    """For a compiled robot: machine code takes every turn from now on, and gives only the seats that need Python."""
-    from tankyard.protocol.batch_compiled import SeatsEnd
-    from tankyard.protocol.handover_compiled import RobotsEnd, serving_end
-
-    end = RobotsEnd(mailbox=addressof(c_char.from_buffer(channel.memory)))
-    seats = SeatsEnd(addressof(end), turns)
-    if not (serve := bind_kernel("serve_seats", setup.program, addressof(seats))):
-        return None
-    vars(serve)["records"] = end, seats  # it has only their addresses
-    return iter(serving_end(channel, end, serve, hand_over), None)

@@ -23,19 +23,15 @@ NO_HANDLER = -1000  # the running priority outside any handler
 STATUS_PRIORITY = StatusEvent.default_priority
 
 _EVENT_SIZE = sizeof(kinds.Event)
-_unpack_scan = unpacker(kinds.Event, "kind other bearing distance heading velocity energy x y".split())
+SCAN_FIELDS = "kind other bearing distance heading velocity energy x y".split()
+unpack_scan = unpacker(kinds.Event, SCAN_FIELDS)
+QUICK_METHODS = "_take_in_turn _read_event _ask_to_sleep _has_remainder".split()
+"""Those that are also made into machine code. Each changes nothing until it is sure not to need Python."""
 _unpack_status = unpacker(mailbox.Mailbox, events.RobotStatus.__match_args__[:-1])  # all but `num_rounds`
 _new = object.__new__
 _DEFAULT_PRIORITIES = {kind: kind.default_priority for kind in EVENT_CLASSES.values()}
 _CLASS_OF_KIND = {kind: event_class for kind, (event_class, _) in decoding.KINDS.items()}
 _KIND_OF_CLASS = {event_class: kind for kind, event_class in _CLASS_OF_KIND.items()}
-_REMAINDERS = {
-    mailbox.MOVE_DONE: "distance_remaining",
-    mailbox.TURN_DONE: "turn_remaining_radians",
-    mailbox.GUN_TURN_DONE: "gun_turn_remaining_radians",
-    mailbox.RADAR_TURN_DONE: "radar_turn_remaining_radians",
-    mailbox.NEVER: "alive",
-}
 
 
 def _packed(priorities: dict[type[Event], int]) -> int:
@@ -60,7 +56,7 @@ class EventLoop:
 
     # Without slots, an object with this many attributes gets a dict of its own, which slows every turn.
     __slots__ = (
-        "_events_at",
+        "_events",
         "_memory",
         "awaited",
         "box",
@@ -83,6 +79,7 @@ class EventLoop:
         "restless",
         "roster",
         "running",
+        "scan_priority",
         "sentries",
         "show",
         "status_leads",
@@ -96,7 +93,7 @@ class EventLoop:
         self.link = link
         self.box = link.box
         self.end_turn = link.end_turn
-        self._memory, self._events_at = link.memory, link.layout.events_at
+        self._memory, self._events = link.memory, link.events
         self.show = show
         self.time = 0
         self.set_roster(Roster())
@@ -104,7 +101,7 @@ class EventLoop:
         self.handlers: dict[type[Event], Callable[[Any], object]] = {}
         self.handled_kinds = 0
         self.priorities = _DEFAULT_PRIORITIES  # replaced, and never changed
-        self.box.priorities = _PACKED_DEFAULTS
+        self.box.priorities, self.scan_priority = _PACKED_DEFAULTS, ScannedRobotEvent.default_priority
         self.status_leads = True  # no other class of event has its priority, and that has not been lowered
         self.queue: list[Event] = []
         self.running = NO_HANDLER
@@ -131,7 +128,7 @@ class EventLoop:
 
     def set_priority(self, event_class: type[Event], priority: int) -> None:
         self.priorities = priorities = self.priorities | {event_class: priority}
-        self.box.priorities = _packed(priorities)
+        self.box.priorities, self.scan_priority = _packed(priorities), priorities[ScannedRobotEvent]
         self.status_leads = [each for each in priorities if priorities[each] == STATUS_PRIORITY] == [StatusEvent]
         self.review()
 
@@ -144,34 +141,49 @@ class EventLoop:
         """End the turn, wait for the next tick, and handle its events."""
         if self.guarded:
             self._before_ending_turn()
-        box, end_turn = self.box, self.end_turn
+        end_turn = self.end_turn
         end_turn()
-        if box.call or self.restless or self.queue or self.running >= STATUS_PRIORITY:
-            self._take_in_everything()
-        elif count := box.event_count:  # a status event would be handled by nobody and hold up nothing, so none is made
-            self.time = box.time
-            if count > 1:
-                self._queue_engine_events(count)
-                if not box.in_order:
-                    self.queue.sort(key=_in_order)
-            elif (event := self._read_event(self._events_at)) is not None:
-                if event.priority > self.running:
-                    self._handle(event, self.handlers.get(type(event)))
-                else:
-                    self.queue.append(event)
+        if (event := self._take_in_turn()) is not None:
+            self._handle(event, self.handlers.get(type(event)))
         if self.queue:
             self.run_handlers()
 
+    def _take_in_turn(self) -> Event | None:
+        """The tick's only event, if it can go straight to its handler. Otherwise they are queued."""
+        box = self.box
+        if box.call or self.restless or self.queue or self.running >= STATUS_PRIORITY:
+            self._take_in_everything()
+        elif count := box.event_count:  # a status event would be handled by nobody and hold up nothing, so none is made
+            if count == 1 and self.running == NO_HANDLER:
+                return self._read_event(0)
+            self.time = box.time
+            self._queue_engine_events(count)
+            if not box.in_order:
+                self.queue.sort(key=_in_order)
+        return None
+
     def execute_until(self, done: int) -> None:
         """Execute at least once and until a remainder is 0, sleeping through ticks in which nothing would happen."""
-        box, remainder = self.box, _REMAINDERS[done]
         while True:
-            if not (self.restless or self.guarded or self.queue or self.running >= STATUS_PRIORITY):
-                box.wake_when = done
-                box.wake_on = self.handled_kinds if self.running == NO_HANDLER and not self.interruptible else -1
+            self._ask_to_sleep(done)
             self.execute()
-            if not getattr(box, remainder):
+            if not self._has_remainder(done):
                 return
+
+    def _ask_to_sleep(self, done: int) -> None:
+        if not (self.restless or self.guarded or self.queue or self.running >= STATUS_PRIORITY):
+            box, is_free = self.box, self.running == NO_HANDLER and not self.interruptible
+            box.wake_on, box.wake_when = self.handled_kinds if is_free else -1, done
+
+    def _has_remainder(self, done: int) -> bool:
+        box = self.box
+        if done == mailbox.MOVE_DONE:
+            return box.distance_remaining != 0
+        if done == mailbox.TURN_DONE:
+            return box.turn_remaining_radians != 0
+        if done == mailbox.GUN_TURN_DONE:
+            return box.gun_turn_remaining_radians != 0
+        return box.radar_turn_remaining_radians != 0 if done == mailbox.RADAR_TURN_DONE else box.alive
 
     def wait_for(self, condition: Condition) -> None:
         self.awaited, self.guarded = condition, True
@@ -184,7 +196,7 @@ class EventLoop:
     def scan(self) -> None:
         """Order a scan and execute. Within a scan's handler, a new scan starts that handler again."""
         running, marks = self.running, self.interruptible
-        rescanning, was_marked = running == self.priorities[ScannedRobotEvent], running in marks
+        rescanning, was_marked = running == self.scan_priority, running in marks
         if rescanning:
             marks.add(running)
         self.box.scan_ordered = True
@@ -256,7 +268,7 @@ class EventLoop:
         self.queue.append(event)
 
     def _queue_engine_events(self, count: int) -> None:
-        offset = self._events_at
+        offset = 0
         while count:
             if (event := self._read_event(offset)) is not None:
                 self.queue.append(event)
@@ -266,22 +278,20 @@ class EventLoop:
     def _read_event(self, offset: int) -> Event | None:
         """None for one that would leave the queue at once, and that nobody could see."""
         # Nearly every event is a scan, so each is first read as one, by the quickest means.
-        scan = _new(ScannedRobotEvent)
-        (
-            kind, other, scan.bearing_radians, scan.distance, scan.heading_radians, scan.velocity, scan.energy,
-            scan.x, scan.y,
-        ) = _unpack_scan(self._memory, offset)  # fmt: skip
+        kind, other, bearing, distance, heading, velocity, energy, x, y = unpack_scan(self._events, offset)
         if kind == SCANNED_ROBOT:
-            scan.name = self.names[other]
-            scan.is_sentry_robot = self.sentries[other]
-            scan.time = self.time
-            scan.priority = self.priorities[ScannedRobotEvent]
+            scan = _new(ScannedRobotEvent)
+            scan.bearing_radians, scan.distance, scan.heading_radians = bearing, distance, heading
+            scan.velocity, scan.energy = velocity, energy
+            scan.x, scan.y = x, y
+            scan.name, scan.is_sentry_robot = self.names[other], self.sentries[other]
+            scan.time, scan.priority = self.box.time, self.scan_priority
             return scan
         is_next = not (self.queue or self.restless or self.box.call) and self.box.in_order
         if is_next and self.running == NO_HANDLER and not (self.interruptible or self.handled_kinds >> kind & 1):
             return None
-        event = decoding.KINDS[kind][1](kinds.Event.from_buffer_copy(self._memory, offset), self)
-        event.time, event.priority = self.time, self.priorities[type(event)]
+        event = decoding.KINDS[kind][1](kinds.Event.from_buffer_copy(self._events, offset), self)
+        event.time, event.priority = self.box.time, self.priorities[type(event)]
         return event
 
     def own_bullet(self, slot: int) -> Bullet:

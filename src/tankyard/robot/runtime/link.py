@@ -1,5 +1,6 @@
 """The robot's end of the mailbox, which lasts for the whole battle."""
 
+import ctypes
 import io
 import json
 import os
@@ -34,6 +35,7 @@ class Link(io.TextIOBase):
         self.box = Mailbox.from_buffer(memory)
         if self.box.version != protocol.VERSION:
             raise SystemExit("tankyard was upgraded while it ran. Run it again.")
+        self.events = (ctypes.c_char * (layout.whereabouts_at - layout.events_at)).from_buffer(memory, layout.events_at)
         self.end_turn = end_turn
         """Hands the mailbox to the engine, and returns when the engine calls again."""
         self.turns = CompiledTurns()

@@ -21,7 +21,7 @@ from tankyard.hosting.runtimes.compiled.context import CompiledContext
 from tankyard.hosting.runtimes.compiled.dialect import COMPILED_EVENTS, USES_OF_THE_QUEUE
 from tankyard.hosting.runtimes.compiled.launching import bind_kernel
 from tankyard.hosting.runtimes.compiled.twister import Twister
-from tankyard.protocol.handover_compiled import RobotsEnd, serving_end
+from tankyard.protocol.handover_compiled import look_for_engine, robots_end_of
 from tankyard.robot.bullet import Bullet
 from tankyard.robot.compiled import CompiledRobot, keep_ticking
 from tankyard.robot.events import Event
@@ -62,11 +62,10 @@ class Machine:
             each.handler: code.entry(each.handler) for each in COMPILED_EVENTS if overrides(sample, each.handler)
         }
         self._link.turns.state, self._turn_address = code.address, code.address_of("turn")
-        self._end_turn = self._link.end_turn
+        self._channel, self._serve = channel, None
         if channel:
-            self._end = RobotsEnd(mailbox=addressof(self._box), turn=self._turn_address, state=code.address)
-            if serve := bind_kernel("serve_turns", context.battle.setup.program, addressof(self._end)):
-                self._end_turn = serving_end(channel, self._end, serve, self._link.end_turn)
+            self._end = robots_end_of(channel, self._turn_address, code.address)
+            self._serve = bind_kernel("serve_turns", context.battle.setup.program, addressof(self._end))
         fields = [(cls, field) for cls, layout in program.layouts.items() for field in layout.fields]
         self._draws = Twister in program.layouts
         self._keeps_bullets = any(_has_bullet(field.shape) for cls, field in fields if not is_ours(cls.__module__))
@@ -131,6 +130,13 @@ class Machine:
         if state.result == FAILED:
             raise self._code.take_error()
         return self._share_if_needed()
+
+    def _end_turn(self) -> None:
+        if not (self._serve and self._channel):
+            self._link.end_turn()
+            return
+        while self._serve() < 0:
+            look_for_engine(self._channel, self._link.end_turn)
 
     def _call(self, entry: Callable[[], int], event: Event | None = None) -> None:
         self._move_to_heap()

@@ -50,7 +50,7 @@ class SharedLoop:
 
 
 def _posted(loop: EventLoop, place: int) -> Any:
-    return loop._read_event(loop.link.layout.events_at + place * sizeof(Event))
+    return loop._read_event(place * sizeof(Event))
 
 
 def is_idle(loop: EventLoop) -> bool:

@@ -17,7 +17,7 @@ from typing import Any, ClassVar, cast
 
 import tankyard
 from tankyard.errors import RobotLoadError
-from tankyard.hosting.runtimes.python import seeding, sharing
+from tankyard.hosting.runtimes.python import machine_calls, seeding, sharing
 from tankyard.hosting.runtimes.python.ending import end_program
 from tankyard.hosting.runtimes.python.numba_clock import NumbaWatcher
 from tankyard.hosting.seat import BaseLoader, file_being_loaded
@@ -156,6 +156,8 @@ class Loader(BaseLoader):
 
     def claim_process(self, link: Link) -> None:
         seeding.seed_process(seeding.Generators(self.shared_random, self.setup.seed))
+        if not self.setup.is_profiled:
+            machine_calls.load(self.setup.program)
         if not self.setup.seat_layout:  # a robot that compiles or is stuck does not stay in a batch
             sys.meta_path.insert(0, NumbaWatcher(link.box))
             system.sample_work(link.note_whereabouts, 0.1)  # so that one that is stuck in a loop can be told where
@@ -182,6 +184,9 @@ class Loader(BaseLoader):
         robot_class = self._modules.load()
         self._holders = [robot_class, *self._modules.loaded()]
         return robot_class
+
+    def speed_up(self, robot_class: type[Robot]) -> None:
+        machine_calls.put_in(robot_class)
 
     def release(self) -> bool:
         if self._modules:

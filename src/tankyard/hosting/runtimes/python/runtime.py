@@ -11,6 +11,7 @@ from tankyard.files import temporary_folder
 from tankyard.hosting.archives import files_in
 from tankyard.hosting.runtimes.base import Advice, Launch, ListedTeam, Runtime
 from tankyard.hosting.runtimes.compiled.launching import with_machine_code
+from tankyard.hosting.runtimes.python import machine_calls
 from tankyard.hosting.runtimes.python.files import (
     MAIN_FILE,
     check_size,
@@ -54,8 +55,9 @@ class PythonRuntime(Runtime):
             named = Path(source.options.get("main", "")).name  # a student's robot keeps the name that she gave it
             file = inside / named if named else main_file(inside) or inside / MAIN_FILE
             check_size(file)
-        launch = Launch(Program(f"{__package__}.loading", str(file), folder), memory_limit, [inside])
-        return with_machine_code(launch, inside)
+        codes = machine_calls.cached_files()
+        program = Program(f"{__package__}.loading", str(file), folder, {machine_calls.OPTION: codes})
+        return with_machine_code(Launch(program, memory_limit, [inside, *map(Path, codes.values())]), inside)
 
     def recognises(self, path: Path) -> bool:
         return bool(main_file(path)) if path.is_dir() else super().recognises(path)

@@ -1,0 +1,254 @@
+"""What stands for values while a function is translated. Each operation on one writes its machine code."""
+
+import ctypes
+import inspect
+import math
+from collections.abc import Callable, Mapping
+from types import FunctionType, MemberDescriptorType, MethodType
+from typing import Any
+
+from llvmlite import ir
+
+from tankyard.compiling.calls.paths import BIT, DOUBLE, INT32, WORD, CannotTranslateError, Paths
+
+_BYTE, _VOID = ir.IntType(8), ir.VoidType()
+_TYPE_AT = 8  # in every object, after its count of references
+
+
+class Number:
+    """A float, an int or a bool. Ints are those of our records and slots, which never overflow."""
+
+    def __init__(self, paths: Paths, value: Any) -> None:
+        self.paths, self.value = paths, value
+
+    def as_float(self) -> Any:
+        return self.value if self.value.type == DOUBLE else self.paths.do("sitofp", self.as_int(), DOUBLE)
+
+    def as_int(self) -> Any:
+        if self.value.type == DOUBLE:
+            raise CannotTranslateError
+        return self.paths.do("zext", self.value, WORD)
+
+    def as_bit(self) -> Any:
+        return self.value if self.value.type == BIT else (self != 0).value
+
+    def with_other(self, other: object, on_floats: tuple[str, ...], on_ints: tuple[str, ...]) -> "Number":
+        second = number(self.paths, other)
+        is_float = DOUBLE in (self.value.type, second.value.type)
+        if not (instruction := on_floats if is_float else on_ints):
+            raise CannotTranslateError
+        operands = (each.as_float() if is_float else each.as_int() for each in (self, second))
+        return Number(self.paths, self.paths.do(*instruction, *operands))
+
+    def __bool__(self) -> bool:
+        return self.paths.choose(self.as_bit())
+
+    def __neg__(self) -> "Number":
+        return self.with_other(-1, ("fmul",), ("mul",))
+
+    def __abs__(self) -> "Number":
+        return self.through("llvm.fabs.f64")
+
+    def __truediv__(self, other: object) -> "Number":
+        if not (isinstance(other, float) and other):
+            raise CannotTranslateError
+        return self.with_other(other, ("fdiv",), ())
+
+    def through(self, function: str, *others: float) -> "Number":
+        """A function of floats from the C library."""
+        return Number(self.paths, self.paths.call(function, DOUBLE, self.as_float(), *map(DOUBLE, others)))
+
+    def new_object(self) -> Any:
+        """0 if memory has run out."""
+        maker = {DOUBLE: "PyFloat_FromDouble", WORD: "PyLong_FromLongLong", BIT: "PyBool_FromLong"}[self.value.type]
+        return self.paths.call(maker, WORD, self.value if self.value.type == DOUBLE else self.as_int())
+
+    __hash__ = None  # type: ignore[assignment]
+
+
+class Object:
+    """One that something else keeps alive. In arithmetic it must be an int."""
+
+    def __init__(self, paths: Paths, address: Any) -> None:
+        self.paths, self.address = paths, address
+
+    def is_exactly(self, cls: type) -> Any:
+        found = self.paths.load(WORD, self.address, _TYPE_AT)
+        return self.paths.do("icmp_signed", "==", found, self.paths.symbol(f"object {cls.__name__}"))
+
+    def to_int(self) -> Number:
+        self.paths.require(self.is_exactly(int))
+        value = Number(self.paths, self.paths.call("PyLong_AsLongLong", WORD, self.address))
+        self.paths.require((value != -1).value)  # which may mean that it was too large
+        return value
+
+    def to_number(self, kind: object) -> Number:
+        """As an argument with this annotation."""
+        if kind is not float:
+            if kind is not int:
+                raise CannotTranslateError
+            return self.to_int()
+        if self.paths.choose(self.is_exactly(float)):
+            return Number(self.paths, self.paths.load(DOUBLE, self.address, object.__basicsize__))
+        self.paths.require(((whole := self.to_int()) != 0).value)  # unlike 0.0, it has no sign to change
+        return Number(self.paths, whole.as_float())
+
+    def __bool__(self) -> bool:
+        if self.paths.choose(self.paths.do("icmp_signed", "==", self.address, self.paths.symbol("object False"))):
+            return False
+        return bool(
+            Number(self.paths, self.paths.do("trunc", self.paths.call("PyObject_IsTrue", INT32, self.address), BIT))
+        )
+
+    def __getitem__(self, index: object) -> "Object":
+        """Of a list or tuple."""
+        item = self.paths.call("PySequence_GetItem", WORD, self.address, number(self.paths, index).as_int())
+        return borrowed(self.paths, item)
+
+    def new_object(self) -> Any:
+        self.paths.call("Py_IncRef", _VOID, self.address)
+        return self.address
+
+    def __getattr__(self, name: str) -> Any:
+        raise CannotTranslateError
+
+    __hash__ = __iter__ = None  # type: ignore[assignment]
+
+
+def _operator(on_floats: tuple[str, ...], on_ints: tuple[str, ...]) -> Callable[[Any, object], Number]:
+    return lambda self, other: number(self.paths, self).with_other(other, on_floats, on_ints)
+
+
+_COMPARISONS = {"lt": "<", "le": "<=", "eq": "==", "ne": "!=", "ge": ">=", "gt": ">"}
+_OPERATORS = {
+    **{name: _operator((f"f{name}",), (name,)) for name in ("add", "sub", "mul")},
+    **{"and": _operator((), ("and_",)), "rshift": _operator((), ("ashr",))},
+    **{
+        name: _operator(("fcmp_unordered" if name == "ne" else "fcmp_ordered", sign), ("icmp_signed", sign))
+        for name, sign in _COMPARISONS.items()
+    },
+}
+for _name, _method in _OPERATORS.items():
+    for _cls in Number, Object:
+        setattr(_cls, f"__{_name}__", _method)
+
+
+def number(paths: Paths, value: object) -> Number:
+    if isinstance(value, Number | Object):
+        return value if isinstance(value, Number) else value.to_int()
+    if kind := {float: DOUBLE, int: WORD, bool: BIT}.get(type(value)):
+        return Number(paths, kind(value))
+    raise CannotTranslateError
+
+
+def borrowed(paths: Paths, reference: Any) -> Object:
+    paths.require((Number(paths, reference) != 0).value)
+    paths.call("Py_DecRef", _VOID, reference)
+    return Object(paths, reference)
+
+
+class Record:
+    """A `@record`."""
+
+    _paths: Paths
+    _cls: type
+    _address: Any
+
+    def __init__(self, paths: Paths, cls: type, address: Any) -> None:
+        vars(self).update(_paths=paths, _cls=cls, _address=address)
+
+    def __getattr__(self, name: str) -> Number:
+        kind, offset = inspect.get_annotations(self._cls)[name], getattr(self._cls, name).offset
+        value = self._paths.load({float: DOUBLE, int: WORD, bool: _BYTE}[kind], self._address, offset)
+        return Number(self._paths, self._paths.do("icmp_signed", "!=", value, _BYTE(0)) if kind is bool else value)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        kind, given = inspect.get_annotations(self._cls)[name], number(self._paths, value)
+        converted = given.as_float() if kind is float else given.as_int() if kind is int else given.as_bit()
+        stored = self._paths.do("zext", converted, _BYTE) if kind is bool else converted
+        self._paths.store(stored, self._address, getattr(self._cls, name).offset)
+
+
+def unpacked(names: list[str]) -> Callable[[Record, object], list[Number]]:
+    """In place of a `layout.unpacker` of these fields."""
+
+    def unpack(first: Record, offset: object) -> list[Number]:
+        paths = first._paths
+        record = Record(paths, first._cls, paths.do("add", first._address, number(paths, offset).as_int()))
+        return [getattr(record, name) for name in names]
+
+    return unpack
+
+
+class Receiver:
+    """`self`. It offers the attributes that hold records and, if its class has slots, those and its methods too."""
+
+    _paths: Paths
+    _cls: type
+    _address: Any
+    _records: Mapping[str, type]
+    _prepare: Callable[[FunctionType], FunctionType]
+
+    def __init__(self, paths: Paths, cls: type, address: Any, records: Mapping[str, type], prepare: Any) -> None:
+        vars(self).update(_paths=paths, _cls=cls, _address=address, _records=records, _prepare=prepare)
+
+    def __getattr__(self, name: str) -> Any:
+        paths, member = self._paths, vars(self._cls).get(name) if "__slots__" in vars(self._cls) else None
+        if isinstance(member, FunctionType):
+            return MethodType(self._prepare(member), self)
+        if isinstance(member, MemberDescriptorType):
+            found = Object(paths, paths.load(WORD, self._address, _slot_offset(self._cls, name)))
+            paths.require((Number(paths, found.address) != 0).value)
+        elif name in self._records:
+            found = borrowed(paths, paths.call("PyObject_GetAttr", WORD, self._address, paths.symbol(f"text {name}")))
+            paths.require(found.is_exactly(self._records[name]))
+        else:
+            raise CannotTranslateError
+        if name not in self._records:
+            return found
+        sample = ctypes.c_int64()
+        return Record(
+            paths, self._records[name], paths.load(WORD, found.address, _offset(sample, ctypes.addressof(sample)))
+        )
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise CannotTranslateError
+
+
+class Draft:
+    """In place of `object.__new__(cls)`, for a class with slots. The object is made only as it is returned."""
+
+    def __init__(self, cls: type) -> None:
+        self._cls = cls
+
+    def make(self, paths: Paths) -> Any:
+        made = paths.call("PyType_GenericAlloc", WORD, paths.symbol(f"object {self._cls.__name__}"), WORD(0))
+        paths.require((Number(paths, made) != 0).value)
+        for name, value in vars(self).items():
+            if name != "_cls":
+                paths.store(value.new_object(), made, _slot_offset(self._cls, name))
+        return made
+
+
+def _slot_offset(cls: type, name: str) -> int:
+    sample: object = object.__new__(cls)
+    setattr(sample, name, marker := object())
+    return _offset(sample, id(marker))
+
+
+def _offset(sample: object, word: int) -> int:
+    return 8 * list((ctypes.c_int64 * (type(sample).__basicsize__ // 8)).from_address(id(sample))).index(word)
+
+
+def _remainder(value: Any, divisor: float) -> Any:
+    value.paths.require((abs(value) < math.inf).value)
+    return value.through("fmod", divisor)
+
+
+MATH: dict[object, Callable[..., Any]] = {
+    math.radians: lambda degrees: degrees * math.radians(1),
+    math.degrees: lambda radians: radians * math.degrees(1),
+    math.isfinite: lambda value: abs(value) < math.inf,
+    math.fmod: _remainder,
+}
+"""Each gives the same to the last bit."""

@@ -1,0 +1,85 @@
+"""A plain robot's readings and orders, and the start of its turn, as machine code that is made from their source.
+
+It is for a process of the robot's own, on Linux. Anywhere else the same functions run as Python, only slower.
+"""
+
+import functools
+import inspect
+import sys
+import sysconfig
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from types import FunctionType
+
+from tankyard import cache
+from tankyard.compiling import elf, symbols
+from tankyard.compiling.calls.members import MachineMembers, Members
+from tankyard.engine.events import Event
+from tankyard.protocol.mailbox import Mailbox
+from tankyard.protocol.setup import Program
+from tankyard.robot.advanced import AdvancedRobot
+from tankyard.robot.events import ScannedRobotEvent
+from tankyard.robot.runtime import event_loop
+from tankyard.robot.runtime.event_loop import EventLoop
+
+OPTION = "machine_code"
+"""Of a `Program`: the cache's file for each name."""
+_CALLS = "calls"
+
+
+def _is_reading_or_order(name: str) -> bool:
+    member = inspect.getattr_static(AdvancedRobot, name)
+    return isinstance(member, property) or (isinstance(member, FunctionType) and name.startswith("set_"))
+
+
+_GROUPS = (
+    Members(AdvancedRobot, list(filter(_is_reading_or_order, dir(AdvancedRobot))), {"_mailbox": Mailbox}),
+    Members(EventLoop, event_loop.QUICK_METHODS, {"box": Mailbox, "_events": Event}),
+)
+
+
+@functools.cache
+def cached_files() -> dict[str, str]:
+    """In the engine. It is empty where a robot could not use them."""
+    if sys.platform != "linux" or sysconfig.get_config_var("Py_GIL_DISABLED"):
+        return {}
+    from tankyard.compiling import native
+    from tankyard.protocol.batch_compiled import serve_seats
+
+    native.object_file(serve_seats)
+    names = {_CALLS: native.cache_name_of(_translate, sys.version), "serve_seats": native.cache_name_of(serve_seats)}
+    if cache.read(names[_CALLS]) is None:
+        cache.write(names[_CALLS], _translate())
+    return {name: str(file) for name, each in names.items() if (file := cache.file(each))}
+
+
+def _translate() -> bytes:
+    from tankyard.compiling.calls import translation, values
+
+    return translation.object_code(_GROUPS, {event_loop.unpack_scan: values.unpacked(event_loop.SCAN_FIELDS)})
+
+
+_members: MachineMembers | None = None
+_kernels: dict[str, int] = {}
+
+
+def load(program: Program) -> None:
+    """Where the robot runs, before any of its code does."""
+    global _members
+    codes = {name: cache.read_file(Path(file)) for name, file in program.options.get(OPTION, {}).items()}
+    if calls := codes.pop(_CALLS, None):
+        with suppress(OSError):
+            _members = MachineMembers(calls, _GROUPS, [ScannedRobotEvent])
+            _members.put_in(EventLoop)
+            _kernels.update({name: elf.load(code, symbols.address_of)[name] for name, code in codes.items() if code})
+
+
+def put_in(robot_class: type) -> None:
+    """Only in a class of the author's, which is this battle's alone. Ours stay as they are written."""
+    if _members and not robot_class.__module__.startswith("tankyard."):
+        _members.put_in(robot_class)
+
+
+def bind_kernel(name: str, address: int) -> Callable[[], int] | None:
+    return _members.bind(_kernels[name], address) if _members and name in _kernels else None
