@@ -11,7 +11,7 @@ import pytest
 from scripted import fight, play, robot
 
 import tankyard
-from tankyard.battle.event_sorting import MOST_SORTED, sort_events
+from tankyard.battle.loop.event_sorting import MOST_SORTED, sort_events
 from tankyard.engine.events import HIT_ROBOT, KIND_NAMES, SCANNED_ROBOT, Event
 from tankyard.engine.state import Index
 

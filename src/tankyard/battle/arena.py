@@ -6,15 +6,24 @@ from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Self
 
-from tankyard.battle import tick_loop
 from tankyard.battle.audience import Audience
 from tankyard.battle.contestant import Conditions, Contestant, Timing, load
 from tankyard.battle.lineup import Lineup
+from tankyard.battle.loop import ticks
+from tankyard.battle.loop.seats import (
+    EMPTY,
+    SEAT_SIZE,
+    STATE_SIZE,
+    WAITING,
+    LoopState,
+    seats,
+)
 from tankyard.battle.referee import Referee
 from tankyard.battle.results import rank_of
 from tankyard.battle.tally import Tally
 from tankyard.compiling import native
 from tankyard.engine.battlefield import NO_ROOM, TankSpec, derive_seed, new_field
+from tankyard.engine.state import Tank
 from tankyard.entrants.sides import Side
 from tankyard.errors import RobotLoadError, SettingError
 from tankyard.hosting.confinement.isolations import warm_up
@@ -25,6 +34,8 @@ from tankyard.protocol.handover_compiled import new_waiter
 from tankyard.replay.spectator import BattleInfo, Participant, Spectator
 from tankyard.robot.score import Score
 from tankyard.settings import Hosting, Rules, Start
+
+_MOST_CHANGES = 50  # of round, by the compiled loop, before Python adds them up
 
 
 class Arena:
@@ -45,15 +56,15 @@ class Arena:
         display_names: Sequence[str] = (),
         hosts: Hosts = Hosts(),  # noqa: B008 (it has no state)
         timing: Timing = "none",
+        is_scored: bool = True,
     ) -> None:
         """`sides` come from `expand`. If a robot's process is killed, it forfeits only if it is in `killed_before`."""
-        self._rules, self._rounds = rules, rounds
-        self.round_num, self.ticks = -1, 0
+        self._rules, self._rounds, self._hosts = rules, rounds, hosts
         self._painters: list[int] = []
         self.tally = Tally(len(sides))
         members = [(side, member) for side in sides for member in side.members]
         self.process_count = processes = warm_up([member.source for _, member in members], hosting)
-        self._make_loop_state(len(members), may_wait=processes > 0)
+        self._make_loop_state(len(members), may_wait=processes > 0, is_scored=is_scored)
         self._advance: Callable[[], int] = hosts.drive(ctypes.addressof(self._loop_state), self._advance)
         self._allowances = Allowances.of(hosting) if processes else Allowances(math.inf)
         conditions = Conditions(rules, hosting, self._allowances, len(members), hosts, killed_before, timing)
@@ -74,12 +85,21 @@ class Arena:
             self.field = new_field(rules, specs, seed, shuffle=shuffle)
             self._waiter = new_waiter(self._allowances.poll, processes)
             self._loop_state.field, self._loop_state.waiter = map(ctypes.addressof, (self.field, self._waiter))
-            self._seats = list(tick_loop.seats(self._loop_state, self.field))
+            self._seats = list(seats(self._loop_state, self.field))
             self._audience = Audience(spectators, self._loop_state, self.field.size)
-            self._referee = Referee(self.field, self._seats, self.contestants, self._audience)
+            self._referee = Referee(self._loop_state, self.field, self.contestants, self._audience)
             for spectator in spectators:
                 spectator.start_battle(self.info)
             self._cleanup = cleanup.pop_all()
+
+    @property
+    def round_num(self) -> int:
+        return self._loop_state.round_num
+
+    @property
+    def ticks(self) -> int:
+        """Of the rounds that have ended."""
+        return self._loop_state.earlier_ticks
 
     def __enter__(self) -> Self:
         return self
@@ -89,19 +109,21 @@ class Arena:
 
     def close(self) -> None:
         for seat in self._seats:
-            seat.state = tick_loop.EMPTY  # their mailboxes are about to go
+            seat.state = EMPTY  # their mailboxes are about to go
         self._referee.hosts.clear()
         self._referee.calls.clear()
         self._cleanup.close()
 
-    def _make_loop_state(self, count: int, *, may_wait: bool) -> None:
-        list_at = tick_loop.STATE_SIZE + count * tick_loop.SEAT_SIZE
+    def _make_loop_state(self, count: int, *, may_wait: bool, is_scored: bool) -> None:
+        list_at = STATE_SIZE + count * SEAT_SIZE
         memory = bytearray(list_at + count * ctypes.sizeof(ctypes.c_int64))
-        self._loop_state = tick_loop.LoopState.from_buffer(memory)
+        self._loop_state = LoopState.from_buffer(memory)
+        self._ended_rounds = (Tank * count * (min(_MOST_CHANGES + 1, self._rounds) * is_scored))()
+        self._loop_state.round_num, self._loop_state.ended_rounds = -1, ctypes.addressof(self._ended_rounds) * is_scored
         self._listed = memoryview(memory)[list_at:].cast("q")
         self._begin_round, self._advance, self._call_roused = (
             native.bind(kernel, ctypes.addressof(self._loop_state), release_gil=may_wait)
-            for kernel in (tick_loop.begin_round, tick_loop.advance, tick_loop.call_roused)
+            for kernel in (ticks.begin_round, ticks.advance, ticks.call_roused)
         )
 
     def _load(self, indexes: list[int]) -> dict[int, str]:
@@ -112,19 +134,16 @@ class Arena:
     def start_round(self) -> None:
         """Place the tanks, and run each robot up to its first blocking call."""
         referee = self._referee
-        self.round_num = referee.round_num = self.round_num + 1
         self.field.time = 0
         for spectator in self._audience.spectators:
-            spectator.start_round(self.round_num)
+            spectator.start_round(self.round_num + 1)
         faults = self._load([index for index, contestant in self.contestants.items() if not contestant.host])
         for index, contestant in self.contestants.items():
             if index in referee.hosts:
-                referee.hosts[index].start_round(self.round_num, None)
+                referee.hosts[index].start_round(None)
             elif contestant.host and index not in faults:
                 referee.seat(index, contestant.host)
-                contestant.host.start_round(
-                    self.round_num, self.lineup.roster(index, self._rounds, self._rules.hide_names)
-                )
+                contestant.host.start_round(self.lineup.roster(index, self._rounds, self._rules.hide_names))
         self._choose_painters()
         if (count := self._begin_round()) < 0:
             raise SettingError(NO_ROOM)
@@ -144,7 +163,7 @@ class Arena:
             self._painters += [index] * (index in wanted and self.contestants[index].description.paints)
 
     def play(self, until: int = 2**62) -> None:
-        """Play on until that tick, or until the round is over."""
+        """Play on until that tick, or until the round is over. If the hosts change rounds, that may be a later one."""
         field, state, referee, audience = self.field, self._loop_state, self._referee, self._audience
         while not field.over and field.time < until:
             batch_end = min(field.time + audience.ticks_per_batch(), until)
@@ -153,10 +172,24 @@ class Arena:
             while not field.over and field.time < batch_end and state.frame_buffer_used <= state.frame_buffer_full_at:
                 referee.post_mail()
                 late = referee.late.copy()
+                if self._hosts.changes_rounds and self.is_full:
+                    state.last_round = min(self._rounds - 1, self.round_num + _MOST_CHANGES)
                 self._run_until(field.time + 1 if late or self._painters else batch_end)
+                self._add_up_rounds()
                 self._wait_for_late(late)
                 self._show()
             audience.hand_over_frames()
+
+    @property
+    def is_full(self) -> bool:
+        """No robot has been removed."""
+        return len(self._referee.hosts) == len(self.contestants)
+
+    def _add_up_rounds(self) -> None:
+        state = self._loop_state
+        for tanks in self._ended_rounds[: state.ended_count]:
+            self.tally.add_round(tanks)
+        state.ended_count = state.last_round = 0
 
     def end_round(self) -> None:
         """Add up the round, which may have been cut short, and let the robots finish."""
@@ -164,14 +197,8 @@ class Arena:
         while referee.late:
             self._wait_for_late(referee.late.copy())
         referee.mail.clear()
-        self.ticks = self._loop_state.earlier_ticks = self.ticks + (field.decided_at or field.time)
-        self.tally.add_round(field)
-        final = self.scores(self.lineup.side_names) if self.round_num + 1 == self._rounds else None
-        for index, host in referee.hosts.items():
-            score = final and final[self.lineup.robots[index].side]
-            host.post({"score": vars(score), "rank": rank_of(score, final)} if final and score else {})
-        slow = "it took too long after the round had ended"
-        self._call(self.contestants, mailbox.END_ROUND, self._allowances.round_start_or_end, slow)
+        if not self._loop_state.has_ended:
+            self._close_round()
         self._run_until(field.time)
         referee.mail.clear()
         referee.with_show.clear()
@@ -186,11 +213,21 @@ class Arena:
         for spectator in self._audience.spectators:
             spectator.end_round([vars(score) for score in self.scores()])
 
+    def _close_round(self) -> None:
+        ticks.close_round(self._loop_state, self.field)
+        self._add_up_rounds()
+        final = self.scores(self.lineup.side_names) if self.round_num + 1 == self._rounds else None
+        for index, host in self._referee.hosts.items():
+            score = final and final[self.lineup.robots[index].side]
+            host.post({"score": vars(score), "rank": rank_of(score, final)} if final and score else {})
+        slow = "it took too long after the round had ended"
+        self._call(self.contestants, mailbox.END_ROUND, self._allowances.round_start_or_end, slow)
+
     def scores(self, names: Sequence[str] = ()) -> list[Score]:
         """Of the rounds that have ended."""
         return self.tally.scores(names or self.info.sides)
 
-    # For a caller that runs `tick_loop.advance` itself, where no robot runs beside the engine
+    # For a caller that runs `ticks.advance` itself, where no robot runs beside the engine
 
     @property
     def loop_address(self) -> int:
@@ -199,6 +236,11 @@ class Arena:
     @property
     def first_mailbox(self) -> int:
         return self._seats[min(self.contestants)].mailbox
+
+    def stay_in_round(self) -> bool:
+        """Keep the loop from starting another. Return whether the robots' latest turns began this one."""
+        self._loop_state.last_round = 0
+        return self.field.time == 0
 
     def give_turn(self, index: int) -> None:
         self._referee.calls[index]()
@@ -217,7 +259,7 @@ class Arena:
     def _call(self, indexes: Iterable[int], call: int, allowance: float, if_late: str) -> list[int]:
         """Call robots between ticks, and return those that were there to be called."""
         for index in indexes:
-            self._seats[index].roused = self._seats[index].state == tick_loop.WAITING
+            self._seats[index].roused = self._seats[index].state == WAITING
         self._loop_state.call = call
         called = self._listed[: self._call_roused()].tolist()
         self._referee.call(called, allowance, if_late=if_late)
@@ -243,10 +285,10 @@ class Arena:
             while (count := advance()) > 0:
                 for index in listed[:count]:
                     calls[index]()
-            if count == tick_loop.PAUSED:
+            if count == ticks.PAUSED:
                 return
             indexes = listed[: self._loop_state.listed].tolist()
-            if count == tick_loop.ROBOTS_SLOW:
+            if count == ticks.ROBOTS_SLOW:
                 closing = [index for index in indexes if self._seats[index].is_closing]
                 referee.wait([index for index in indexes if index not in closing], self._allowances.tick)
                 referee.wait(closing, self._allowances.round_start_or_end)
@@ -254,7 +296,7 @@ class Arena:
                 for index in indexes:
                     referee.attend(index)
             if referee.mail or referee.with_show or referee.late:
-                self._loop_state.pause_at = self.field.time
+                self._loop_state.pause_at, self._loop_state.last_round = self.field.time, 0
 
 
 @contextmanager

@@ -7,7 +7,7 @@ import mmap
 from collections.abc import Sequence
 from typing import Any
 
-from tankyard.battle.tick_loop import LoopState
+from tankyard.battle.loop.seats import LoopState
 from tankyard.replay.spectator import LONGEST_KEY, MAX_INPUTS, NoteKind, Spectator
 
 _BUFFER_BYTES = 2**18  # small enough to stay in the processor's cache

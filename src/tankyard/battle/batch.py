@@ -102,6 +102,12 @@ class Batch(InStep):
         self._state.battle_count = len(self)
         playing.switch()
 
+    def play_out(self) -> None:
+        """Nobody counts its rounds now, so they need no Python."""
+        self.changes_rounds = True
+        while not self.is_over:
+            self.play()
+
     def play(self) -> None:
         """Until a round or a battle has ended."""
         rounds_played, has_ended = self.rounds_played, False

@@ -5,10 +5,10 @@ import json
 import math
 import time
 from collections.abc import Callable
-from ctypes import addressof, c_int64
+from ctypes import addressof
 from typing import Protocol
 
-from tankyard.battle.batch_loop import BatchProcess, list_turn
+from tankyard.battle.batch_loop import BatchProcess, SeatTurn, list_turn
 from tankyard.hosting.confinement.base import Confinement, Ending
 from tankyard.hosting.host import write_setup
 from tankyard.hosting.runtimes.base import Launch
@@ -20,7 +20,8 @@ from tankyard.protocol.mailbox import Layout, Mailbox
 from tankyard.protocol.setup import Setup
 from tankyard.settings import Isolation
 
-_SLEEP_IN_TURN, _SLEEP_IN_ROUND = 0.08, 2.0  # in seconds: less than a robot may sleep in a turn and in a round, alone
+# In seconds, and less than a robot may sleep alone. A round has two stretches: until it is decided, and after.
+_SLEEP_IN_TURN, _SLEEP_IN_STRETCH = 0.08, 2.0
 
 
 class SharedProcess(WarmProcess):
@@ -35,18 +36,18 @@ class SharedProcess(WarmProcess):
         self._memory = memoryview(self.hand_over.memory)
         self._worklist = batch.Worklist.from_buffer(self._memory, batch.WORKLIST_AT)
         self.record = BatchProcess(addressof(self._worklist) - batch.WORKLIST_AT, *self.hand_over.handles)
-        self._closing = (c_int64 * capacity)()
-        self.record.closing, self.capacity = addressof(self._closing), capacity
+        self._turns = (SeatTurn * capacity)()
+        self.record.seat_turns, self.capacity = addressof(self._turns), capacity
         self.free_seats = list(reversed(range(capacity)))
         self.may_do_next_time = False
         """It has failed as it was killed, or had to be compiled first."""
         self._has_started: bool | None = None
-        self._slept = [0.0] * capacity
+        self._slept, self._slept_since = [0.0] * capacity, [0] * capacity  # the latter in closing turns
 
     def has_started(self) -> bool:
         """The first time, wait until it has."""
         if self._has_started is None:
-            self._closing[0] = self.record.closing_count = 1
+            self._turns[0].is_closing, self.record.closing_count = True, 1
             self.start_watching()
         while self._has_started is None:
             self._has_started = self.check(waiting=True)
@@ -57,7 +58,7 @@ class SharedProcess(WarmProcess):
         memory = batch.seat_memory(self._memory, self.layout, number)
         memory[: self.layout.events_at] = bytes(self.layout.events_at)
         write_setup(memory, self.layout, setup)
-        self.seats, self._slept[number] = self.seats + 1, 0.0
+        self.seats += 1
         return number, memory
 
     @property
@@ -68,10 +69,6 @@ class SharedProcess(WarmProcess):
     def at_work(self) -> int:
         """The seat whose turn it says it is."""
         return self._worklist.at_work % self.capacity
-
-    def end_round(self, seat: int, data_dir: str) -> None:
-        self._slept[seat] = 0.0
-        self.confinement.end_round(data_dir)
 
     def stop(self) -> Ending:
         self.record.listed, self.record.is_rung = 0, False
@@ -93,6 +90,8 @@ class SharedProcess(WarmProcess):
         cpu, now = watch.cpu_seconds(), time.monotonic()
         idle, self._cpu, self._read_at = min(now - self._read_at, 0.05) - (cpu - self._cpu), cpu, now
         if self._seat != (seat := self.at_work):
+            if self._slept_since[seat] != (closings := self._turns[seat].closings):
+                self._slept[seat], self._slept_since[seat] = 0.0, closings
             self._seat, self._turn_began, self._slept_before = seat, cpu, self._slept[seat]
         if Mailbox.from_buffer(batch.seat_memory(self._memory, self.layout, seat)).compilations:
             self.may_do_next_time = True
@@ -100,11 +99,11 @@ class SharedProcess(WarmProcess):
         if self._has_started and watch.is_asleep() and self.hand_over.flags.robots_turn:
             self._slept[seat] += idle
         closing, longer = self.record.closing_count, allowances.round_start_or_end
-        in_turn = longer if self._closing[seat] else allowances.tick
+        in_turn = longer if self._turns[seat].is_closing else allowances.tick
         # The robot says whose turn it is, and may lie, so the whole step has a limit too.
         in_step = closing * longer + self.record.listed * (allowances.tick + allowances.poll)
         has_worked = cpu - watch.clock_step > min(self._turn_began + in_turn, self._step_began + in_step)
-        has_slept = self._slept[seat] > min(_SLEEP_IN_ROUND, self._slept_before + _SLEEP_IN_TURN)
+        has_slept = self._slept[seat] > min(_SLEEP_IN_STRETCH, self._slept_before + _SLEEP_IN_TURN)
         is_late = in_turn < math.inf and (has_slept or has_worked)
         return False if is_late else None
 
@@ -143,7 +142,7 @@ class BatchSeat(HandOver, Confinement):
         return True
 
     def end_round(self) -> None:
-        self._process.end_round(self._number, self._data_dir)
+        self._process.confinement.end_round(self._data_dir)
 
     def stop(self, has_ended: bool) -> Ending:
         process = self._process

@@ -2,7 +2,14 @@
 
 from ctypes import Structure, sizeof
 
-from tankyard.battle import tick_loop
+from tankyard.battle.loop import ticks
+from tankyard.battle.loop.seats import (
+    LoopState,
+    Seat,
+    listed_tanks,
+    loop_state_at,
+    seats,
+)
 from tankyard.compiling.jit import array_of, call_at, kernel
 from tankyard.engine.state import Index, field_at
 from tankyard.layout import record
@@ -18,7 +25,7 @@ PROCESSES_SLOW = 2  # or one has found that it cannot be shared
 
 @record
 class BatchState(Structure):
-    advance: int  # the address of `tick_loop.advance`
+    advance: int  # the address of `ticks.advance`
     waiter: int  # address
     battles: int  # address
     battle_count: int
@@ -46,6 +53,12 @@ class BatchedBattle(Structure):
 
 
 @record
+class SeatTurn(Structure):
+    is_closing: bool  # it has the longer allowance
+    closings: int  # how many such turns the seat has had
+
+
+@record
 class BatchProcess(Structure):
     """Ours: nothing that the robot writes decides where we do."""
 
@@ -53,16 +66,16 @@ class BatchProcess(Structure):
     sleep_handle: int
     wake_handle: int
     listed: int
-    closing: int  # the address of a number for each seat: whether its turn has the longer allowance
+    seat_turns: int  # address
     closing_count: int  # of the listed seats
     is_rung: bool
     is_restless: bool  # in one of the listed seats, it had asked for every tick
 
 
 _state_array, _battle_array, _process_array = array_of(BatchState), array_of(BatchedBattle), array_of(BatchProcess)
-_loop_state_array, _waiter_array = array_of(tick_loop.LoopState), array_of(handover_compiled.Waiter)
+_waiter_array = array_of(handover_compiled.Waiter)
 _flags_array, _worklist_array, _index_array = array_of(Flags), array_of(Worklist), array_of(Index)
-_mailbox_array = array_of(Mailbox)
+_mailbox_array, _turn_array = array_of(Mailbox), array_of(SeatTurn)
 _INDEX_SIZE = sizeof(Index)
 
 
@@ -84,7 +97,8 @@ def step(address: int) -> int:
 def list_turn(process: BatchProcess, seat: int, is_closing: bool) -> None:
     _index_array(process.memory + SEATS_AT + process.listed * _INDEX_SIZE, 1)[0].index = seat
     process.listed += 1
-    _index_array(process.closing + seat * _INDEX_SIZE, 1)[0].index = is_closing
+    turn = _turn_array(process.seat_turns, seat + 1)[seat]
+    turn.is_closing, turn.closings = is_closing, turn.closings + is_closing
     process.closing_count += is_closing
 
 
@@ -110,35 +124,35 @@ def _advance_battles(state: BatchState) -> bool:
 
 @kernel
 def _can_wait(battle: BatchedBattle) -> bool:
-    loop_state = _loop_state_array(battle.loop_state, 1)[0]
+    loop_state = loop_state_at(battle.loop_state)
     for place in range(battle.reason):
         if _listed_seat(loop_state, place).is_closing:
             return True
-    return battle.reason == tick_loop.PAUSED
+    return battle.reason == ticks.PAUSED
 
 
 @kernel
 def _go_on(battle: BatchedBattle) -> bool:
     """List its turns, or return that it has stopped."""
-    _list_turns(_loop_state_array(battle.loop_state, 1)[0], battle.reason)
+    _list_turns(loop_state_at(battle.loop_state), battle.reason)
     battle.stage = POSTED if battle.reason > 0 else IN_PYTHON
     return battle.stage == IN_PYTHON
 
 
 @kernel
-def _listed_seat(loop_state: tick_loop.LoopState, place: int) -> tick_loop.Seat:
+def _listed_seat(loop_state: LoopState, place: int) -> Seat:
     field = field_at(loop_state.field)
-    return tick_loop.seats(loop_state, field)[tick_loop.listed_tanks(loop_state, field)[place].index]
+    return seats(loop_state, field)[listed_tanks(loop_state, field)[place].index]
 
 
 @kernel
-def _list_turns(loop_state: tick_loop.LoopState, count: int) -> None:
+def _list_turns(loop_state: LoopState, count: int) -> None:
     for place in range(count):
         list_seats_turn(_listed_seat(loop_state, place))
 
 
 @kernel
-def list_seats_turn(seat: tick_loop.Seat) -> None:
+def list_seats_turn(seat: Seat) -> None:
     process = _process_array(seat.sleep_handle, 1)[0]
     list_turn(process, seat.wake_handle, seat.is_closing)
     process.is_restless |= seat.wake_when == NEXT_TICK

@@ -7,8 +7,9 @@ from ctypes import addressof, c_int64
 
 from greenlet import getcurrent, greenlet
 
-from tankyard.battle import batch_loop, tick_loop
+from tankyard.battle import batch_loop
 from tankyard.battle.batch_hosts import BatchSeat, SharedProcess
+from tankyard.battle.loop import ticks
 from tankyard.compiling import native
 from tankyard.hosting.host import Host, Hosts
 from tankyard.hosting.runtimes.base import Launch
@@ -25,9 +26,7 @@ class InStep(Hosts, ABC):
     def __init__(self, processes: WarmProcesses) -> None:
         self._processes = processes
         self._waiter = new_waiter(0.002, MOST_PROCESSES)
-        self._state = batch_loop.BatchState(
-            advance=native.address_of(tick_loop.advance), waiter=addressof(self._waiter)
-        )
+        self._state = batch_loop.BatchState(advance=native.address_of(ticks.advance), waiter=addressof(self._waiter))
         self._step = native.bind(batch_loop.step, addressof(self._state), release_gil=True)
         self._shared: list[SharedProcess] = []
         self._awaiting: list[greenlet] = []

@@ -160,12 +160,12 @@ class Battle:
                 hosts=hosts,
                 timing=timing,
             ) as arena:
-                for done in range(1, self.rounds + 1):
+                while arena.round_num + 1 < self.rounds:
                     arena.start_round()
                     arena.play()
                     arena.end_round()
                     if on_round:
-                        on_round(done)
+                        on_round(arena.round_num + 1)
             result = self._result(arena)
             for spectator in spectators:  # unasked, a recording has no times, so that one seed gives one file
                 spectator.end_battle(result.to_dict(times=spectator in watching or self.timing != "in own process"))

@@ -4,9 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from tankyard.battle import tick_loop
 from tankyard.battle.audience import Audience
 from tankyard.battle.contestant import Contestant
+from tankyard.battle.loop.seats import (
+    ANSWERED,
+    EMPTY,
+    LATE,
+    WAITING,
+    LoopState,
+    seats,
+)
 from tankyard.battle.results import RemovalKind
 from tankyard.engine.state import Field, tanks
 from tankyard.errors import WARNING
@@ -19,12 +26,12 @@ _MOST_FAULTS_SHOWN = 50  # of one robot in a round
 
 class Referee:
     def __init__(
-        self, field: Field, seated: Sequence[tick_loop.Seat], contestants: Mapping[int, Contestant], audience: Audience
+        self, state: LoopState, field: Field, contestants: Mapping[int, Contestant], audience: Audience
     ) -> None:
-        self._field, self._seats, self._contestants, self._audience = field, seated, contestants, audience
+        self._state, self._field, self._contestants, self._audience = state, field, contestants, audience
+        self._seats = list(seats(state, field))
         self.hosts: dict[int, Host] = {}
         """Of the robots that are seated."""
-        self.round_num = 0
         self._faults_shown: Counter[tuple[int, int]] = Counter()  # by round and robot
         self.late: list[int] = []
         self.with_show: set[int] = set()
@@ -37,8 +44,8 @@ class Referee:
         self.hosts[index], seat = host, self._seats[index]
         for name, value in host.connection._asdict().items():
             setattr(seat, name, value)
-        seat.state, self.calls[index] = tick_loop.WAITING, host.call
-        seat.sampled_every = self._contestants[index].sampled_every
+        seat.state, self.calls[index] = WAITING, host.call
+        seat.console_read, seat.sampled_every = host.console_read, self._contestants[index].sampled_every
         self.take_console(index)
 
     def call(self, indexes: Sequence[int], allowance: float, *, if_late: str = "") -> None:
@@ -52,15 +59,15 @@ class Referee:
         watches = [self.hosts[index].stopwatch for index in indexes]
         for index, outcome in zip(indexes, wait_for_all(watches, allowance), strict=True):
             seat = self._seats[index]
-            if seat.state == tick_loop.LATE:
+            if seat.state == LATE:
                 self.late.remove(index)
-            if seat.state != tick_loop.WAITING:  # as it stays while it paints
-                seat.state = tick_loop.ANSWERED
+            if seat.state != WAITING:  # as it stays while it paints
+                seat.state = ANSWERED
             if outcome is Outcome.LATE and not if_late:
                 seat.missed_ticks += 1
                 self._contestants[index].missed_ticks += 1
                 if seat.missed_ticks <= MAX_MISSED_TICKS:
-                    seat.state = tick_loop.LATE
+                    seat.state = LATE
                     self.late.append(index)
                     continue
                 if seat.posted_tick:  # it will never say how long this turn took
@@ -71,9 +78,10 @@ class Referee:
     def forfeit(self, index: int, outcome: Outcome, if_late: str = "") -> None:
         """End a robot that cannot go on. It starts afresh in the next round."""
         self.take_console(index)
-        self._seats[index].state, self.calls[index] = tick_loop.EMPTY, _nothing
+        self._seats[index].state, self.calls[index] = EMPTY, _nothing
         self.with_show.discard(index)
         del self.hosts[index]
+        self._state.last_round = 0  # only Python can start it again
         self.remove_tank(index, *self._contestants[index].stop(outcome, if_late)[:2])
 
     def remove_tank(self, index: int, kind: RemovalKind, reason: str) -> None:
@@ -81,11 +89,13 @@ class Referee:
         loses_round = tank.alive and not self._field.decided_at
         tank.removed = tank.alive
         contestant.forfeits += loses_round
-        contestant.removals.append((self.round_num + 1, kind))
+        contestant.removals.append((self._state.round_num + 1, kind))
         verdict = "Removed from the round" if loses_round else "Stopped"
         if contestant.note_error(error := f"{verdict}: {reason}."):
             contestant.reasons[error] = reason
-        self._fault(index, f"tankyard: {verdict} (round {self.round_num + 1}, tick {self._field.time}): {reason}.")
+        self._fault(
+            index, f"tankyard: {verdict} (round {self._state.round_num + 1}, tick {self._field.time}): {reason}."
+        )
 
     def attend(self, index: int, *, after_show: bool = False) -> None:
         """Take what a robot has left in its mailbox."""
@@ -109,16 +119,18 @@ class Referee:
             self.with_show.add(index)
 
     def take_console(self, index: int) -> None:
-        if (host := self.hosts.get(index)) and (text := host.take_console()):
-            self._seats[index].console_read = host.console_read
-            self._print(index, text)
+        if host := self.hosts.get(index):
+            host.console_read = self._seats[index].console_read  # which goes back to 0 with each round
+            if text := host.take_console():
+                self._seats[index].console_read = host.console_read
+                self._print(index, text)
 
     def _fault(self, index: int, text: str, *, is_new: bool = True) -> None:
         """The console has an error once in a battle, and spectators once in each round."""
         if is_new:
             self._print(index, self._contestants[index].console.as_own_line(text))
-        if self._audience.spectators and self._faults_shown[self.round_num, index] < _MOST_FAULTS_SHOWN:
-            self._faults_shown[self.round_num, index] += 1
+        if self._audience.spectators and self._faults_shown[self._state.round_num, index] < _MOST_FAULTS_SHOWN:
+            self._faults_shown[self._state.round_num, index] += 1
             self._audience.note(self._field.time, index, "error", text)
 
     def _print(self, index: int, text: str) -> None:
@@ -157,7 +169,7 @@ class Referee:
         )
         for index in {*self.mail, *listeners}:
             seat = self._seats[index]
-            if seat.state == tick_loop.WAITING:
+            if seat.state == WAITING:
                 self.hosts[index].post(
                     {"messages": self.mail.get(index, []), "inputs": inputs if index in listeners else []}
                 )

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tankyard.battle.results import PLACES, POINTS
-from tankyard.engine.state import Field, tanks
+from tankyard.engine.state import Tank
 from tankyard.robot.score import Score
 
 _ENERGY = 100.0
@@ -23,10 +23,10 @@ class Tally:
         self.lost_rounds = [array("I") for _ in range(sides)]
         self.unshot_energy = [0.0] * sides
 
-    def add_round(self, field: Field) -> None:
+    def add_round(self, tanks: Sequence[Tank]) -> None:
         self._rounds += 1
         losers, damage = set(range(len(self._parts))), [0.0] * len(self._parts)
-        for tank in tanks(field):
+        for tank in tanks:
             parts = self._parts[tank.side]
             for part in parts:
                 parts[part] += getattr(tank, part)

@@ -56,6 +56,9 @@ def _write_inbox(memory: Memory, layout: Layout, box: Mailbox, content: object) 
 class Hosts:
     """Where a battle gets its robots' hosts. These are fresh ones; a tournament's workers have warm ones."""
 
+    changes_rounds = False
+    """Whether the compiled loop may, for now, go from round to round by itself. No robot can then be late."""
+
     def prepare(self, source: RobotSource, memory_limit: int, cleanup: ExitStack) -> Launch:
         return runtime_of(source).prepare(source, memory_limit, cleanup)
 
@@ -106,10 +109,9 @@ class Host:
     def has_show(self) -> bool:
         return self._box.has_show
 
-    def start_round(self, round_num: int, roster: Roster | None) -> None:
+    def start_round(self, roster: Roster | None) -> None:
         if roster:
             self.post({"roster": vars(roster)})
-        self._box.round_num, self._box.console_size, self.console_read = round_num, 0, 0
         self.stopwatch.start_round()
 
     def set_painting(self, is_wanted: bool) -> None:

@@ -12,9 +12,9 @@ import psutil
 from greenlet import getcurrent, greenlet
 from numpy.typing import NDArray
 
-from tankyard.battle import tick_loop
 from tankyard.battle.arena import Arena
 from tankyard.battle.batch_hosts import SharedProcess
+from tankyard.battle.loop import ticks
 from tankyard.compiling import native
 from tankyard.engine.battlefield import derive_seed
 from tankyard.errors import SettingError, TankyardError
@@ -69,13 +69,15 @@ class Arenas:
         self._fields, self._plan, self._setup, self._roster = fields, fields.plan, setup, roster
         self._scratch, self._links = np.zeros(SCRATCH_BYTES, np.uint8), (hosted_loop.Link * fields.count)()
         self._tasks, self._restarts = np.zeros((fields.choices.size, 2), np.int64), np.zeros(fields.count, np.int64)
+        self._choices, self._starts = np.zeros(fields.choices.size, np.int64), fields.starts
         self._request = hosted_loop.Request(
             plan=addressof(self._plan),
             links=addressof(self._links),
             scratch=self._scratch.ctypes.data,
-            advance=native.address_of(tick_loop.advance),
+            advance=native.address_of(ticks.advance),
             tasks=self._tasks.ctypes.data,
             restarts=self._restarts.ctypes.data,
+            choices=self._choices.ctypes.data,
         )
         self._run = native.bind(hosted_loop.run, addressof(self._request))
         self._open: set[_Hosted] = set()
@@ -86,6 +88,7 @@ class Arenas:
         self._promised = 0  # processes that are about to start
         self._conduct = Conduct()
         self._failing = np.zeros(fields.count, np.bool_)  # whether a robot has gone wrong in the episode in play
+        self._failed_at_start: list[int] = []  # in episodes that this step has begun
         self.failed: NDArray[np.bool_] = self._failing
         """Likewise, for the episodes that the latest call played."""
         on_loss = weakref.WeakMethod(self._lose)  # or an environment that is dropped would wait for the collector
@@ -111,6 +114,10 @@ class Arenas:
         """Step every battlefield as the plan says. If an action is NaN, step none and return False."""
         request = self._request
         request.phase = hosted_loop.BEGIN
+        if self._starts is not self._fields.starts:  # the options have changed
+            self._starts = self._fields.starts
+            for link in self._links:
+                link.may_go_on = False
         while (unfinished := self._run()) >= 0:
             if request.has_listed_turns:
                 self._hosts.take_turns()
@@ -118,6 +125,8 @@ class Arenas:
                 self._do_tasks(self._tasks[: request.task_count].tolist())
             if not unfinished:
                 self.failed = self._failing.copy()
+                while self._failed_at_start:
+                    self.failed[self._failed_at_start.pop()] = False
                 if request.restart_count or self._seeds:
                     self._restart(self._restarts[: request.restart_count].tolist())
                 return True
@@ -141,6 +150,11 @@ class Arenas:
             self._try(hosted, index, lambda: arena.play(until=arena.field.time + 1))
         else:
             self._try(hosted, index, arena.attend_listed)
+        if self._failing[index] or not arena.is_full:
+            link = self._links[index]
+            link.may_go_on = False
+            if link.stage == hosted_loop.CHANGING_ROUND and arena.stay_in_round():
+                self._failed_at_start.append(index)
 
     def _do(self, jobs: Iterable[tuple[bool, Callable[[], object]]]) -> None:
         """Those that wait for shared processes do so together."""
@@ -249,7 +263,15 @@ class Arenas:
             seated = [each and dataclasses.replace(each, robot=members.get(at)) for at, each in enumerate(opponents)]
             sides, used = setup.sides(seated), hosts if is_shared else Hosts()
             try:
-                arena = Arena(sides, rules=setup.rules, seed=seed, rounds=MAX_ROUNDS, hosting=setup.hosting, hosts=used)
+                arena = Arena(
+                    sides,
+                    rules=setup.rules,
+                    seed=seed,
+                    rounds=MAX_ROUNDS,
+                    hosting=setup.hosting,
+                    hosts=used,
+                    is_scored=False,
+                )
             except (TankyardError, NoRoomError):
                 processes = [each for path in data_dirs.values() if (each := hosts.process_of.get(path))]
                 if not processes:
@@ -291,6 +313,7 @@ class Arenas:
             self._stale.append(hosted)
             return
         self._playing[index], link.is_slow = hosted, hosted.own_processes > 0
+        link.may_go_on = not (link.is_slow or self._failing[index]) and hosted.arena.is_full
         link.loop_state, link.field, link.mailbox = (
             hosted.arena.loop_address,
             addressof(field),

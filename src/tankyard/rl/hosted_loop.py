@@ -1,10 +1,14 @@
 """The compiled part of a step, for battlefields with robots. It plays each as far as it can without them."""
 
 from collections.abc import Sequence
-from ctypes import Structure, addressof
+from ctypes import Structure, addressof, sizeof
 
-from tankyard.battle import tick_loop
 from tankyard.battle.batch_loop import list_seats_turn
+from tankyard.battle.loop.seats import (
+    listed_tanks,
+    loop_state_at,
+    seats,
+)
 from tankyard.compiling.intrinsics import prefetch
 from tankyard.compiling.jit import array_of, call_at, kernel
 from tankyard.engine.state import Index
@@ -19,8 +23,8 @@ BEGIN, GO_ON, START_EPISODES = range(3)
 # What it asks of Python for a battlefield, unless that is the turn of the tank with this number, from 0 up
 ATTEND, PLAY_TICK = -1, -2
 # How far a battlefield's step has come
-_BETWEEN_TICKS, _HAS_ORDERS, _HAS_TICKED, _DONE = range(4)
-_LINE = 64  # bytes
+_BETWEEN_TICKS, _HAS_ORDERS, _HAS_TICKED, CHANGING_ROUND, _DONE = range(5)
+_LINE, _INDEX_SIZE = 64, sizeof(Index)  # bytes
 
 
 @record
@@ -28,12 +32,13 @@ class Request(Structure):
     plan: int  # address
     links: int  # address
     scratch: int  # address
-    advance: int  # the address of `tick_loop.advance`
+    advance: int  # the address of `ticks.advance`
     phase: int
     tasks: int  # address. This and the next have room for the most that there can be
     task_count: int
     restarts: int  # the address of the numbers of the battlefields whose robots Python must start or dismiss
     restart_count: int
+    choices: int  # the address of each tank's opponent in the episode in play
     has_listed_turns: bool
 
 
@@ -48,6 +53,8 @@ class Link(Structure):
     mailbox: int
     stage: int
     is_slow: bool  # a robot has a process to itself, and may be late, so Python plays each tick
+    may_go_on: bool  # to an episode with the same opponents, without Python
+    next_round: int  # while it does
     is_lost: bool  # its robots have gone, and its episode must end
 
 
@@ -58,7 +65,7 @@ class Task(Structure):
 
 
 _request_array, _link_array, _task_array = array_of(Request), array_of(Link), array_of(Task)
-_loop_state_array, _index_array = array_of(tick_loop.LoopState), array_of(Index)
+_index_array = array_of(Index)
 
 
 def run(address: int) -> int:
@@ -67,7 +74,7 @@ def run(address: int) -> int:
     plan, unfinished = plan_array(request.plan, 1)[0], 0
     if request.phase == START_EPISODES:
         for restart in _index_array(request.restarts, request.restart_count):
-            _start_episode(plan, match_at(plan, restart.index), restart.index)
+            _start_episode(request, plan, match_at(plan, restart.index), restart.index)
         return 0
     if request.phase == BEGIN:
         if plan.playing and stepping.has_nan_action(plan):
@@ -76,17 +83,18 @@ def run(address: int) -> int:
     request.task_count, request.has_listed_turns = 0, False
     for index in range(plan.match_count):
         match, link = match_at(plan, index), _links(request, plan)[index]
-        _fetch_ahead(request, plan, index)
         if request.phase == BEGIN:
             if plan.has_networks and plan.playing:
                 run_networks(plan, index, request.scratch)
             stepping.begin_step(plan, match)
             link.stage = _BETWEEN_TICKS
-        if link.stage != _DONE:
+        if link.stage == CHANGING_ROUND:
+            _change_round(request, plan, match, link, index)
+        elif link.stage != _DONE:
+            _fetch_ahead(request, plan, index)
             if _play(request, plan, match, link, index):
                 _end_step(request, plan, match, link, index)
-            else:
-                unfinished += 1
+        unfinished += link.stage != _DONE
     return unfinished
 
 
@@ -126,7 +134,7 @@ def _play(request: Request, plan: Plan, match: Match, link: Link, index: int) ->
                 link.stage = _HAS_TICKED
                 return False
             else:
-                _loop_state_array(link.loop_state, 1)[0].pause_at = field.time + 1
+                loop_state_at(link.loop_state).pause_at = field.time + 1
                 called = call_at(request.advance, link.loop_state)
                 if called < 0:
                     _add_task(request, index, ATTEND)
@@ -139,10 +147,10 @@ def _play(request: Request, plan: Plan, match: Match, link: Link, index: int) ->
 
 @kernel
 def _list_turns(request: Request, match: Match, link: Link, index: int, count: int) -> None:
-    state, field = _loop_state_array(link.loop_state, 1)[0], field_of(match)
+    state, field = loop_state_at(link.loop_state), field_of(match)
     for place in range(count):
-        tank = tick_loop.listed_tanks(state, field)[place].index
-        seat = tick_loop.seats(state, field)[tank]
+        tank = listed_tanks(state, field)[place].index
+        seat = seats(state, field)[tank]
         if seat.sleep_handle:
             list_seats_turn(seat)
             request.has_listed_turns = True
@@ -164,19 +172,53 @@ def _end_step(request: Request, plan: Plan, match: Match, link: Link, index: int
     if not stepping.end_step(plan, match, field_of(match), index):
         stepping.give_outcome(plan, match, field_of(match), index)
         return
-    has_robots = match.field_at != plan.own_field_at
-    for driver in drivers(plan, match):
+    has_robots, goes_on = match.field_at != plan.own_field_at, link.may_go_on and link.loop_state != 0
+    for tank in range(plan.tank_count):
+        driver = drivers(plan, match)[tank]
         has_robots |= driver.kind == ROBOT
-    if has_robots:
-        _index_array(request.restarts, plan.match_count)[request.restart_count].index = index
-        request.restart_count += 1
+        goes_on &= driver.choice == _choices(request, plan, index)[tank].index
+    if goes_on:
+        state = loop_state_at(link.loop_state)
+        state.last_round = link.next_round = state.round_num + 1
+        link.stage, state.pause_at, field_of(match).over = CHANGING_ROUND, 0, True
+    elif has_robots:
+        _leave_to_python(request, plan, index)
     else:
-        _start_episode(plan, match, index)
+        _start_episode(request, plan, match, index)
 
 
 @kernel
-def _start_episode(plan: Plan, match: Match, index: int) -> None:
+def _change_round(request: Request, plan: Plan, match: Match, link: Link, index: int) -> None:
+    """The robots have a turn to end the round, and one to start the next."""
+    called = call_at(request.advance, link.loop_state) if link.loop_state else 0
+    if called > 0:
+        _list_turns(request, match, link, index, called)
+    elif called < 0:
+        _add_task(request, index, ATTEND)
+    else:
+        link.stage = _DONE
+        if link.loop_state and loop_state_at(link.loop_state).round_num == link.next_round:
+            _start_episode(request, plan, match, index)
+        else:
+            _leave_to_python(request, plan, index)
+
+
+@kernel
+def _leave_to_python(request: Request, plan: Plan, index: int) -> None:
+    _index_array(request.restarts, plan.match_count)[request.restart_count].index = index
+    request.restart_count += 1
+
+
+@kernel
+def _choices(request: Request, plan: Plan, index: int) -> Sequence[Index]:
+    return _index_array(request.choices + index * plan.tank_count * _INDEX_SIZE, plan.tank_count)
+
+
+@kernel
+def _start_episode(request: Request, plan: Plan, match: Match, index: int) -> None:
     field = field_of(match)
+    for tank in range(plan.tank_count):
+        _choices(request, plan, index)[tank].index = drivers(plan, match)[tank].choice
     if match.field_at == plan.own_field_at:
         stepping.place_tanks(plan, field)
     stepping.start_episode(plan, match, field, index)

@@ -35,8 +35,9 @@ def serve_many(channel: Channel, setup: Setup, hand_over: Callable[[], object]) 
             compiled_turns[0].state and (kernel := bind_kernel("serve_seats", setup.program, addressof(seats_end)))
         ):
             hand_over()
-            for worklist.at_work in listed[: worklist.count]:
-                yield worklist.at_work
+            for number in listed[: worklist.count]:
+                worklist.at_work = number
+                yield number
         next_seat = kernel
         yield NO_SEAT
 

@@ -84,8 +84,7 @@ class Playing:
                     while len(batch) < len(jobs) and _has_time_for_another(batch, battles[0].rounds):
                         battles.append(self._staged_for_batch(jobs[len(batch)], cleanup))
                         batch.add(battles[-1])
-                    while not batch.is_over:
-                        batch.play()
+                    batch.play_out()
             except RobotLoadError:  # which playing it alone will report
                 return []
             except GivenUpError as error:

@@ -1,9 +1,12 @@
 """A robot's machine code: from this process's memory, from the cache, or else from the compiler."""
 
 import functools
+import math
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import llvmlite
@@ -20,8 +23,10 @@ from tankyard.hosting.runtimes.compiled import code_cache
 from tankyard.hosting.runtimes.compiled.context import CompiledContext
 from tankyard.hosting.runtimes.compiled.dialect import COMPILED_EVENTS, STAND_INS, dialect_for, field_for_param
 from tankyard.hosting.runtimes.compiled.turn import make_turn
+from tankyard.robot.authors_code import authors_members
 from tankyard.robot.compiled import COMPILING_MEGABYTES, CompiledRobot
-from tankyard.robot.inspection import overrides
+from tankyard.robot.events import RobotStatus
+from tankyard.robot.inspection import CALLED_METHODS, overrides
 from tankyard.robot.runtime.contexts import RobotContext
 
 _OUR_SOURCES = "compiling hosting/runtimes/compiled robot protocol engine/events.py layout.py rules.py".split()
@@ -46,7 +51,7 @@ def build(robot: CompiledRobot, context: RobotContext) -> tuple[Program, list[st
         _check_memory()
         known = len(reach.classes), len(reach.sources)
         with context.link.compiling():
-            program = _compile(type(robot), dict(dict.items(context.battle.params)), reach, survey)
+            program = _compile(robot, dict(dict.items(context.battle.params)), reach, survey)
         if (len(reach.classes), len(reach.sources)) != known:  # it uses code that the key does not cover
             return program, list(reach.sources)
         stored = program.to_bytes(reach)
@@ -72,15 +77,35 @@ def toolchain() -> object:
     return digest_of_files(*ours, numba_folder() / "_version.py"), llvmlite.__version__, sys.version, native.host()
 
 
-def _compile(cls: type[CompiledRobot], params: Mapping[str, Any], reach: Reach, survey: Survey) -> Program:
+def _needs_no_python_between_rounds(robot: CompiledRobot) -> bool:
+    """So `start` may only set numbers and give orders, which means the same compiled."""
+    start, compiled = type(robot).start, {each.handler for each in COMPILED_EVENTS} - {"on_status"}
+    if not isinstance(start, FunctionType) or any(
+        overrides(robot, name) for name in CALLED_METHODS - compiled - {"run"}
+    ):
+        return False
+    numbers = {name for name, value in (start.__globals__ | vars(robot)).items() if type(value) in (int, float, bool)}
+    orders = {name for name in dir(CompiledRobot) if name.startswith("set_")} - authors_members(type(robot)).keys()
+    return set(start.__code__.co_names) <= {*numbers, *orders, *RobotStatus.__match_args__, "math", *dir(math)}
+
+
+def _compile(robot: CompiledRobot, params: Mapping[str, Any], reach: Reach, survey: Survey) -> Program:
     from tankyard.compiling.objects.compiler.session import Entry, compile_program
 
+    cls = type(robot)
     handlers = {each: getattr(cls, each.handler) for each in COMPILED_EVENTS if overrides(cls, each.handler)}
     entries: dict[str, Entry] = {"tick": (cls.tick, None)}
     entries |= {each.handler: (handler, each) for each, handler in handlers.items()}
-    entries["turn"] = make_turn(cls.tick, handlers), None
-    try:
+
+    def compile_with(start: Callable[..., None] | None) -> Program:
+        entries["turn"] = make_turn(cls.tick, handlers, start), None
         return compile_program(cls, entries, reach, survey, dialect_for(cls, params))
+
+    try:
+        if _needs_no_python_between_rounds(robot):
+            with suppress(RefusalError):  # it may be for `start`, which need not be compiled
+                return compile_with(cls.start)
+        return compile_with(None)
     except NoSourceError:
         raise
     except RefusalError as refusal:

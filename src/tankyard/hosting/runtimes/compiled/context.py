@@ -30,6 +30,10 @@ class CompiledContext:
     shot_count: int
     shots_ordered: int
     radar_for_body_chosen: bool
+    changes_rounds: bool
+    """Whether compiled code may, if it can."""
+    is_dead: bool
+    """It has been told so, and Python has not."""
     bullets: list[Bullet | None]
     """By slot. It is empty if the robot has no field in which a bullet could outlast a call."""
 

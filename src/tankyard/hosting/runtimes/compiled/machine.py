@@ -75,7 +75,7 @@ class Machine:
     def start_round(self, robot: CompiledRobot, handlers: Mapping[str, Any]) -> dict[str, Callable[[Any], object]]:
         if not hasattr(self, "_robot"):
             self._place_what_lasts(robot)
-        loop = self._context.loop
+        loop, self._stand_in.is_dead = self._context.loop, False
         loop.bullets, loop.end_turn = _Bullets(self._stand_in), self._serve_turns
         return {
             name: functools.partial(self._call, self._entries[name])
@@ -87,6 +87,7 @@ class Machine:
     def _place_what_lasts(self, robot: CompiledRobot) -> None:
         context, lasting = self._context, self._code.lasting
         self._robot, self._stand_in = robot, CompiledContext(context, self._state, self._report_failure)
+        self._stand_in.changes_rounds = not (self._draws or self._keeps_bullets)  # Python renews those in each round
         self._heap.stand_ins = {id(context): self._stand_in, id(context.random): self._stand_in.random}
         for part in self._box, self._state, self._link, context.show, context.battle:
             lasting.place_object(part, type(part))
