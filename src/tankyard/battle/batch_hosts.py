@@ -28,7 +28,7 @@ class SharedProcess(WarmProcess):
     def __init__(
         self, launch: Launch, isolation: Isolation, setup: Setup, alone: Layout, limits: Allowances, capacity: int
     ) -> None:
-        self.layout = batch.seat_layout(alone, len(json.dumps(dataclasses.asdict(setup))))
+        self.layout = batch.seat_layout(alone, len(json.dumps(setup.as_dict())))
         whole = batch.process_layout(self.layout, capacity)
         setup = dataclasses.replace(setup, params="", seat_layout=self.layout)
         super().__init__(launch, isolation, setup, whole)

@@ -1,7 +1,6 @@
 """The engine's end of one robot's mailbox. A battle deals with nothing else, however the robot runs."""
 
 import ctypes
-import dataclasses
 import json
 import sys
 from collections.abc import Callable
@@ -42,7 +41,7 @@ def write_setup(memory: Memory, layout: Layout, setup: Setup) -> None:
     box = Mailbox.from_buffer(memory)
     box.version = protocol.VERSION
     box.reads_cpu = setup.is_timed and sys.platform != "win32"  # where the CPU clock moves in steps of 16 ms
-    _write_inbox(memory, layout, box, dataclasses.asdict(setup))
+    _write_inbox(memory, layout, box, setup.as_dict())
 
 
 def _write_inbox(memory: Memory, layout: Layout, box: Mailbox, content: object) -> None:

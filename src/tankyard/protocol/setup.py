@@ -38,6 +38,9 @@ class Setup:
     is_timed: bool = False
     is_profiled: bool = False
 
+    def as_dict(self) -> dict[str, Any]:
+        return vars(self) | {"program": vars(self.program)}
+
 
 @dataclass(frozen=True)
 class Roster:

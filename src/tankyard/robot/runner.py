@@ -16,7 +16,7 @@ from tankyard.robot.advanced import AdvancedRobot
 from tankyard.robot.basic import Robot
 from tankyard.robot.compiled import CompiledRobot, Compiler, MachineCode, check_compiled, has_breakpoint
 from tankyard.robot.events import EVENT_CLASSES
-from tankyard.robot.inspection import check_members, describe, init_fault, overrides, swapped_handlers
+from tankyard.robot.inspection import check_members, describe, init_fault, overrides, swapped_handlers, written_handlers
 from tankyard.robot.mistakes import describe_error
 from tankyard.robot.params import WatchedParams, watched
 from tankyard.robot.runtime.contexts import BattleContext, RobotContext, current_context
@@ -26,6 +26,25 @@ from tankyard.robot.silent_mistakes import silent_mistakes
 
 RobotMaker = Callable[[], Robot]
 _Handlers = dict[str, Callable[[Any], object]]
+_looked_over: dict[object, tuple[str, bool]] = {}
+
+
+def _look_over(robot_class: type[Robot], setup: Setup, is_made_bare: bool) -> tuple[str, bool]:
+    """Refuse it, or return its warnings and whether it is a `CompiledRobot` with a breakpoint."""
+    key = setup.program.file, robot_class.__name__, *vars(robot_class)
+    if found := _looked_over.get(key):
+        return found
+    check_members(robot_class, setup.program.folder)
+    if is_made_bare and (fault := init_fault(robot_class)):
+        raise RobotLoadError(fault)
+    is_debugged = False
+    if issubclass(robot_class, CompiledRobot):
+        check_compiled(robot_class)
+        is_debugged = robot_class.compiled and has_breakpoint(robot_class)
+    found = "\n".join(silent_mistakes(robot_class, setup.program.folder)), is_debugged
+    if setup.data_root:  # a warm process has the same files in all its battles
+        _looked_over[key] = found
+    return found
 
 
 class RobotRunner:
@@ -65,13 +84,9 @@ class RobotRunner:
         try:
             make = load()
             robot_class = self._class_made_by(make)
-            folder = self._context.battle.setup.program.folder
-            check_members(robot_class, folder)
-            if make is robot_class and (fault := init_fault(robot_class)):
-                raise RobotLoadError(fault)
+            self._warnings, is_debugged = _look_over(robot_class, self._context.battle.setup, make is robot_class)
             if issubclass(robot_class, CompiledRobot):
-                self._compile(robot_class, make)
-            self._warnings = "\n".join(silent_mistakes(robot_class, folder))
+                self._compile(robot_class, make, is_debugged)
             self._context.battle.params = watched(self._context.battle.params, robot_class)
             self._swapped = swapped_handlers(robot_class)
             self._link.send("loaded", **describe(robot_class))
@@ -99,10 +114,8 @@ class RobotRunner:
         finally:
             self._context.battle = battle
 
-    def _compile(self, robot_class: type[CompiledRobot], make: RobotMaker) -> None:
+    def _compile(self, robot_class: type[CompiledRobot], make: RobotMaker, is_debugged: bool) -> None:
         """The sample is made even if it is not to be compiled, so that the battle is the same."""
-        check_compiled(robot_class)
-        is_debugged = robot_class.compiled and has_breakpoint(robot_class)
         if is_debugged:
             self._link.warn(f"{robot_class.__name__} has a breakpoint(), so it runs uncompiled.")
         self._link.paint_text, self._context.battle.roster = io.StringIO(), Roster(rounds=1)
@@ -174,7 +187,7 @@ class RobotRunner:
 
     def _robot_with_handlers(self, make: RobotMaker) -> tuple[Robot, _Handlers]:
         robot = self._make_robot(make)
-        handlers = {name: getattr(robot, name) for name in EVENT_CLASSES if overrides(robot, name)}
+        handlers = written_handlers(robot)
         return robot, handlers | {name: lambda event: getattr(robot, event.handler)(event) for name in self._swapped}
 
     def _make_robot(self, make: RobotMaker) -> Robot:

@@ -27,6 +27,7 @@ ROBOT_ENVIRONMENT = {
     "PYTHONUTF8": "1",
     "OPENBLAS_NUM_THREADS": "1",  # a pool of threads would spin on the robot's clock
     "OMP_NUM_THREADS": "1",
+    "GLIBC_TUNABLES": "glibc.pthread.rseq=0",  # or Linux has more to do at each hand-over
     "MALLOC_ARENA_MAX": "2",  # each arena reserves 64 MB of the memory limit
 }
 _PATIENCE_SECONDS = 5.0

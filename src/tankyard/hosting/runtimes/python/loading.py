@@ -92,8 +92,13 @@ class RobotModules:
 
     def loaded(self) -> list[ModuleType]:
         """While it is installed."""
-        own = (module for name, module in list(sys.modules.items()) if name.partition(".")[0] in self._names)
-        return [module for module in own if isinstance(getattr(module, "__loader__", None), _RobotLoader)]
+        own = map(sys.modules.get, self._imported_names())
+        return [module for module in own if module and isinstance(getattr(module, "__loader__", None), _RobotLoader)]
+
+    def _imported_names(self) -> list[str]:
+        if not self._folder:
+            return [self._main]
+        return [name for name in list(sys.modules) if name.partition(".")[0] in self._names]
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         if not self._folder or name.partition(".")[0] not in self._names:
@@ -142,8 +147,7 @@ class RobotModules:
 
     def _swap(self) -> None:
         if self._swapped is None or not self.on_import:  # among other robots, anything may have been imported
-            self._swapped = [name for name in list(sys.modules) if name.partition(".")[0] in self._names]
-            self._swapped += self._set_aside
+            self._swapped = [*self._imported_names(), *self._set_aside]
         taken = {name: sys.modules.pop(name) for name in self._swapped if name in sys.modules}
         sys.modules.update(self._set_aside)
         self._set_aside = taken
