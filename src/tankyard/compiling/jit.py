@@ -59,6 +59,10 @@ def memory_barrier() -> None:
     """In compiled code, other processors see no access cross this point."""
 
 
+def prefetch(address: int) -> None:
+    """In compiled code, start to bring this memory into the cache. Any address will do."""
+
+
 def call_at(address: int, argument: int) -> int:
     """Call the machine code at an address, which takes and returns a 64-bit int."""
     return int(ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)(address)(argument))
@@ -90,5 +94,6 @@ def cache_name(function: Callable[..., Any], target: object) -> str:
 
 
 _unregistered.append(lambda lowering: lowering.register_caller(call_at))
+_unregistered.append(lambda lowering: lowering.register_prefetch(prefetch))
 _unregistered.append(lambda lowering: lowering.register_barrier(memory_barrier))
 _unregistered.append(lambda lowering: lowering.register_float_writer(write_floats))

@@ -17,7 +17,7 @@ from numba.core.compiler import CompileResult
 from numba.extending import lower_builtin, overload, register_jitable, type_callable
 
 from tankyard import cache
-from tankyard.compiling import symbols
+from tankyard.compiling import intrinsics, symbols
 from tankyard.compiling.record_arrays import register_view as register_view
 
 # Without reference counts or division checks a kernel compiles faster and runs as tight as C.
@@ -53,6 +53,10 @@ def register_barrier(stand_in: Callable[[], None]) -> None:
 
     type_callable(stand_in)(lambda _: lambda: types.void)
     lower_builtin(stand_in)(fence)
+
+
+def register_prefetch(stand_in: Callable[[int], None]) -> None:
+    overload(stand_in, jit_options=_KERNEL_OPTIONS)(lambda address: lambda address: intrinsics.prefetch(address))
 
 
 def register_float_writer(stand_in: Callable[..., None]) -> None:

@@ -2,7 +2,7 @@
 
 from ctypes import Structure
 
-from tankyard.compiling.jit import array_of, call_at
+from tankyard.compiling.jit import array_of, call_at, kernel, prefetch
 from tankyard.engine.state import Index
 from tankyard.layout import record
 from tankyard.protocol.batch import MOST_SEATS, SEATS_AT, WORKLIST_AT, Worklist
@@ -10,6 +10,7 @@ from tankyard.protocol.handover_compiled import RobotsEnd, has_next_turn
 from tankyard.protocol.mailbox import CompiledTurns
 
 NO_SEAT = -1
+_AHEAD, _LINE = 2, 64  # in seats, and in bytes
 
 
 @record
@@ -33,9 +34,24 @@ def serve_seats(address: int) -> int:
         while seats.taken < seats.count:
             worklist.at_work = seat = _index_array(end.mailbox + SEATS_AT, MOST_SEATS)[seats.taken].index
             seats.taken += 1
+            if seats.taken + _AHEAD < seats.count:
+                coming = _index_array(end.mailbox + SEATS_AT, MOST_SEATS)[seats.taken + _AHEAD].index
+                _fetch_ahead(_turns_array(seats.turns, MOST_SEATS)[coming])
             turns = _turns_array(seats.turns, MOST_SEATS)[seat]
             if not turns.function or call_at(turns.function, turns.state):
                 return seat
         if not has_next_turn(end):
             return NO_SEAT
         seats.count, seats.taken = worklist.count, 0
+
+
+@kernel
+def _fetch_ahead(turns: CompiledTurns) -> None:
+    if turns.function:
+        for line in range(7):
+            prefetch(turns.mailbox + line * _LINE)
+        for line in range(4):
+            prefetch(turns.state + line * _LINE)
+            prefetch(turns.objects + line * _LINE)
+        prefetch(turns.events)
+        prefetch(turns.events + _LINE)

@@ -129,6 +129,9 @@ class CompiledTurns(Structure):
 
     function: int
     state: int
+    mailbox: int  # this and the next two are addresses that a turn will touch, to be fetched ahead
+    events: int
+    objects: int
 
 
 @record
