@@ -188,7 +188,7 @@ class Arena:
     def _add_up_rounds(self) -> None:
         state = self._loop_state
         for tanks in self._ended_rounds[: state.ended_count]:
-            self.tally.add_round(tanks)
+            self.tally.add_round(list(tanks))
         state.ended_count = state.last_round = 0
 
     def end_round(self) -> None:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from tankyard.battle.tally import Tally
 from tankyard.engine.frames import read_frames
-from tankyard.engine.state import Field
+from tankyard.engine.state import Field, tanks
 from tankyard.errors import TankyardError
 from tankyard.replay.reel import StrPath
 from tankyard.replay.spectator import BattleInfo
@@ -81,7 +81,7 @@ class Recording:
         frames, info = episode.frames.copy(), episode.info
         last = Field.from_buffer(frames, episode.last_frame_at)
         tally = Tally(len(info.sides))
-        tally.add_round(last)
+        tally.add_round(tanks(last))
         scores = [vars(score) for score in tally.scores(info.sides)]
         notes = [
             (tick, tank, each) for row, tank in enumerate(self._learners) for tick, each in self._changes(episode, row)

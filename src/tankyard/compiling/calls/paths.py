@@ -48,6 +48,12 @@ class Paths:
     def do(self, instruction: str, *operands: Any) -> Any:
         return self.once(lambda: getattr(self.builder, instruction)(*operands))
 
+    def compare(self, sign: str, first: Any, second: Any) -> Any:
+        """As Python does, where NaN is only ever unequal."""
+        on_floats = "fcmp_unordered" if sign == "!=" else "fcmp_ordered"
+        second = first.type(second) if isinstance(second, int) else second
+        return self.do(on_floats if first.type == DOUBLE else "icmp_signed", sign, first, second)
+
     def choose(self, condition: Any) -> bool:
         """True now, and False when its other path is run."""
 

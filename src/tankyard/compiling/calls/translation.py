@@ -12,7 +12,7 @@ from tankyard.compiling import native
 from tankyard.compiling.calls import values
 from tankyard.compiling.calls.members import CALL_KERNEL, SETTER, Members
 from tankyard.compiling.calls.paths import INT32, WORD, Paths, call
-from tankyard.compiling.calls.values import Draft, Number, Object, Receiver
+from tankyard.compiling.calls.values import Draft, Object, Receiver
 
 _VOID = ir.VoidType()
 
@@ -82,8 +82,8 @@ class _Translation:
         kinds = []
         if not self._is_property:
             kinds = [each.annotation for each in inspect.signature(self._source).parameters.values()][1:]
-            paths.require((Number(paths, given[1]) == len(kinds)).value)  # type: ignore[attr-defined]
-            paths.require((Number(paths, given[2]) == 0).value)  # type: ignore[attr-defined]
+            paths.require(paths.compare("==", given[1], len(kinds)))
+            paths.require(paths.compare("==", given[2], 0))
         objects = (Object(paths, paths.load(WORD, given[0], 8 * place)) for place in range(len(kinds)))
         arguments = [each.to_number(kind) for each, kind in zip(objects, kinds, strict=True)]
         result = self._prepared(self._source)(

@@ -30,21 +30,28 @@ class Number:
         return self.paths.do("zext", self.value, WORD)
 
     def as_bit(self) -> Any:
-        return self.value if self.value.type == BIT else (self != 0).value
+        return self.value if self.value.type == BIT else self.paths.compare("!=", self.value, 0)
 
-    def with_other(self, other: object, on_floats: tuple[str, ...], on_ints: tuple[str, ...]) -> "Number":
-        second = number(self.paths, other)
-        is_float = DOUBLE in (self.value.type, second.value.type)
-        if not (instruction := on_floats if is_float else on_ints):
+    def combined(self, instruction: str, other: object) -> "Number":
+        """One of LLVM's for ints, which for floats has an f before it."""
+        first, second = self._beside(other)
+        if first.type == DOUBLE and instruction not in ("add", "sub", "mul"):
             raise CannotTranslateError
-        operands = (each.as_float() if is_float else each.as_int() for each in (self, second))
-        return Number(self.paths, self.paths.do(*instruction, *operands))
+        return Number(self.paths, self.paths.do("f" * (first.type == DOUBLE) + instruction, first, second))
+
+    def compared(self, sign: str, other: object) -> "Number":
+        return Number(self.paths, self.paths.compare(sign, *self._beside(other)))
+
+    def _beside(self, other: object) -> list[Any]:
+        both = self, number(self.paths, other)
+        is_float = any(each.value.type == DOUBLE for each in both)
+        return [each.as_float() if is_float else each.as_int() for each in both]
 
     def __bool__(self) -> bool:
         return self.paths.choose(self.as_bit())
 
     def __neg__(self) -> "Number":
-        return self.with_other(-1, ("fmul",), ("mul",))
+        return self.combined("mul", -1)
 
     def __abs__(self) -> "Number":
         return self.through("llvm.fabs.f64")
@@ -52,7 +59,7 @@ class Number:
     def __truediv__(self, other: object) -> "Number":
         if not (isinstance(other, float) and other):
             raise CannotTranslateError
-        return self.with_other(other, ("fdiv",), ())
+        return Number(self.paths, self.paths.do("fdiv", self.as_float(), DOUBLE(other)))
 
     def through(self, function: str, *others: float) -> "Number":
         """A function of floats from the C library."""
@@ -74,12 +81,12 @@ class Object:
 
     def is_exactly(self, cls: type) -> Any:
         found = self.paths.load(WORD, self.address, _TYPE_AT)
-        return self.paths.do("icmp_signed", "==", found, self.paths.symbol(f"object {cls.__name__}"))
+        return self.paths.compare("==", found, self.paths.symbol(f"object {cls.__name__}"))
 
     def to_int(self) -> Number:
         self.paths.require(self.is_exactly(int))
         value = Number(self.paths, self.paths.call("PyLong_AsLongLong", WORD, self.address))
-        self.paths.require((value != -1).value)  # which may mean that it was too large
+        self.paths.require(self.paths.compare("!=", value.value, -1))  # which may mean that it was too large
         return value
 
     def to_number(self, kind: object) -> Number:
@@ -90,15 +97,13 @@ class Object:
             return self.to_int()
         if self.paths.choose(self.is_exactly(float)):
             return Number(self.paths, self.paths.load(DOUBLE, self.address, object.__basicsize__))
-        self.paths.require(((whole := self.to_int()) != 0).value)  # unlike 0.0, it has no sign to change
+        self.paths.require((whole := self.to_int()).as_bit())  # unlike 0.0, it has no sign to change
         return Number(self.paths, whole.as_float())
 
     def __bool__(self) -> bool:
-        if self.paths.choose(self.paths.do("icmp_signed", "==", self.address, self.paths.symbol("object False"))):
+        if self.paths.choose(self.paths.compare("==", self.address, self.paths.symbol("object False"))):
             return False
-        return bool(
-            Number(self.paths, self.paths.do("trunc", self.paths.call("PyObject_IsTrue", INT32, self.address), BIT))
-        )
+        return self.paths.choose(self.paths.compare("!=", self.paths.call("PyObject_IsTrue", INT32, self.address), 0))
 
     def __getitem__(self, index: object) -> "Object":
         """Of a list or tuple."""
@@ -115,22 +120,15 @@ class Object:
     __hash__ = __iter__ = None  # type: ignore[assignment]
 
 
-def _operator(on_floats: tuple[str, ...], on_ints: tuple[str, ...]) -> Callable[[Any, object], Number]:
-    return lambda self, other: number(self.paths, self).with_other(other, on_floats, on_ints)
+def _operator(method: Callable[[Number, str, object], Number], which: str) -> Callable[[Any, object], Number]:
+    return lambda self, other: method(number(self.paths, self), which, other)
 
 
-_COMPARISONS = {"lt": "<", "le": "<=", "eq": "==", "ne": "!=", "ge": ">=", "gt": ">"}
-_OPERATORS = {
-    **{name: _operator((f"f{name}",), (name,)) for name in ("add", "sub", "mul")},
-    **{"and": _operator((), ("and_",)), "rshift": _operator((), ("ashr",))},
-    **{
-        name: _operator(("fcmp_unordered" if name == "ne" else "fcmp_ordered", sign), ("icmp_signed", sign))
-        for name, sign in _COMPARISONS.items()
-    },
-}
-for _name, _method in _OPERATORS.items():
-    for _cls in Number, Object:
-        setattr(_cls, f"__{_name}__", _method)
+for _cls in Number, Object:
+    for _name, _which in {"add": "add", "sub": "sub", "mul": "mul", "and": "and_", "rshift": "ashr"}.items():
+        setattr(_cls, f"__{_name}__", _operator(Number.combined, _which))
+    for _name, _which in {"lt": "<", "le": "<=", "eq": "==", "ne": "!=", "ge": ">=", "gt": ">"}.items():
+        setattr(_cls, f"__{_name}__", _operator(Number.compared, _which))
 
 
 def number(paths: Paths, value: object) -> Number:
@@ -142,7 +140,7 @@ def number(paths: Paths, value: object) -> Number:
 
 
 def borrowed(paths: Paths, reference: Any) -> Object:
-    paths.require((Number(paths, reference) != 0).value)
+    paths.require(paths.compare("!=", reference, 0))
     paths.call("Py_DecRef", _VOID, reference)
     return Object(paths, reference)
 
@@ -160,7 +158,7 @@ class Record:
     def __getattr__(self, name: str) -> Number:
         kind, offset = inspect.get_annotations(self._cls)[name], getattr(self._cls, name).offset
         value = self._paths.load({float: DOUBLE, int: WORD, bool: _BYTE}[kind], self._address, offset)
-        return Number(self._paths, self._paths.do("icmp_signed", "!=", value, _BYTE(0)) if kind is bool else value)
+        return Number(self._paths, self._paths.compare("!=", value, 0) if kind is bool else value)
 
     def __setattr__(self, name: str, value: object) -> None:
         kind, given = inspect.get_annotations(self._cls)[name], number(self._paths, value)
@@ -198,7 +196,7 @@ class Receiver:
             return MethodType(self._prepare(member), self)
         if isinstance(member, MemberDescriptorType):
             found = Object(paths, paths.load(WORD, self._address, _slot_offset(self._cls, name)))
-            paths.require((Number(paths, found.address) != 0).value)
+            paths.require(paths.compare("!=", found.address, 0))
         elif name in self._records:
             found = borrowed(paths, paths.call("PyObject_GetAttr", WORD, self._address, paths.symbol(f"text {name}")))
             paths.require(found.is_exactly(self._records[name]))
@@ -223,7 +221,7 @@ class Draft:
 
     def make(self, paths: Paths) -> Any:
         made = paths.call("PyType_GenericAlloc", WORD, paths.symbol(f"object {self._cls.__name__}"), WORD(0))
-        paths.require((Number(paths, made) != 0).value)
+        paths.require(paths.compare("!=", made, 0))
         for name, value in vars(self).items():
             if name != "_cls":
                 paths.store(value.new_object(), made, _slot_offset(self._cls, name))

@@ -28,6 +28,8 @@ def serve_many(channel: Channel, setup: Setup, hand_over: Callable[[], object]) 
     beginnings = [functools.partial(getcurrent().switch, number) for number in range(batch.MOST_SEATS)]
     turns: list[Callable[[], int]] = [*beginnings]
 
+    next_seat: Callable[[], int]
+
     def listed_seats() -> Iterator[int]:
         """In Python, until there is a kernel to do it. A compiled robot brings one."""
         nonlocal next_seat
