@@ -39,7 +39,9 @@ ORDERS = [name for name in dir(AdvancedRobot) if name.startswith("set_") and "co
 ODD = "0 -0.0 -1 True nan inf -inf 2**53+1 2**63 10**400 Fraction(1,3) None '3' 1,2 distance=5 power=2".split()
 ARGUMENTS = st.sampled_from(["", *ODD]) | st.floats(-999, 999).map(repr) | st.integers(-999, 999).map(repr)
 CALLS = st.builds("self.{}({})".format, st.sampled_from(ORDERS), ARGUMENTS)
-WAITS = st.sampled_from(["self.ahead(30)", "self.turn_left(25)", "self.turn_gun_right(99)", "self.turn_radar_left(400)"])
+WAITS = st.sampled_from(
+    ["self.ahead(30)", "self.turn_left(25)", "self.turn_gun_right(99)", "self.turn_radar_left(400)"]
+)
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +53,9 @@ def obedient(tmp_path_factory):
 def console(file, isolation, orders):
     robots = [Entrant(file, params={"orders": orders}), "Duck", "Hunter"]
     rules = Rules(400, 400, inactivity_time=100_000)
-    return Battle(robots, rounds=1, seed=3, rules=rules, isolation=isolation, time_limit=None).run().consoles["Obedient"]
+    return (
+        Battle(robots, rounds=1, seed=3, rules=rules, isolation=isolation, time_limit=None).run().consoles["Obedient"]
+    )
 
 
 @settings(max_examples=5, deadline=None)
@@ -80,7 +84,7 @@ def test_they_are_machine_code_unless_the_author_has_her_own(write, isolation, r
             def run(self):
                 self.set_back(10)
                 print(self.distance_remaining, type(self.set_ahead).__name__)
-                self.set_fire()
+                Own.set_fire(1)
         """,
     )
     result = Battle([file, "Duck"], rounds=1, isolation=isolation).run()

@@ -181,3 +181,38 @@ class Keeper(CompiledRobot):
     result = tournament([write("keeper.py", code), "Hunter"], battles=4, seed=1, workers=1, **OPTIONS)
     processes = same_as_alone(result, tmp_path)["keeper"]
     assert len(processes) == 4 and len(set(processes)) == 1
+
+
+def test_rounds_that_pass_without_python_lose_nothing(write, tmp_path, confinement):
+    code = """\
+from tankyard import CompiledRobot
+
+class Keeper(CompiledRobot):
+    compiled = {compiled}
+    turns: int = 0
+    stride: float = 0.0
+
+    def start(self):
+        self.stride = 100 / (self.round_num - 4) + self.turns % 50
+        self.set_adjust_radar_for_gun_turn(True)
+
+    def tick(self):
+        self.turns += 1
+        self.set_ahead(self.stride)
+        self.set_turn_gun_right(20)
+        if self.energy == 0 or self.time == 0:
+            print(self.round_num, self.time, self.turns)
+
+    def on_scanned_robot(self, event):
+        self.set_fire(3)
+"""
+    robots = [write("keeper.py", code.format(compiled=True)), "Hunter"]
+    options = {**OPTIONS, "rounds": 60}
+    result = tournament(robots, battles=4, seed=1, workers=1, keep=tmp_path / "logs", **options)
+    consoles = [file.read_text() for file in (tmp_path / "logs").rglob("*") if file.is_file()]
+    write("keeper.py", code.format(compiled=False))
+    for fixture, outcome in result.battles[:2]:
+        alone = Battle([each.entry for each in fixture.players], seed=fixture.seed, isolation="none", **options).run()
+        assert (outcome.ticks, [side.total for side in outcome.sides]) == (alone.ticks, [s.total for s in alone.scores])
+        assert alone.consoles["Keeper"].replace(str(robots[0]), "keeper.py") in consoles
+        assert "ZeroDivisionError" in alone.consoles["Keeper"]

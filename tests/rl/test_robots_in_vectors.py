@@ -96,6 +96,17 @@ def test_an_error_in_one_seat_is_told_and_spoils_only_that_episode(wanderer):
     envs.close()
 
 
+def test_an_error_as_a_round_starts_spoils_that_episode_and_not_the_one_before(write):
+    code = "import tankyard\nclass Late(tankyard.Robot):\n    def run(self): assert self.round_num != 1\n"
+    envs = gymnasium.make_vec(DUEL, 2, opponent=write("late.py", code), autoreset_mode="SameStep", max_episode_steps=2)
+    envs.reset(seed=1)
+    with pytest.warns(RuntimeWarning, match="Late failed"):
+        infos = [envs.step(np.zeros((2, 5)))[4] for _ in range(6)]
+    envs.close()
+    failed = [np.any(info["final_info"].get("opponent_failed", False)) for info in infos[1::2]]
+    assert failed == [False, True, False]
+
+
 @pytest.mark.parametrize(
     "deed", ["while self.round_num == 0 and self.time == 9: pass", "self.time == 9 and __import__('os')"]
 )

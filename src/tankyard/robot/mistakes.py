@@ -145,6 +145,10 @@ def _advice_on_call(message: str, frame: FrameType, line: str) -> str:
             return "For a random number, write self.random.random() or self.random.randint(1, 6)."
         if re.search(r"\.\w+ *\(\)", line):
             return "Values such as self.energy and event.distance are read without brackets."
+    elif isinstance(robot, tankyard.Robot) and (
+        found := re.match(r"(?:descriptor '|unbound method \w+\.)(\w+)", message)
+    ):
+        return f"Write {how_to_call(type(robot), found[1])}." if hasattr(robot, found[1]) else ""
     elif message.startswith("module() takes") and line.startswith("class "):
         return "Write Robot with a capital, both in `from tankyard import Robot` and here."
     elif found := re.match(r"(?:[\w<>]+\.)+(\w+)\(\) (takes|missing|got) ", message):
