@@ -15,7 +15,7 @@ from fractions import Fraction
 from math import inf, nan
 from tankyard import AdvancedRobot
 
-READINGS = [name for name in dir(AdvancedRobot) if name.endswith(("remaining", "radians", "heading")) and "set" not in name]
+READINGS = [name for name in dir(AdvancedRobot) if name.endswith(("remaining", "radians", "heading"))]
 READINGS = [name for name in READINGS if isinstance(getattr(AdvancedRobot, name), property)]
 READINGS += "x y velocity energy gun_heat time others num_sentries round_num width is_adjust_gun_for_robot_turn".split()
 
