@@ -5,7 +5,7 @@ import heapq
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -25,10 +25,14 @@ _UNEVEN_WIDENING = 1.1  # by simulation: where counts follow the variances seen,
 _POOLED_BATTLES = 3  # how much the other samples' variance counts in a sample's, so that a quiet start starves none
 
 
+def plain_share(own: Any, other: Any) -> Any:
+    """A pair's score: 100·A/(A+B), or 50 when both are 0. For two numbers, it is far quicker than NumPy."""
+    is_blank = own + other == 0
+    return 100 * ((own + 0.5 * is_blank) / (own + other + is_blank))
+
+
 def share(own: ArrayLike, other: ArrayLike) -> Floats:
-    """A pair's score: 100·A/(A+B), or 50 when both are 0."""
-    both = np.add(own, other, dtype=float)
-    return np.asarray(100 * np.divide(own, both, out=np.full_like(both, 0.5), where=both != 0))
+    return np.asarray(plain_share(np.asarray(own, float), np.asarray(other, float)))
 
 
 def bradley_terry(wins: Floats, prior: float = 1.0) -> Floats:

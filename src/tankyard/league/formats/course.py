@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tankyard.league.fixtures import Fixture, Outcome, Terms, battle_seed, fixture
 from tankyard.league.players import Player
@@ -22,6 +22,8 @@ class Course:
     lines: Sequence[LineUp]
     melee_size: int | None = None
     """If there is one, each line is one opponent, and each season deals them into melees anew."""
+    _seasons: dict[int, list[tuple[LineUp, int]]] = field(default_factory=dict, compare=False, repr=False)
+    """Each one's line-ups and seeds, which a history needs for every version."""
 
     def bare(self) -> "Course":
         """Enough to find its battles by, for a result to keep."""
@@ -40,7 +42,9 @@ class Course:
         return fixture(self.terms, (robot, *opponents), battle_seed(self.seed, opponents, season))
 
     def season(self, robot: Player, number: int) -> list[Fixture]:
-        return [self.battle(robot, opponents, number) for opponents in self.line_ups(number)]
+        if number not in self._seasons:
+            self._seasons[number] = [(line, battle_seed(self.seed, line, number)) for line in self.line_ups(number)]
+        return [fixture(self.terms, (robot, *opponents), seed) for opponents, seed in self._seasons[number]]
 
     def stored_seasons(self, store: Store, robot: Player) -> Iterator[Season]:
         """Those in which any battle is stored, up to the first long gap."""

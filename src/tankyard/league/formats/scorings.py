@@ -11,7 +11,7 @@ from tankyard.league.formats.course import Season
 from tankyard.league.formats.history import Estimate
 from tankyard.league.report.faults import errors_in
 from tankyard.league.report.figures import DIGITS, interval
-from tankyard.league.statistics import Floats, mean_and_half_width, share
+from tankyard.league.statistics import Floats, mean_and_half_width, plain_share
 
 _SHARED_PARTS = {"PERCENT_SCORE": "total", "SURVIVAL_FIRSTS": "firsts", "SURVIVAL_SCORE": "survival"}
 _BOUNDS = dict.fromkeys(_SHARED_PARTS, (0.0, 100.0)) | {"BULLET_DAMAGE": (0.0, math.inf)}
@@ -22,7 +22,7 @@ def figure(scoring: str, outcome: Outcome, rounds: int) -> float:
     """The first side's figure for one battle."""
     own, *others = outcome.sides
     if part := _SHARED_PARTS.get(scoring):
-        return float(share(getattr(own, part), [getattr(other, part) for other in others]).mean())
+        return math.fsum([plain_share(getattr(own, part), getattr(other, part)) for other in others]) / len(others)
     if scoring == "BULLET_DAMAGE":
         return own.bullet_damage / rounds
     charged = own.unshot_energy if scoring == "STRICT_MOVEMENT" else 0.0

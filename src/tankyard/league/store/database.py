@@ -1,10 +1,12 @@
 """The SQLite file in which each battle is kept as it ends, with the robots that played it."""
 
+import functools
 import itertools
 import os
 import re
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +22,7 @@ from tankyard.league.store.schema import APPLICATION_ID, FORMAT_VERSION, DamageE
 from tankyard.system import system
 
 _KEYS_PER_QUERY = 900
+_SEATINGS_KEPT = 2**16
 _DAMAGE_CODES = sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_TOOBIG
 _NO_ROOM_CODES = sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR
 _read_outcome = msgspec.json.Decoder(Outcome).decode
@@ -279,13 +282,35 @@ class Store:
 
     def battles(self, start: str = "") -> Iterator[Stored]:
         """Those whose keys start so."""
+        return self._battles("WHERE key BETWEEN ? AND ?", [start, f"{start}g"]) if start else self._battles()
+
+    def sides(self) -> set[StoredSide]:
+        """All that have a battle. One battle of each seating is read, so a damaged name shows."""
+        seen: Counter[bytes] = Counter()
+
+        def is_first(seating: bytes) -> bool:
+            seen[seating] += 1
+            return seen[seating] == 1
+
+        return {side for battle in self._battles_seated(is_first) for side in battle.sides}
+
+    def battles_of(self, sides: Set[StoredSide]) -> list[Stored]:
+        """Those that any of these was in."""
+        return self._battles_seated(functools.cache(lambda seating: not sides.isdisjoint(_read_sides(seating))))
+
+    def _battles_seated(self, is_wanted: Callable[[bytes], bool]) -> list[Stored]:
+        """To pass over a row takes a tenth of the time of reading it."""
+        self._db.create_function("is_wanted", 1, is_wanted)
+        return list(self._battles("WHERE is_wanted(CAST(seating AS BLOB))"))
+
+    def _battles(self, which: str = "", values: Sequence[object] = ()) -> Iterator[Stored]:
         with explained(self.path):
             terms: dict[str, Terms] = {}
-            which = ("WHERE key BETWEEN ? AND ?", [start, f"{start}g"]) if start else ()
-            for key, terms_key, seed, sides, outcome in self._rows("battles", *which):
+            read_sides = functools.lru_cache(_SEATINGS_KEPT)(_read_sides)
+            for key, terms_key, seed, sides, outcome in self._rows("battles", which, values):
                 if terms_key not in terms and terms_key not in (terms := self._terms()):
                     raise DamageError(f"the rules of the battle {key[:ID_LENGTH]} are missing")
-                yield Stored(key, terms[terms_key], seed, _read_sides(sides), _read_outcome(outcome))
+                yield Stored(key, terms[terms_key], seed, read_sides(sides), _read_outcome(outcome))
 
     def battle(self, battle_id: str) -> Stored:
         start = str(battle_id).strip().lower()

@@ -1,9 +1,10 @@
 """A database's battles one by one, and its robots. Nothing is played."""
 
+import itertools
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterator
-from contextlib import closing
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,7 @@ from tankyard.league.store.database import Store, Stored
 from tankyard.league.store.naming import StoredRobots
 
 _Path = str | os.PathLike[str]
+_AT_ONCE = 2000  # battles
 
 
 @dataclass(frozen=True)
@@ -58,52 +60,17 @@ class ListedBattle:
     height: int
 
 
-class _Listing:
-    def __init__(self, db: _Path) -> None:
-        with closing(Store(db)) as store:
-            self.battles = list(store.battles())
-            self.robots = StoredRobots(store, {side for each in self.battles for side in each.sides})
-        self.players = self.robots.players
-
-    def seats(self) -> Iterator[tuple[Stored, int, float]]:
-        """Each battle with each of its sides' numbers and shares."""
-        by_size = defaultdict(list)
-        for battle in self.battles:
-            by_size[len(battle.sides)].append(battle)
-        for size, battles in by_size.items():
-            totals = np.array([[side.total for side in battle.outcome.sides] for battle in battles])
-            for seat in range(size):
-                shares = share(totals[:, [seat]], np.delete(totals, seat, axis=1)).mean(axis=1).round(DIGITS)
-                yield from ((battle, seat, own) for battle, own in zip(battles, shares.tolist(), strict=True))
-
-    def row(self, battle: Stored, seat: int, own_share: float) -> ListedBattle:
-        names, own, terms = [self.players[side].name for side in battle.sides], battle.outcome.sides[seat], battle.terms
-        return ListedBattle(
-            battle.key[:ID_LENGTH],
-            names.pop(seat),
-            names,
-            own_share,
-            round(own.total, DIGITS),
-            terms.rounds,
-            max(0, terms.rounds - own.firsts),
-            own.lost_rounds(),
-            own.missed_ticks,
-            len(errors_in(own)),
-            battle.seed,
-            terms.rules.width,
-            terms.rules.height,
-        )
-
-
 def stored_robots(db: _Path) -> list[ListedRobot]:
     """Every version that has battles, by name and then by age."""
-    listing, shares = _Listing(db), defaultdict(list)
-    for battle, seat, own in listing.seats():
-        shares[battle.sides[seat]].append(own)
-    robots, first_names = [], dict[object, str]()
-    for side, player in sorted(listing.players.items(), key=lambda pair: pair[0].name.casefold()):
-        version, first_name = listing.robots.versions[side], first_names.setdefault(side.members, player.name)
-        robots.append(
+    shares = defaultdict(list)
+    with closing(Store(db)) as store:
+        for battle, seat, own in _seats(store.battles()):
+            shares[battle.sides[seat]].append(own)
+        robots = StoredRobots(store, shares)
+    lines, first_names = [], dict[object, str]()
+    for side, player in sorted(robots.players.items(), key=lambda pair: pair[0].name.casefold()):
+        version, first_name = robots.versions[side], first_names.setdefault(side.members, player.name)
+        lines.append(
             ListedRobot(
                 player.name,
                 version.params_label[1:] if version else "",
@@ -115,39 +82,75 @@ def stored_robots(db: _Path) -> list[ListedRobot]:
                 None if first_name == player.name else first_name,
             )
         )
-    return robots
+    return lines
 
 
 def stored_battles(db: _Path, robot: str, against: Collection[str] = ()) -> list[ListedBattle]:
     """A robot's battles, its lowest share first. With `against`, only those that one of these was in."""
-    listing = _Listing(db)
-    own, opponents = listing.robots.named([robot]), listing.robots.named(against)
-    rows = [
-        listing.row(battle, seat, own_share)
-        for battle, seat, own_share in listing.seats()
-        if battle.sides[seat] in own
-        and not (against and opponents.isdisjoint(battle.sides[:seat] + battle.sides[seat + 1 :]))
-    ]
+    with closing(Store(db)) as store:
+        robots = StoredRobots(store, store.sides())
+        own, opponents = robots.named([robot]), robots.named(against)
+        rows = [
+            _row(battle, seat, own_share, [robots.players[side].name for side in battle.sides])
+            for battle, seat, own_share in _seats(store.battles_of(own))
+            if battle.sides[seat] in own
+            and not (against and opponents.isdisjoint(battle.sides[:seat] + battle.sides[seat + 1 :]))
+        ]
     return sorted(rows, key=lambda row: (row.share, row.id))
+
+
+def _seats(battles: Iterable[Stored]) -> Iterator[tuple[Stored, int, float]]:
+    """Each battle with each of its sides' numbers and shares."""
+    unread = iter(battles)
+    while some := sorted(itertools.islice(unread, _AT_ONCE), key=_size):
+        for size, group in itertools.groupby(some, _size):
+            alike = list(group)
+            totals = np.array([[side.total for side in battle.outcome.sides] for battle in alike])
+            for seat in range(size):
+                shares = share(totals[:, [seat]], np.delete(totals, seat, axis=1)).mean(axis=1).round(DIGITS)
+                yield from zip(alike, itertools.repeat(seat), shares.tolist())
+
+
+def _size(battle: Stored) -> int:
+    return len(battle.sides)
+
+
+def _row(battle: Stored, seat: int, own_share: float, names: list[str]) -> ListedBattle:
+    own, terms = battle.outcome.sides[seat], battle.terms
+    return ListedBattle(
+        battle.key[:ID_LENGTH],
+        names.pop(seat),
+        names,
+        own_share,
+        round(own.total, DIGITS),
+        terms.rounds,
+        max(0, terms.rounds - own.firsts),
+        own.lost_rounds(),
+        own.missed_ticks,
+        len(errors_in(own)),
+        battle.seed,
+        terms.rules.width,
+        terms.rules.height,
+    )
 
 
 def counterpart(db: _Path, battle_id: str, other: str) -> str:
     """The id of a battle to show beside another. `other` is an id, or a robot that has played the same seed."""
     with closing(Store(db)) as store:
         battle = store.battle(battle_id)
-        try:
-            return store.battle(other).key[:ID_LENGTH] if len(other) >= ID_LENGTH // 2 else _by_name(db, battle, other)
-        except StoreError:
-            return _by_name(db, battle, other)
+        with suppress(StoreError):
+            if len(other) >= ID_LENGTH // 2:
+                return store.battle(other).key[:ID_LENGTH]
+        return _by_name(store, battle, other)
 
 
-def _by_name(db: _Path, battle: Stored, name: str) -> str:
-    listing = _Listing(db)
-    robots, played = listing.robots.named([name]), (battle.seed, battle.terms.rules, battle.terms.rounds)
+def _by_name(store: Store, battle: Stored, name: str) -> str:
+    robots = StoredRobots(store, store.sides())
+    named, played = robots.named([name]), (battle.seed, battle.terms.rules, battle.terms.rounds)
     found = {
-        each.key[:ID_LENGTH]: listing.players[each.sides[0]].name
-        for each in listing.battles
-        if each.sides[0] in robots and each.key != battle.key
+        each.key[:ID_LENGTH]: robots.players[each.sides[0]].name
+        for each in store.battles_of(named)
+        if each.sides[0] in named and each.key != battle.key
         if (each.seed, each.terms.rules, each.terms.rounds) == played
     }
     if not found:
