@@ -267,6 +267,10 @@ def world():
             made.add(Zone(1 + number * 0.618 % 31, 1 + number * 31 / count, radius=0.3))
         return partial(made.advance, 10)
 
+    def pickling(balls):
+        made = gas(balls)
+        return repeating(10, lambda: pickle.loads(pickle.dumps(made)))
+
     def shot(table):
         trial = table.copy()
         trial.find("Cue").roll(3, next(directions))
@@ -286,12 +290,8 @@ def world():
     yield "World.can_see, 20,000 times: balls", 1000, asking(lambda made, at: made.can_see(at, (at[0] + 1, at[1])))
     yield "World.nearest, 20,000 times: balls", 1000, asking(lambda made, at: made.nearest(at))
     yield "World.within, 20,000 times: balls", 1000, asking(lambda made, at: made.within(at, 1))
-    yield "World.copy, 10 times: balls", 1000, lambda n: repeating(10, gas(n).copy)
-    yield (
-        "World, pickled and back: balls",
-        1000,
-        lambda n: partial(lambda made: pickle.loads(pickle.dumps(made)), gas(n)),
-    )
+    yield "World.copy, 50 times: balls", 1000, lambda n: repeating(50, gas(n).copy)
+    yield "World, pickled and back 10 times: balls", 1000, pickling
     yield "World.copy and a pool shot: shots", 360, lambda n: repeating(n, partial(shot, load_scene("pool")))
 
 
