@@ -2,8 +2,6 @@
 
 import importlib.util
 import os
-import subprocess
-import sys
 import textwrap
 
 import pytest
@@ -50,10 +48,6 @@ USES = {
         print(42)
     """,
 }
-TRAIN = """
-import stable_baselines3 as sb3
-sb3.SAC("MlpPolicy", "Pendulum-v1").save("SAC"); sb3.DQN("MlpPolicy", "CartPole-v1").save("DQN")
-"""
 
 
 @pytest.mark.parametrize("library", USES)
@@ -63,7 +57,10 @@ def test_a_library_works_confined(write, tmp_path, library):
     head = "import os, tankyard\ndef double(x): return 2 * x\nclass Subject(tankyard.Robot): pass\n"
     folder = write("mine/robot.py", head + textwrap.dedent(USES[library])).parent
     if library == "stable_baselines3":
-        subprocess.run([sys.executable, "-c", TRAIN], cwd=folder, check=True)
+        import stable_baselines3 as sb3
+
+        sb3.SAC("MlpPolicy", "Pendulum-v1").save(folder / "SAC")
+        sb3.DQN("MlpPolicy", "CartPole-v1").save(folder / "DQN")
     robot = Entrant(folder, data_dir=tmp_path / "data")
     result = Battle([robot, "Duck"], rounds=1, rules=Rules(inactivity_time=0), time_limit=0.03).run()
     assert (result.consoles["Subject"], list((tmp_path / "data").iterdir())) == ("42\n", [])

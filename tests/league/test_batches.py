@@ -80,6 +80,7 @@ ALONE = {
 }
 HUNTER = Path(tankyard.samples.__file__).with_name("hunter.py")
 OPTIONS = {"rounds": 3, "rules": Rules(inactivity_time=100), "data_quota": 1, "time_limit": 0.02}
+UNTIMED = OPTIONS | {"time_limit": None}  # which spares each robot its trial battles
 
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the robots tell their process by /proc")
@@ -94,13 +95,13 @@ def keeper(write):
     return keeper
 
 
-def same_as_alone(result, tmp_path, isolation="sandbox"):
+def same_as_alone(result, tmp_path, options=OPTIONS):
     """Return the processes in which each keeper played."""
     processes = {}
     for fixture, outcome in result.battles:
         shutil.rmtree(tmp_path / "data", ignore_errors=True)
         sides = [Entrant(each.entry, data_dir=tmp_path / "data" / each.name) for each in fixture.players]
-        alone = Battle(sides, seed=fixture.seed, isolation=isolation, **OPTIONS).run()
+        alone = Battle(sides, seed=fixture.seed, **options).run()
         assert (outcome.ticks, [side.total for side in outcome.sides]) == (alone.ticks, [s.total for s in alone.scores])
         for player, side in zip(fixture.players, outcome.sides, strict=True):
             told = [error.split()[-1] for _, error in side.errors if "RuntimeError" in error]
@@ -110,8 +111,8 @@ def same_as_alone(result, tmp_path, isolation="sandbox"):
 
 @pytest.mark.parametrize("way", SHARED)
 def test_battles_share_a_process_and_nothing_else(way, keeper, tmp_path, confinement):
-    result = tournament([keeper(*SHARED[way]), "Hunter"], battles=4, seed=1, workers=1, **OPTIONS)
-    processes = same_as_alone(result, tmp_path)["keeper"]
+    result = tournament([keeper(*SHARED[way]), HUNTER], battles=4, seed=1, workers=1, **UNTIMED)
+    processes = same_as_alone(result, tmp_path, UNTIMED)["keeper"]
     assert len(processes) == 4 and len(set(processes)) == 1
     assert len(result.standings[0].errors + result.standings[1].errors) == 1
 
@@ -119,7 +120,8 @@ def test_battles_share_a_process_and_nothing_else(way, keeper, tmp_path, confine
 @pytest.mark.parametrize("way", ALONE)
 def test_a_robot_that_cannot_be_kept_apart_from_itself_plays_alone(way, keeper, tmp_path, confinement):
     robots = [keeper(*ALONE[way]), keeper(*SHARED["a global"], name="rival"), HUNTER]
-    processes = same_as_alone(tournament(robots, battles=2, seed=1, workers=1, **OPTIONS), tmp_path)
+    options = OPTIONS if way in ("a standard module", "a thread", "a hang in one round") else UNTIMED
+    processes = same_as_alone(tournament(robots, battles=2, seed=1, workers=1, **options), tmp_path, options)
     assert len(set(processes["keeper"])) == 4 and len(set(processes["rival"])) == 3  # one for both against Hunter
 
 
@@ -129,7 +131,7 @@ def test_copies_that_meet_never_share_a_process(keeper, tmp_path, isolation, req
         request.getfixturevalue("confinement")
     robots = [keeper(*SHARED["its data"], name=name) for name in "abc"]
     result = tournament(robots, format="melee", melee_size=3, battles=3, workers=1, isolation=isolation, **OPTIONS)
-    processes = same_as_alone(result, tmp_path, isolation)
+    processes = same_as_alone(result, tmp_path, OPTIONS | {"isolation": isolation})
     assert [len(set(each)) for each in processes.values()] == [1] * 3
     assert len({each[0] for each in processes.values()}) == 3
 
