@@ -6,7 +6,8 @@ import pytest
 from tankyard import Rules
 from tankyard.engine.battlefield import TankSpec, new_field
 from tankyard.engine.bullet_grid import grid_of_bullets, next_crossed
-from tankyard.engine.state import bullets
+from tankyard.engine.geometry import bullets_could_cross, bullets_cross
+from tankyard.engine.state import Bullet, bullets
 
 
 def all_crossed(field, grid, bullet):
@@ -37,3 +38,26 @@ def test_the_grid_finds_what_trying_every_bullet_does_while_they_move(width, hei
         assert all_crossed(field, grid, bullet) == expected
         most = max(most, len(expected))
     assert most > 2
+
+
+def test_two_bullets_that_cross_were_known_to_be_able_to():
+    draw, crossings, ruled_out = random.Random(1), 0, 0
+    for trial in range(1500):
+        pair = Bullet(owner=0, active=True), Bullet(owner=1, active=True)
+        first = draw.uniform(0, math.tau)
+        for bullet, heading in zip(
+            pair, (first, draw.uniform(0, math.tau) if trial % 4 else first + math.pi), strict=True
+        ):
+            speed, ticks = draw.uniform(11, 19.7), draw.uniform(0, 6)  # until it reaches the point that both pass
+            bullet.step_x, bullet.step_y = speed * math.sin(heading), speed * math.cos(heading)
+            bullet.x = bullet.from_x = 400 - ticks * bullet.step_x
+            bullet.y = bullet.from_y = 300 - ticks * bullet.step_y
+        could_cross, crossed = bullets_could_cross(*pair), False
+        for _ in range(8):
+            for bullet, other in draw.sample([pair, pair[::-1]], 2):
+                bullet.from_x, bullet.from_y = bullet.x, bullet.y
+                bullet.x, bullet.y = bullet.x + bullet.step_x, bullet.y + bullet.step_y
+                crossed |= bullets_cross(bullet, other)
+        assert could_cross or not crossed
+        crossings, ruled_out = crossings + crossed, ruled_out + (not could_cross)
+    assert min(crossings, ruled_out) > 200

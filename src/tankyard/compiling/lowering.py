@@ -110,6 +110,8 @@ def object_code(function: Callable[[int], int], machine: Any) -> bytes:
             if value.is_function:
                 value.add_function_attribute("alwaysinline")  # cheap here, unlike in Numba, which would type each copy
     # Seeing the whole program, LLVM drops the paths that would raise a Python exception.
-    builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=3))
+    tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+    tuning.slp_vectorization = True  # x and y as one vector, which changes no bit of either
+    builder = llvm.create_pass_builder(machine, tuning)
     builder.getModulePassManager().run(module, builder)
     return bytes(machine.emit_object(module))

@@ -1,5 +1,6 @@
 """Finding the bullets that a bullet has crossed, with work that does not grow with the square of their number.
 
+Bullets fly straight, so a shot shows at once whether it could cross another, and most ticks of a duel need no search.
 When they are many, they are sorted into square cells in each tick. The grid is a link to each cell's last bullet, and
 then a link from each bullet to the one before.
 """
@@ -7,7 +8,7 @@ then a link from each bullet to the one before.
 from ctypes import addressof, sizeof
 
 from tankyard.compiling.jit import array_of, kernel
-from tankyard.engine.geometry import bullets_cross
+from tankyard.engine.geometry import bullets_could_cross, bullets_cross
 from tankyard.engine.state import Bullet, Field, Index, bullets
 
 _FEW = 64  # up to here, it is quicker to try every bullet
@@ -18,6 +19,22 @@ _link_array = array_of(Index)
 def grid_size(field: Field, most_bullets: int) -> int:
     """In bytes."""
     return (_shape(field)[1] + most_bullets) * sizeof(Index) if most_bullets > _FEW else 0
+
+
+@kernel
+def note_crossings(field: Field, newest: Bullet) -> None:
+    """As it is fired. Among many bullets, some crossing is taken to be possible."""
+    if field.bullet_count > _FEW:
+        field.crossable_below = newest.number
+        return
+    for other in bullets(field):
+        if bullets_could_cross(newest, other):
+            field.crossable_below = max(field.crossable_below, other.number + 1)
+
+
+@kernel
+def any_could_cross(field: Field) -> bool:
+    return field.bullet_count > 1 and bullets(field)[0].number < field.crossable_below
 
 
 @kernel

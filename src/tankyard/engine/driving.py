@@ -13,16 +13,17 @@ from tankyard.engine.state import Field, Tank, add_event, tanks
 
 # A sentry regains energy from harmless hits, so its firing could keep inactivity away for ever.
 SENTRY_ROUND_TICKS = 50_000
+_STEP = rules.MAX_VELOCITY + 1  # more than a tank moves in a tick
 
 
 @kernel
 def move_tanks(field: Field) -> None:
     inactive = field.inactive_ticks > field.inactivity_time or (field.has_sentries and field.time > SENTRY_ROUND_TICKS)
-    everyone = tanks(field)
-    for turn in shuffled(field, field.tank_count, True):
+    everyone, apart = tanks(field), _duellists_are_apart(field)
+    for turn in shuffled(field, field.tank_count, inactive or not apart):
         tank = everyone[turn.index]
         if tank.alive:
-            _move(field, tank)
+            _move(field, tank, apart)
             if inactive:
                 suffer_inactivity(field, tank)
     for tank in everyone:
@@ -30,7 +31,19 @@ def move_tanks(field: Field) -> None:
 
 
 @kernel
-def _move(field: Field, tank: Tank) -> None:
+def _duellists_are_apart(field: Field) -> bool:
+    """Whether the tanks are two that cannot meet in this tick, nor both hit a wall. Either may then move first."""
+    if field.tank_count != 2 or field.has_sentries:
+        return False
+    one, other = tanks(field)[0], tanks(field)[1]
+    gap = max(abs(one.x - other.x), abs(one.y - other.y))
+    rooms = depth(field, one.x, one.y) - rules.HALF_TANK, depth(field, other.x, other.y) - rules.HALF_TANK
+    # From beyond a wall, a tank could be put back by more than a step.
+    return (gap > rules.TANK_SIZE + 2 * _STEP) & (max(rooms) > _STEP) & (min(rooms) >= 0)
+
+
+@kernel
+def _move(field: Field, tank: Tank, is_apart: bool) -> None:
     x, y, heading, gun, radar = (
         tank.x,
         tank.y,
@@ -43,7 +56,7 @@ def _move(field: Field, tank: Tank) -> None:
     rules.drive(tank)
     _hit_walls(field, tank)
     tank.box_x, tank.box_y = tank.x, tank.y
-    _ram(field, tank)
+    tank.rammed = not is_apart and _ram(field, tank)
 
     tank.sweep_from_x, tank.sweep_from_y = tank.sweep_to_x, tank.sweep_to_y
     if tank.has_radar and tank.radar_heading_radians != radar:
@@ -111,7 +124,7 @@ def _onto_line(position: float, line: float, side: float) -> float:
 
 
 @kernel
-def _ram(field: Field, tank: Tank) -> None:
+def _ram(field: Field, tank: Tank) -> bool:
     first, found = -1, 0
     if tank.velocity != 0:
         for other in tanks(field):
@@ -121,9 +134,9 @@ def _ram(field: Field, tank: Tank) -> None:
                     found += 1
                     if found_first(field, found):
                         first = other.index
-    tank.rammed = first >= 0
-    if tank.rammed:
+    if first >= 0:
         _collide(field, tank, tanks(field)[first])
+    return first >= 0
 
 
 @kernel

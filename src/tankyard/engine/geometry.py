@@ -11,6 +11,7 @@ from tankyard.engine.state import Bullet, Field, Tank
 from tankyard.rules import HALF_PI, HALF_TANK, RADAR_SCAN_RADIUS, TANK_SIZE
 
 BULLET_REACH = 40.0  # more than two bullets' steps, and more than one step and half a tank
+_ROUNDING = 0.01  # square pixels: far more than a whole flight's sums can be off by
 _BOX_RADIUS = 26.0  # a little more than from a tank's centre to a corner
 
 
@@ -54,6 +55,14 @@ def bullets_cross(bullet: Bullet, other: Bullet) -> bool:
         return False
     share, other_share = (other_run_x * gap_y - other_run_y * gap_x) / cross, (run_x * gap_y - run_y * gap_x) / cross
     return (min(share, other_share) >= 0) & (max(share, other_share) <= 1)
+
+
+@kernel
+def bullets_could_cross(bullet: Bullet, other: Bullet) -> bool:
+    """Whether two owners' bullets reach the meeting of their lines within two ticks of each other."""
+    cross = bullet.step_x * other.step_y - bullet.step_y * other.step_x
+    lag = (other.x - bullet.x) * (other.step_y - bullet.step_y) - (other.y - bullet.y) * (other.step_x - bullet.step_x)
+    return (abs(lag) <= 2 * abs(cross) + _ROUNDING) & (other.owner != bullet.owner)
 
 
 @kernel

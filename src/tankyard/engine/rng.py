@@ -29,13 +29,19 @@ def shuffled(field: Field, count: int, order_matters: bool) -> Sequence[Index]:
     If the order cannot matter, the draws are passed over instead, which is quicker and leaves later ones the same.
     """
     order = turns(field, count)
-    if field.shuffle and not order_matters:
-        field.random_state = (field.random_state + max(count - 1, 0)) & (2**62 - 1)
+    if not order_matters:
+        skip_shuffle(field, count)
     for index in range(count):
         place = int(uniform(field) * (index + 1)) if field.shuffle and order_matters and index else index
         order[index].index = order[place].index
         order[place].index = index
     return order
+
+
+@kernel
+def skip_shuffle(field: Field, count: int) -> None:
+    """Pass over the draws that `shuffled` would make."""
+    field.random_state = (field.random_state + field.shuffle * max(count - 1, 0)) & (2**62 - 1)
 
 
 @kernel

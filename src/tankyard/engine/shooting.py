@@ -4,11 +4,11 @@ import math
 
 from tankyard import rules
 from tankyard.compiling.jit import kernel
-from tankyard.engine.bullet_grid import grid_of_bullets, next_crossed
+from tankyard.engine.bullet_grid import any_could_cross, grid_of_bullets, next_crossed, note_crossings
 from tankyard.engine.energy import kill, lose_energy, set_energy
 from tankyard.engine.events import BULLET_HIT, BULLET_HIT_BULLET, BULLET_MISSED, HIT_BY_BULLET, Event
 from tankyard.engine.geometry import BULLET_REACH, depth, segment_touches_box
-from tankyard.engine.rng import found_first, shuffled
+from tankyard.engine.rng import found_first, shuffled, skip_shuffle
 from tankyard.engine.scoring import BULLET_KILL_SHARE, earns_points, note_damage
 from tankyard.engine.state import Bullet, Field, Tank, add_event, bullets, tanks
 
@@ -44,14 +44,29 @@ def _fire(field: Field, tank: Tank) -> None:
     bullet.heading, bullet.power, bullet.active = heading, power, True
     bullet.owner, bullet.tag, bullet.number = tank.index, tank.fire_tag, field.bullets_fired
     field.bullets_fired += 1
+    note_crossings(field, bullet)
 
 
 @kernel
 def fly_bullets(field: Field) -> None:
-    flying, grid = bullets(field), grid_of_bullets(field)
-    for turn in shuffled(field, field.bullet_count, True):
-        if flying[turn.index].active:
-            _fly(field, flying[turn.index], grid)
+    """As if one by one, in a shuffled order. The order matters only if some could cross, or if several end."""
+    flying, could_cross, ending = bullets(field), any_could_cross(field), 0
+    if not could_cross:
+        for bullet in flying:
+            _advance(bullet)
+            ending += _is_ending(field, bullet)
+        if not ending:
+            skip_shuffle(field, field.bullet_count)
+            return
+    grid = grid_of_bullets(field) if could_cross else 0
+    for turn in shuffled(field, field.bullet_count, could_cross or ending > 1):
+        bullet = flying[turn.index]
+        if bullet.active:
+            if could_cross:
+                _advance(bullet)
+            _hit_wall_or_tank(field, bullet)
+            if could_cross and bullet.active:
+                _cross(field, bullet, grid)
     if field.event_count:  # some have ended
         kept = 0
         for bullet in flying:
@@ -61,17 +76,44 @@ def fly_bullets(field: Field) -> None:
 
 
 @kernel
-def _fly(field: Field, bullet: Bullet, grid: int) -> None:
+def _advance(bullet: Bullet) -> None:
     bullet.from_x, bullet.from_y = bullet.x, bullet.y
     bullet.x += bullet.step_x
     bullet.y += bullet.step_y
-    if depth(field, bullet.x, bullet.y) <= _BULLET_RADIUS:
+
+
+@kernel
+def _is_ending(field: Field, bullet: Bullet) -> bool:
+    ending = _is_at_wall(field, bullet)
+    for tank in tanks(field):
+        ending |= _touches(bullet, tank)
+    return ending
+
+
+@kernel
+def _is_at_wall(field: Field, bullet: Bullet) -> bool:
+    return depth(field, bullet.x, bullet.y) <= _BULLET_RADIUS
+
+
+@kernel
+def _touches(bullet: Bullet, tank: Tank) -> bool:
+    x, y = tank.x - bullet.from_x, tank.y - bullet.from_y
+    in_reach = (max(abs(x), abs(y)) <= BULLET_REACH) & (tank.index != bullet.owner)
+    return in_reach and tank.alive and segment_touches_box(bullet.step_x, bullet.step_y, x, y)
+
+
+@kernel
+def _hit_wall_or_tank(field: Field, bullet: Bullet) -> None:
+    if _is_at_wall(field, bullet):
         _end(field, bullet, BULLET_MISSED, -1)
         return
     victim = _tank_in_path(field, bullet)
     if victim >= 0:
         _hit_tank(field, bullet, tanks(field)[victim])
-        return
+
+
+@kernel
+def _cross(field: Field, bullet: Bullet, grid: int) -> None:
     crossed = _bullet_in_path(field, bullet, grid)
     if crossed >= 0:
         other = bullets(field)[crossed]
@@ -92,9 +134,7 @@ def _end(field: Field, bullet: Bullet, kind: int, other: int) -> Event:
 def _tank_in_path(field: Field, bullet: Bullet) -> int:
     first, found = -1, 0
     for tank in tanks(field):
-        x, y = tank.x - bullet.from_x, tank.y - bullet.from_y
-        in_reach = (max(abs(x), abs(y)) <= BULLET_REACH) & (tank.index != bullet.owner)
-        if in_reach and tank.alive and segment_touches_box(bullet.step_x, bullet.step_y, x, y):
+        if _touches(bullet, tank):
             found += 1
             if found_first(field, found):
                 first = tank.index

@@ -18,7 +18,7 @@ _PLACEMENT_TRIES = 100_000
 @kernel
 def start_round(field: Field) -> bool:
     """Reset everything but the random state. Return False if some tank found no room."""
-    field.time = field.decided_at = field.inactive_ticks = field.bullets_fired = 0
+    field.time = field.decided_at = field.inactive_ticks = field.bullets_fired = field.crossable_below = 0
     field.bullet_count = field.event_count = field.death_count = field.players_alive = field.sentries_alive = 0
     field.loss_pool, field.over = 0.0, False
     for entry in damage_table(field):

@@ -42,6 +42,7 @@ class Field(Structure):
     event_count: int  # of this tick
     death_count: int  # of this tick
     bullets_fired: int  # in this round
+    crossable_below: int  # of any two bullets that could cross, one has a lower number than this
     players_alive: int  # tanks other than sentries
     sentries_alive: int
     inactive_ticks: int

@@ -106,6 +106,7 @@ def _fetch_ahead(plan: Plan, index: int) -> None:
     for line in range(_BUSY_LINES):
         prefetch(addressof(match) + ahead + line * _LINE)
     prefetch(addressof(field) + ahead + field.events_at)
+    prefetch(addressof(field) + ahead + field.damage_at)
     prefetch(addressof(field) + ahead + field.order_at)
 
 
