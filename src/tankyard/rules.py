@@ -31,6 +31,7 @@ NEAR_DELTA = 1e-5
 
 PI = math.pi
 TWO_PI = 2 * math.pi
+_MINUS_PI = -PI
 HALF_PI = math.pi / 2
 _FULL_SPEED_DISTANCE = 20.0  # from this far, even top speed can still stop in time
 
@@ -50,7 +51,7 @@ def normal_absolute_angle(angle: float) -> float:
 
 def normal_relative_angle(angle: float) -> float:
     """The same direction in [-π, π): the short way round."""
-    if abs(angle) < PI:
+    if _MINUS_PI < angle < PI:
         return angle
     angle = math.fmod(angle, TWO_PI)
     if angle >= PI:

@@ -54,8 +54,8 @@ class BaseLoader:
 
         return profiling_turns(end_turn, link)
 
-    def speed_up(self, robot_class: type[Robot]) -> None:
-        """Once a plain robot's class has been looked over."""
+    def speed_up(self, robot: Robot) -> None:
+        """A plain one, before its round."""
 
     def share_process(
         self, before_each_turn: Callable[[Callable[[], object]], None], cannot: Callable[[], None]

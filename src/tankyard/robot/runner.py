@@ -54,7 +54,7 @@ class RobotRunner:
         setup: Setup,
         shared_random: Random,
         compiler: Compiler,
-        speed_up: Callable[[type[Robot]], None],
+        speed_up: Callable[[Robot], None],
     ) -> None:
         self._link, self._compiler, self._speed_up = link, compiler, speed_up
         self._machine_code: MachineCode | None = None
@@ -90,8 +90,6 @@ class RobotRunner:
             self._context.battle.params = watched(self._context.battle.params, robot_class)
             self._swapped = swapped_handlers(robot_class)
             self._link.send("loaded", **describe(robot_class))
-            if not issubclass(robot_class, CompiledRobot):
-                self._speed_up(robot_class)
         except (Exception, SystemExit) as error:
             text = str(error) if isinstance(error, RobotLoadError) else describe_error(error)
             self._link.send("failed", text=text[-limits.ERROR_LENGTH :])
@@ -176,6 +174,8 @@ class RobotRunner:
             if isinstance(robot, CompiledRobot):
                 self._lasting_robot = robot, handlers
                 handlers = self._machine_code.start_round(robot, handlers) if self._machine_code else handlers
+            else:
+                self._speed_up(robot)
             loop.set_handlers({EVENT_CLASSES[name]: handler for name, handler in handlers.items()})
             loop.take_in_tick()
             loop.run_handlers()

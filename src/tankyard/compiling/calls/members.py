@@ -2,15 +2,17 @@
 
 import ctypes
 import inspect
+import mmap
 import struct
-import sys
+import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from ctypes import c_char_p, c_int, c_void_p, py_object
 from typing import Any, NamedTuple
 
 from tankyard.compiling import elf, symbols
 
-SETTER, CALL_KERNEL = "setter", "call_kernel"
+SETTER, CALL_KERNEL, TIES = "setter", "call_kernel", "ties"
+TIE_MASK = 0xFFF0  # of an object's address. It gives the place of a pair of words: that address, and its record's
 _NO_ARGUMENTS, _ANY_ARGUMENTS = 0x04, 0x82  # METH_NOARGS, and METH_FASTCALL with METH_KEYWORDS
 _DESCRIPTOR_SET = 55  # Py_tp_descr_set
 
@@ -50,12 +52,12 @@ class MachineMembers:
     def __init__(self, code: bytes, groups: Sequence[Members], classes: Iterable[type]) -> None:
         """`classes` are those that the code makes. It raises as `elf.load` does."""
         members = {symbol: member for group in groups for symbol, member in group.by_symbol().items()}
+        self._ties = memoryview(mmap.mmap(-1, TIE_MASK + 16, access=mmap.ACCESS_COPY)).cast("Q")
         self._objects: dict[str, object] = {"object None": None, "object False": False}
-        for group in groups:
-            self._objects |= {f"text {name}": sys.intern(name) for name in group.records}
-            self._objects |= {f"object {cls.__name__}": cls for cls in (int, float, *classes, *group.records.values())}
+        self._objects |= {f"object {cls.__name__}": cls for cls in (int, float, *classes)}
         self._objects |= {f"original {symbol}": getattr(each, "fget", each) for symbol, each in members.items()}
         known = {name: id(value) for name, value in self._objects.items()}
+        known[TIES] = ctypes.addressof(ctypes.c_char.from_buffer(self._ties))
         known["set_property"] = _api("PyType_GetSlot", c_void_p, py_object, c_int)(property, _DESCRIPTOR_SET)
         addresses = elf.load(code, lambda name: known.get(name) or symbols.address_of(name))
         self._kernel_caller = _Method(b"kernel", addresses[CALL_KERNEL], _NO_ARGUMENTS)
@@ -75,6 +77,19 @@ class MachineMembers:
         for name, (original, make, definition) in self._definitions.items():
             if present.get(name) is original:
                 type.__setattr__(cls, name, make(cls, ctypes.addressof(definition)))
+
+    def tie(self, receiver: object, record: ctypes.Structure) -> None:
+        """An object without slots uses machine code only once it is tied to the record that it holds for good.
+
+        Looking the attribute up would double the cost of a call. Another object may take its place, and slow it.
+        """
+        place = (id(receiver) & TIE_MASK) // 8
+        self._ties[place], self._ties[place + 1] = id(receiver), ctypes.addressof(record)
+        weakref.finalize(receiver, self._untie, place, id(receiver)).atexit = False
+
+    def _untie(self, place: int, address: int) -> None:
+        if self._ties[place] == address:
+            self._ties[place] = 0
 
     def bind(self, kernel: int, argument: int) -> Callable[[], int]:
         """As `native.bind`, from addresses. A call costs a tenth of one through ctypes, and keeps the GIL."""

@@ -86,9 +86,7 @@ class _Translation:
             paths.require(paths.compare("==", given[2], 0))
         objects = (Object(paths, paths.load(WORD, given[0], 8 * place)) for place in range(len(kinds)))
         arguments = [each.to_number(kind) for each, kind in zip(objects, kinds, strict=True)]
-        result = self._prepared(self._source)(
-            Receiver(paths, group.owner, receiver, group.records, self._prepared), *arguments
-        )
+        result = self._prepared(self._source)(Receiver(paths, group, receiver, self._prepared), *arguments)
         if result is None:
             return Object(paths, paths.symbol("object None")).new_object()
         return result.make(paths) if isinstance(result, Draft) else values.number(paths, result).new_object()

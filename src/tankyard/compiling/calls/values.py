@@ -3,12 +3,13 @@
 import ctypes
 import inspect
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from types import FunctionType, MemberDescriptorType, MethodType
 from typing import Any
 
 from llvmlite import ir
 
+from tankyard.compiling.calls.members import TIE_MASK, TIES, Members
 from tankyard.compiling.calls.paths import BIT, DOUBLE, INT32, WORD, CannotTranslateError, Paths
 
 _BYTE, _VOID = ir.IntType(8), ir.VoidType()
@@ -108,7 +109,9 @@ class Object:
     def __getitem__(self, index: object) -> "Object":
         """Of a list or tuple."""
         item = self.paths.call("PySequence_GetItem", WORD, self.address, number(self.paths, index).as_int())
-        return borrowed(self.paths, item)
+        self.paths.require(self.paths.compare("!=", item, 0))
+        self.paths.call("Py_DecRef", _VOID, item)
+        return Object(self.paths, item)
 
     def new_object(self) -> Any:
         self.paths.call("Py_IncRef", _VOID, self.address)
@@ -137,12 +140,6 @@ def number(paths: Paths, value: object) -> Number:
     if kind := {float: DOUBLE, int: WORD, bool: BIT}.get(type(value)):
         return Number(paths, kind(value))
     raise CannotTranslateError
-
-
-def borrowed(paths: Paths, reference: Any) -> Object:
-    paths.require(paths.compare("!=", reference, 0))
-    paths.call("Py_DecRef", _VOID, reference)
-    return Object(paths, reference)
 
 
 class Record:
@@ -179,35 +176,33 @@ def unpacked(names: list[str]) -> Callable[[Record, object], list[Number]]:
 
 
 class Receiver:
-    """`self`. It offers the attributes that hold records and, if its class has slots, those and its methods too."""
+    """`self`. With slots, it offers those and its methods. Without, it offers only the record that it is tied to."""
 
     _paths: Paths
-    _cls: type
+    _group: Members
     _address: Any
-    _records: Mapping[str, type]
     _prepare: Callable[[FunctionType], FunctionType]
 
-    def __init__(self, paths: Paths, cls: type, address: Any, records: Mapping[str, type], prepare: Any) -> None:
-        vars(self).update(_paths=paths, _cls=cls, _address=address, _records=records, _prepare=prepare)
+    def __init__(self, paths: Paths, group: Members, address: Any, prepare: Any) -> None:
+        vars(self).update(_paths=paths, _group=group, _address=address, _prepare=prepare)
 
     def __getattr__(self, name: str) -> Any:
-        paths, member = self._paths, vars(self._cls).get(name) if "__slots__" in vars(self._cls) else None
+        paths, (cls, _, records) = self._paths, self._group
+        member = vars(cls).get(name) if "__slots__" in vars(cls) else None
         if isinstance(member, FunctionType):
             return MethodType(self._prepare(member), self)
         if isinstance(member, MemberDescriptorType):
-            found = Object(paths, paths.load(WORD, self._address, _slot_offset(self._cls, name)))
-            paths.require(paths.compare("!=", found.address, 0))
-        elif name in self._records:
-            found = borrowed(paths, paths.call("PyObject_GetAttr", WORD, self._address, paths.symbol(f"text {name}")))
-            paths.require(found.is_exactly(self._records[name]))
-        else:
+            found = paths.load(WORD, self._address, _slot_offset(cls, name))
+            paths.require(paths.compare("!=", found, 0))
+            if name not in records:
+                return Object(paths, found)
+            sample = ctypes.c_int64()
+            return Record(paths, records[name], paths.load(WORD, found, _offset(sample, ctypes.addressof(sample))))
+        if name not in records:
             raise CannotTranslateError
-        if name not in self._records:
-            return found
-        sample = ctypes.c_int64()
-        return Record(
-            paths, self._records[name], paths.load(WORD, found.address, _offset(sample, ctypes.addressof(sample)))
-        )
+        tie = paths.do("add", paths.symbol(TIES), paths.do("and_", self._address, WORD(TIE_MASK)))
+        paths.require(paths.compare("==", paths.load(WORD, tie), self._address))
+        return Record(paths, records[name], paths.load(WORD, tie, 8))
 
     def __setattr__(self, name: str, value: object) -> None:
         raise CannotTranslateError

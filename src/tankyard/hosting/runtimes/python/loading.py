@@ -189,8 +189,8 @@ class Loader(BaseLoader):
         self._holders = [robot_class, *self._modules.loaded()]
         return robot_class
 
-    def speed_up(self, robot_class: type[Robot]) -> None:
-        machine_calls.put_in(robot_class)
+    def speed_up(self, robot: Robot) -> None:
+        machine_calls.speed_up(robot)
 
     def release(self) -> bool:
         if self._modules:

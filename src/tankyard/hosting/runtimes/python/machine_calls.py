@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from types import FunctionType
+from weakref import WeakSet
 
 from tankyard import cache
 from tankyard.compiling import elf, symbols
@@ -19,6 +20,7 @@ from tankyard.engine.events import Event
 from tankyard.protocol.mailbox import Mailbox
 from tankyard.protocol.setup import Program
 from tankyard.robot.advanced import AdvancedRobot
+from tankyard.robot.basic import Robot
 from tankyard.robot.events import ScannedRobotEvent
 from tankyard.robot.runtime import event_loop
 from tankyard.robot.runtime.event_loop import EventLoop
@@ -62,6 +64,7 @@ def _translate() -> bytes:
 
 _members: MachineMembers | None = None
 _kernels: dict[str, int] = {}
+_changed: WeakSet[type] = WeakSet()
 
 
 def load(program: Program) -> None:
@@ -75,10 +78,13 @@ def load(program: Program) -> None:
             _kernels.update({name: elf.load(code, symbols.address_of)[name] for name, code in codes.items() if code})
 
 
-def put_in(robot_class: type) -> None:
-    """Only in a class of the author's, which is this battle's alone. Ours stay as they are written."""
-    if _members and not robot_class.__module__.startswith("tankyard."):
-        _members.put_in(robot_class)
+def speed_up(robot: Robot) -> None:
+    """Only a class of the author's is changed, which is this battle's alone. Ours stay as they are written."""
+    if _members and not (cls := type(robot)).__module__.startswith("tankyard."):
+        if cls not in _changed:
+            _members.put_in(cls)
+            _changed.add(cls)
+        _members.tie(robot, robot._mailbox)
 
 
 def bind_kernel(name: str, address: int) -> Callable[[], int] | None:
