@@ -36,9 +36,9 @@ def read_file(path: Path) -> bytes | None:
 
 
 def file(name: str) -> Path | None:
-    """For `read_file`, if it is there."""
+    """For `read_file`, unless there is no cache."""
     with suppress(*_UNUSABLE):
-        return _path(name).resolve(strict=True)
+        return _path(name).resolve()
     return None
 
 

@@ -16,6 +16,7 @@ from tankyard.hosting.runtimes.base import Launch
 from tankyard.hosting.source import RobotSource
 from tankyard.hosting.timekeeping import Clock
 from tankyard.hosting.warm.processes import MOST_PROCESSES, WarmProcesses
+from tankyard.protocol.batch_compiled import serve_seats
 from tankyard.protocol.handover_compiled import new_waiter
 from tankyard.protocol.setup import Setup
 
@@ -28,6 +29,7 @@ class InStep(Hosts, ABC):
         self._waiter = new_waiter(0.002, MOST_PROCESSES)
         self._state = batch_loop.BatchState(advance=native.address_of(ticks.advance), waiter=addressof(self._waiter))
         self._step = native.bind(batch_loop.step, addressof(self._state), release_gil=True)
+        native.object_file(serve_seats)  # into the cache, where robots find it
         self._shared: list[SharedProcess] = []
         self._awaiting: list[greenlet] = []
         self._hub = getcurrent()

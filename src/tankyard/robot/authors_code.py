@@ -9,6 +9,7 @@ from types import CodeType, FunctionType, GetSetDescriptorType, MethodDescriptor
 from typing import Any
 
 _PACKAGE = Path(__file__).parents[1]
+_SAMPLES = str(_PACKAGE / "samples")
 _LIBRARIES = sysconfig.get_path("stdlib"), sysconfig.get_path("purelib")
 _MACHINE_CODE = GetSetDescriptorType, MethodDescriptorType
 _FINDS_BY_NAME = {"getattr", "getmembers", "dir", "vars", "__dict__", "methodcaller", "attrgetter", "eval", "exec"}
@@ -18,12 +19,13 @@ _FINDS_BY_NAME = {"getattr", "getmembers", "dir", "vars", "__dict__", "methodcal
 def is_authors(filename: str) -> bool:
     """Whether code in this file is a robot's, or a library's that it uses, and not tankyard's own."""
     path = Path(filename)
-    return path.is_relative_to(_PACKAGE / "samples") or not (path.is_relative_to(_PACKAGE) or "<frozen" in filename)
+    return path.is_relative_to(_SAMPLES) or not (path.is_relative_to(_PACKAGE) or "<frozen" in filename)
 
 
 def is_in_robots_file(filename: str) -> bool:
     """Like `is_authors`, but leaving out the standard library and installed packages."""
-    return is_authors(filename) and not filename.startswith((*_LIBRARIES, "<string>"))  # our own `python -c`
+    is_library = filename.startswith((*_LIBRARIES, "<string>")) and not filename.startswith(_SAMPLES)  # or `python -c`
+    return is_authors(filename) and not is_library
 
 
 def source_of(file: str | Path) -> str:

@@ -7,8 +7,9 @@ import pickle
 import sys
 import zlib
 from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import suppress
 from ctypes import Structure
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import TracebackType
 from typing import Any, NamedTuple
 
@@ -105,14 +106,43 @@ class Program:
 
     def to_bytes(self, reach: Reach) -> bytes:
         """The author's classes are stored as their places in the reach, since each battle imports them anew."""
-        numbers, file = {id(cls): number for number, cls in enumerate(reach.classes)}, io.BytesIO()
-        type("Pickler", (pickle.Pickler,), {"persistent_id": lambda _, value: numbers.get(id(value))})(file).dump(self)
-        return zlib.compress(file.getvalue())
+        own = {cls: layout for cls, layout in self.layouts.items() if cls in reach.classes}
+        rest = replace(self, layouts={cls: layout for cls, layout in self.layouts.items() if cls not in own})
+        return zlib.compress(pickle.dumps([_pickled(each, reach) for each in (rest, own)]))
 
     @staticmethod
     def from_bytes(stored: bytes, reach: Reach) -> "Program":
-        unpickler = type("Unpickler", (pickle.Unpickler,), {"persistent_load": lambda _, number: reach.classes[number]})
-        return unpickler(io.BytesIO(zlib.decompress(stored))).load()  # type: ignore[no-any-return]
+        rest, own = _parts(stored)
+        program: Program = rest if isinstance(rest, Program) else _unpickled(rest, reach)
+        return replace(program, layouts={**program.layouts, **_unpickled(own, reach)})
+
+
+def _pickled(value: object, reach: Reach) -> bytes:
+    numbers, file = {id(cls): number for number, cls in enumerate(reach.classes)}, io.BytesIO()
+    type("Pickler", (pickle.Pickler,), {"persistent_id": lambda _, part: numbers.get(id(part))})(file).dump(value)
+    return file.getvalue()
+
+
+class _Unpickler(pickle.Unpickler):
+    classes: Sequence[type]
+
+    def persistent_load(self, number: int) -> type:
+        return self.classes[number]
+
+
+def _unpickled(pickled: bytes, reach: Reach) -> Any:
+    unpickler = _Unpickler(io.BytesIO(pickled))
+    unpickler.classes = reach.classes
+    return unpickler.load()
+
+
+@functools.lru_cache(maxsize=16)
+def _parts(stored: bytes) -> tuple[Program | bytes, bytes]:
+    """The larger part is read once for all battles, if it names no class of the author's."""
+    rest, own = pickle.loads(zlib.decompress(stored))
+    with suppress(pickle.UnpicklingError):
+        return pickle.loads(rest), own
+    return rest, own
 
 
 @functools.cache

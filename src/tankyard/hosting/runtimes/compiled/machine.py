@@ -67,9 +67,9 @@ class Machine:
         if channel:
             self._end = robots_end_of(channel, self._turn_address, code.address)
             self._serve = bind_kernel("serve_turns", context.battle.setup.program, addressof(self._end))
-        fields = [(cls, field) for cls, layout in program.layouts.items() for field in layout.fields]
+        authors = (layout for cls, layout in program.layouts.items() if not is_ours(cls.__module__))
         self._draws = Twister in program.layouts
-        self._keeps_bullets = any(_has_bullet(field.shape) for cls, field in fields if not is_ours(cls.__module__))
+        self._keeps_bullets = any(_has_bullet(field.shape) for layout in authors for field in layout.fields)
         self._uses_queue = any(call.function in USES_OF_THE_QUEUE for call in program.calls)
         self._is_in_heap = self._is_ticking = False
 

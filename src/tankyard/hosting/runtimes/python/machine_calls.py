@@ -17,6 +17,7 @@ from tankyard import cache
 from tankyard.compiling import elf, symbols
 from tankyard.compiling.calls.members import MachineMembers, Members
 from tankyard.engine.events import Event
+from tankyard.protocol.batch_compiled import serve_seats
 from tankyard.protocol.mailbox import Mailbox
 from tankyard.protocol.setup import Program
 from tankyard.robot.advanced import AdvancedRobot
@@ -43,13 +44,11 @@ _GROUPS = (
 
 @functools.cache
 def cached_files() -> dict[str, str]:
-    """In the engine. It is empty where a robot could not use them."""
+    """In the engine. It is empty where a robot could not use them. The kernel is there once a batch has compiled it."""
     if sys.platform != "linux" or sysconfig.get_config_var("Py_GIL_DISABLED"):
         return {}
     from tankyard.compiling import native
-    from tankyard.protocol.batch_compiled import serve_seats
 
-    native.object_file(serve_seats)
     names = {_CALLS: native.cache_name_of(_translate, sys.version), "serve_seats": native.cache_name_of(serve_seats)}
     if cache.read(names[_CALLS]) is None:
         cache.write(names[_CALLS], _translate())
