@@ -46,7 +46,7 @@ def target_machine(triple: str, cpu: str = "", features: str = "") -> Any:
 
 @functools.cache
 def _announce_compiling() -> None:
-    print("Compiling the engine for this machine. That takes a few seconds, the first time only.", file=sys.stderr)
+    print("Compiling the engine for this machine. That takes a few seconds, once for each part.", file=sys.stderr)
 
 
 @functools.cache

@@ -1,6 +1,7 @@
 """A bullet, as robots see it."""
 
 import math
+import weakref
 from collections.abc import Sequence
 
 from tankyard.protocol.mailbox import Shot
@@ -69,7 +70,9 @@ class Bullet:
         return f"Bullet(name={self.name!r}, x={self.x}, y={self.y}, power={self.power}, is_active={self.is_active})"
 
 
-def retire(bullet: Bullet) -> None:
-    """Let a bullet keep its last state, as its slot is needed for another."""
-    bullet._shot = Shot.from_buffer_copy(bullet._shot)
-    bullet._shot.active = False
+def retire(bullets: dict[int, Bullet], slot: int) -> None:
+    """Free a slot. If anything still holds its bullet, that keeps its last state."""
+    held = weakref.ref(bullets.pop(slot))
+    if bullet := held():
+        bullet._shot = Shot.from_buffer_copy(bullet._shot)
+        bullet._shot.active = False

@@ -36,8 +36,9 @@ class BattleContext:
 
 
 def order_shot(box: Mailbox, shot: Shot, slot: int, wanted: float) -> None:
-    box.fire_power = power = rules.bullet_power(wanted, box.energy)
-    box.energy -= power
+    energy = box.energy
+    box.fire_power = power = rules.bullet_power(wanted, energy)
+    box.energy = energy - power
     box.gun_heat += rules.gun_heat(power)
     box.fire_tag = slot
     shot.x, shot.y, shot.heading = box.x, box.y, box.gun_heading_radians
@@ -51,7 +52,9 @@ class RobotContext:
         self.battle = battle
         self.show = PendingDisplay(link.box)
         self.random = random.Random(0)
-        self._shots = (Shot * link.layout.shot_count).from_buffer(link.memory, SHOTS_AT)
+        self._shots = list((Shot * link.layout.shot_count).from_buffer(link.memory, SHOTS_AT))
+        self._ended_loop = EventLoop(link, lambda: None)  # it leads neither to a robot nor back here
+        self._ended_loop.over = self._ended_loop.guarded = True
         self.start_round()
 
     def start_round(self) -> None:
@@ -72,15 +75,15 @@ class RobotContext:
         slot = self.shots_ordered % len(self._shots)
         self.shots_ordered += 1
         if slot in loop.bullets:
-            retire(loop.bullets[slot])
+            retire(loop.bullets, slot)
         shot = self._shots[slot]
         order_shot(box, shot, slot, power)
         scan = loop.last_taken
         in_line = loop.is_plain and box.gun_heading_radians == box.radar_heading_radians
         if in_line and isinstance(scan, ScannedRobotEvent) and scan.time == box.time:
-            box.assist_target = loop.roster.names.index(scan.name)
+            box.assist_target = loop.names.index(scan.name)
             shot.heading = rules.normal_absolute_angle(box.heading_radians + scan.bearing_radians)
-        bullet = loop.bullets[slot] = Bullet(shot, loop.roster.own, loop.roster.names)
+        bullet = loop.bullets[slot] = Bullet(shot, loop.roster.own, loop.names)
         return bullet
 
     def send_message(self, recipient: int | None, message: object) -> None:
@@ -136,11 +139,9 @@ class RobotContext:
 
     def end_round(self) -> None:
         """Cut the bullets' ties to the mailbox, which the next round uses too, and let go of the robot."""
-        for bullet in self.loop.bullets.values():
-            retire(bullet)
-        self.paint = None
-        self.loop = EventLoop(self.link, lambda: None)  # it leads neither to the robot nor back here
-        self.loop.over = self.loop.guarded = True
+        for slot in list(self.loop.bullets):
+            retire(self.loop.bullets, slot)
+        self.paint, self.loop = None, self._ended_loop
 
 
 current_context: ContextVar[RobotContext] = ContextVar("current_context")
