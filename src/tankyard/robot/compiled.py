@@ -47,7 +47,7 @@ class CompiledRobot(AdvancedRobot):
         return robot
 
     def start(self) -> None:
-        """Called at the start of each round. It runs as plain Python."""
+        """Called at the start of each round. It can do whatever plain Python can."""
 
     def tick(self) -> None:
         """Called in every tick, after its handlers. The tick is played when it returns."""
