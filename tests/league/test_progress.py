@@ -1,10 +1,14 @@
 import os
 import pty
+import re
 import signal
+import time
 from contextlib import closing
 
 import pytest
-from league.support import start
+from league.support import start, wait_until
+
+from tankyard.cli.progress import ProgressBar
 
 
 @pytest.mark.parametrize(
@@ -30,3 +34,14 @@ def test_a_bar_at_a_terminal_says_what_is_left_and_gives_the_cursor_back(args, u
         finally:
             process.kill()
     assert unit in shown
+
+
+def test_the_time_left_is_reckoned_from_the_whole_of_a_batch(capsys):
+    with ProgressBar(by_workers=True) as bar:
+        bar.show(0, 400, "battles")
+        time.sleep(1)
+        for done in range(1, 41):
+            bar.show(done, 400, "battles")
+        said = []
+        wait_until(lambda: said.append(capsys.readouterr().err) or any(said))
+    assert re.fullmatch(r"40/400 battles, 0:00:\d\d left\n", "".join(said))

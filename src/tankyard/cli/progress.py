@@ -2,6 +2,7 @@
 
 import datetime
 import sys
+import threading
 import time
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
@@ -25,10 +26,14 @@ class ProgressBar(AbstractContextManager["ProgressBar"]):
         self._by_workers = by_workers
         self._terminal = sys.stderr if sys.stderr.isatty() else None
         self._bar: Progress | None = None
+        self._waiting: threading.Timer | None = None
         self._due = time.monotonic() + _FIRST_SECONDS
         self._unit, self._first = "", (0.0, 0)
 
     def __exit__(self, *_: object) -> None:
+        if self._waiting:
+            self._waiting.cancel()
+            self._waiting.join()
         if self._bar:
             self._bar.stop()
 
@@ -36,10 +41,20 @@ class ProgressBar(AbstractContextManager["ProgressBar"]):
         now = time.monotonic()
         if unit != self._unit or done < self._first[1]:
             self._unit, self._first = unit, (now, done)
-        if now < self._due or done in (0, total):
+        self._latest = now, self._first, done, total, unit, note
+        if now < self._due:
+            return
+        if not self._by_workers:
+            self._draw()
+        elif not (self._waiting and self._waiting.is_alive()):
+            self._waiting = threading.Timer(_BAR_SECONDS, self._draw)  # they answer a whole batch at once
+            self._waiting.start()
+
+    def _draw(self) -> None:
+        now, (began, done_before), done, total, unit, note = self._latest
+        if done in (0, total):
             return
         self._due = now + (_BAR_SECONDS if self._terminal else _LOG_SECONDS)
-        began, done_before = self._first
         text = f"{done}/{total} {unit}"
         if done > done_before:
             text += f", {datetime.timedelta(seconds=round((now - began) * (total - done) / (done - done_before)))} left"
