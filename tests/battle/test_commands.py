@@ -77,7 +77,7 @@ def test_robots_lists_what_can_be_entered_and_runs_nothing_unconfined(command, w
         "error": None,
     }
     assert "PermissionError" in listed["sly.py"]["error"] and not (tmp_path / "mark").exists()
-    assert listed["Squad"]["kind"].startswith("team")
+    assert listed["Squad"]["kind"].startswith("team") and listed["Ace"]["kind"] == "CompiledRobot"
     assert "sly.py cannot be entered" in command("robots").stdout
 
 

@@ -24,6 +24,7 @@ from tankyard.samples.ace.wavefront import NO_SPAN, Span, Wave
 
 IDLE_TICKS = 14  # how far it looks ahead when there is no wave
 MOST_BRANCHES = 16
+ROUGH_STEP = 2  # for a later wave, it steers and looks at the danger only once in this many ticks
 CLOSE = 200.0
 FOR_EVER = 1000  # ticks
 
@@ -153,10 +154,11 @@ class Movement:
         for clockwise in range(-1, 2, 2):
             place, time = start.place, start.time
             tank = tank_at(place, start.heading, start.velocity, self.field)
-            while time == start.time or ticks_left(wave, place, time) > 1:
+            while time == start.time or ticks_left(wave, place, time) > (1 + ROUGH_STEP) / 2:
                 self.follow(Plan(clockwise, time + 1, False, self.retreat), tank, time)
-                tank.step()
-                place, time = Point(tank.x, tank.y), time + 1
+                for _ in range(ROUGH_STEP):
+                    tank.step()
+                place, time = Point(tank.x, tank.y), time + ROUGH_STEP
                 factor = wave.factor_at(place)
                 half = 1.3 * HALF_TANK / max(distance(wave.origin, place), 1.0) / abs(wave.escape_angle)
                 chance = chance_in(wave.chances, Span(factor - half, factor + half))

@@ -49,7 +49,8 @@ class Ace(CompiledRobot):
         self.me, self.enemy = Track(), Track()
         ours = Waves(self.me, self.enemy, field, self.gun_cooling_rate)
         theirs = Waves(self.enemy, self.me, field, self.gun_cooling_rate)
-        self.threats = Threats(theirs, danger_forecaster(theirs))
+        dangers = danger_forecaster(theirs, float(param("dodge_learning", 0.06)), float(param("flattening", 0.03)))
+        self.threats = Threats(theirs, dangers)
         self.movement = Movement(
             self.threats,
             distance=float(param("distance", 650)),
@@ -57,7 +58,8 @@ class Ace(CompiledRobot):
             crowding=float(param("crowding", 0.04)),
             second_wave=float(param("second_wave", 0.7)),
         )
-        self.gun = Gun(ours, gun_forecaster(ours), self.movement, shelter=float(param("shelter", 1)))
+        targets = gun_forecaster(ours, float(param("aim_learning", 0.03)))
+        self.gun = Gun(ours, targets, self.movement, shelter=float(param("shelter", 1)))
         self.least_power = float(param("least_power", 0.1))
         self.melee = Melee(field)
 

@@ -22,6 +22,11 @@ class Shadow(NamedTuple):
     certainty: float
 
 
+def half_chord(radius: float, aside: float) -> float:
+    """Of a line that passes this far from a circle's centre."""
+    return math.sqrt(max(radius * radius - aside * aside, 0.0))
+
+
 def shadows_of(shot: Shot, wave: Wave) -> list[Shadow]:
     """Two bullets collide if their steps of one tick cross.
 
@@ -34,8 +39,8 @@ def shadows_of(shot: Shot, wave: Wave) -> list[Shadow]:
     for tick in range(max(soonest, shot.fired + 1), shot.last_tick + 1):
         start = (tick - 1 - shot.fired) * shot.speed
         for wave_tick in range(max(tick - 1, wave.fired + 1), tick + 2):
-            enters = along - math.sqrt(max(wave.radius(wave_tick) ** 2 - aside**2, 0.0))
-            leaves = along - math.sqrt(max(wave.radius(wave_tick - 1) ** 2 - aside**2, 0.0))
+            enters = along - half_chord(wave.radius(wave_tick), aside)
+            leaves = along - half_chord(wave.radius(wave_tick - 1), aside)
             if wave_tick == tick - 1 and leaves < start:
                 return shadows  # the shot is inside the wave
             enters, leaves = max(enters, start), min(leaves, start + shot.speed)

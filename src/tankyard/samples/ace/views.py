@@ -35,19 +35,19 @@ ROUGH = {
 }
 
 
-def gun_forecaster(waves: Waves) -> Forecaster:
+def gun_forecaster(waves: Waves, learning_rate: float) -> Forecaster:
     habits = View(waves.visits, DETAILED, trust=0.5, blur=0.03, ageing=0.1)
     # A surfer reacts only to real shots, and changes its ways with every hit.
     anti_surfer = View(waves.real_visits, DETAILED, trust=0.3, blur=0.04, ageing=0.8)
-    return Forecaster([0.1, 0.05, 0.05], [habits, anti_surfer], learning_rate=0.03)
+    return Forecaster([0.1, 0.05, 0.05], [habits, anti_surfer], learning_rate)
 
 
-def danger_forecaster(waves: Waves) -> Forecaster:
+def danger_forecaster(waves: Waves, learning_rate: float, flattening: float) -> Forecaster:
     views = [
         View(waves.bullets, DETAILED, trust=0.3, blur=0.05, ageing=0.5),
         View(waves.bullets, ROUGH, trust=0.3, blur=0.05, ageing=0.8),
         # Flattening: a gun that learns will fire where we have been. These gain trust only against such a gun.
-        View(waves.real_visits, DETAILED, trust=0.03, blur=0.05, ageing=0.5),
-        View(waves.visits, DETAILED, trust=0.03, blur=0.05, ageing=0.2),
+        View(waves.real_visits, DETAILED, trust=flattening, blur=0.05, ageing=0.5),
+        View(waves.visits, DETAILED, trust=flattening, blur=0.05, ageing=0.2),
     ]
-    return Forecaster([0.05, 0.15, 0.1], views, learning_rate=0.06)
+    return Forecaster([0.05, 0.15, 0.1], views, learning_rate)
