@@ -21,14 +21,15 @@ ROUNDS = 35
 ACE = inspect.getfile(Ace)  # from its file it runs in a process of its own, under the time limit
 
 
-def cpu_seconds(*, java: bool) -> float:
-    """Of the running Java robots, or of the Python ones."""
-    seconds = 0.0
+def cpu_seconds(*, java: bool) -> tuple[float, float]:
+    """Of the running Java robots, or of the Python ones: in all, and without the kernel's, which is hand-overs."""
+    own = kernel = 0.0
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
             if any("jvm" in part.path for part in process.memory_maps()) == java:
-                seconds += sum(process.cpu_times()[:2])
-    return seconds
+                times = process.cpu_times()
+                own, kernel = own + times.user, kernel + times.system
+    return own + kernel, own
 
 
 def play(opponent: str, seed: int) -> float:
@@ -37,14 +38,14 @@ def play(opponent: str, seed: int) -> float:
 
     def note_time(rounds_done: int) -> None:
         if rounds_done in (1, ROUNDS - 1):  # which leaves out starting up
-            used.append((cpu_seconds(java=False), cpu_seconds(java=True)))
+            used.append((*cpu_seconds(java=False), *cpu_seconds(java=True)))
 
     result = Battle([ACE, opponent], rounds=ROUNDS, seed=seed).run(on_round=note_time)
     ours, theirs = result.scores
     share, ticks = ours.total / (ours.total + theirs.total), result.ticks * (ROUNDS - 2) / ROUNDS
-    python, java = (1e6 * (last - first) / ticks for first, last in zip(*used, strict=True))
+    times = "".join(f"{1e6 * (last - first) / ticks:9.0f}" for first, last in zip(*used, strict=True))
     missed, errors = result.missed_ticks[ours.name], len(result.errors[ours.name])
-    print(f"{Path(opponent).name:44} {share:6.1%} {missed:7} {errors:7} {python:10.0f} {java:10.0f}", flush=True)
+    print(f"{Path(opponent).name:44} {share:6.1%} {missed:7} {errors:7}{times}", flush=True)
     return share
 
 
@@ -58,7 +59,8 @@ def main(folder: str, battles: str = "1") -> None:
     jars = sorted(map(str, Path(folder).glob("*.jar")))
     groups = {"untuned": jars[2::3], "tuned": [jar for jar in jars if jar not in jars[2::3]], "Surfer": ["Surfer"]}
     print(f"One short round: {seconds_to_start():.2f} s at first, and {seconds_to_start():.2f} s from the cache.")
-    print(f"{'opponent':44} {'share':>6} {'missed':>7} {'errors':>7} {'Ace µs':>10} {'Java µs':>10}")
+    times = "".join(f"{title:>9}" for title in ("Ace µs", "its own", "Java µs", "its own"))
+    print(f"{'opponent':44} {'share':>6} {'missed':>7} {'errors':>7}{times}")
     for group, opponents in groups.items():
         shares = {}
         for opponent in opponents:

@@ -55,11 +55,15 @@ class Idioms(ast.NodeTransformer):
         return ast.Call(self._name_for(_ORDERINGS[name]), [pairs, *(keywords[each] for each in rest)], [])
 
     def _sort(self, node: ast.Call, items: ast.expr, keywords: dict[Any, ast.expr]) -> ast.expr | None:
-        """The list is read twice, so it must not come from a call."""
-        if any(isinstance(each, ast.Call) for each in ast.walk(items)):
+        if has_call(items):
             return None
         in_order = self._ordered(node, "sorted", copy.deepcopy(items), keywords)
         return in_order and ast.Call(self._name_for(ordering.refill), [items, in_order], [])
+
+
+def has_call(node: ast.expr) -> bool:
+    """Then it must not be worked out twice."""
+    return any(isinstance(each, ast.Call) for each in ast.walk(node))
 
 
 def _with_keys(place: ast.expr, items: ast.expr, key: ast.expr | None) -> ast.expr | None:

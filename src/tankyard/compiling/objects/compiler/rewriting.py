@@ -12,7 +12,7 @@ from typing import Any, NoReturn, Protocol
 import numpy as np
 
 from tankyard.compiling.objects.compiler import lists
-from tankyard.compiling.objects.compiler.idioms import Idioms
+from tankyard.compiling.objects.compiler.idioms import Idioms, has_call
 from tankyard.compiling.objects.compiler.kinds import has_made_init
 from tankyard.compiling.objects.compiler.unbound import guard_unbound
 from tankyard.compiling.objects.dialect import Dialect, NoSourceError, RefusalError
@@ -241,7 +241,8 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_Assign(self, node: ast.Assign) -> ast.AST:
         match node:
-            case ast.Assign([ast.Attribute(holder, name)], new) if _is_new_list(new):  # the field says what it holds
+            case ast.Assign([ast.Attribute(holder, name)], new) if _is_new_list(new) and not has_call(holder):
+                # The field says what it holds.
                 field = ast.copy_location(ast.Attribute(copy.deepcopy(holder), name, ast.Load()), node)
                 return ast.Assign([self.visit(node.targets[0])], self._list_like(self.visit(field), new))
         return self.generic_visit(node)
@@ -431,7 +432,8 @@ def _is_variable(node: ast.expr) -> bool:
 
 
 def _has_list(node: ast.expr) -> bool:
-    return any(isinstance(each, ast.List | ast.ListComp) for each in ast.walk(node))
+    parts = ast.walk(node)
+    return any(isinstance(each, ast.List | ast.ListComp) or getattr(each, "id", "") == "list" for each in parts)
 
 
 def _is_new_list(node: ast.expr) -> bool:
