@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from tankyard import AdvancedRobot, Battle, Entrant, Rules, rules
 from tankyard.replay.spectator import Spectator
 from tankyard.samples.ace import Ace
-from tankyard.samples.ace.geometry import Point, direction
+from tankyard.samples.ace.geometry import Point, direction, rough_direction
 from tankyard.samples.ace.shadows import Shot, shadows_of
 from tankyard.samples.ace.wavefront import NO_SPAN, Wave
 
@@ -49,6 +49,12 @@ def test_it_takes_most_of_the_score(opponent, least):
     result = Battle(["Ace", opponent], rounds=5, seed=1).run()
     assert share(result) >= least
     assert not any(result.consoles.values())
+
+
+@given(st.floats(-math.pi, math.pi), st.floats(1, 2000))
+def test_its_rough_direction_is_near_the_true_one(angle, gap):
+    found = rough_direction(Point(0.0, 0.0), Point(gap * math.sin(angle), gap * math.cos(angle)))
+    assert abs(rules.normal_relative_angle(found - angle)) < 1e-4
 
 
 def test_it_wins_a_melee():

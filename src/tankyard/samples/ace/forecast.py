@@ -17,6 +17,7 @@ from tankyard.samples.ace.wavefront import Span, Wave
 BINS, WIDEST = 200, 1.25  # a forecast is a chance for each bin, from this guess factor behind to as far ahead
 FIXED_OPINIONS = 3
 FIXED_BLUR = 0.03
+STEPS = 100  # a log has each feature in hundredths, since reading the memory is most of a search's cost
 TOO_UNLIKE = 8.0  # a wave that is this much further off than the nearest would count for nothing
 
 
@@ -38,20 +39,20 @@ class Log:
     """Past waves, oldest first. When it is full, the older half is forgotten."""
 
     def __init__(self, size: int) -> None:
-        self.features = np.zeros((FEATURES, size), np.float32)
-        self.factors = np.zeros(size)
+        self.features = np.zeros((FEATURES, size), np.int8)
+        self.bins = np.zeros(size, np.uint8)  # of each one's guess factor
         self.count = 0
 
     def add(self, wave: Wave, factor: float) -> None:
-        if self.count == len(self.factors):
+        if self.count == len(self.bins):
             self.count //= 2
             for row in range(self.count):
-                self.factors[row] = self.factors[self.count + row]
+                self.bins[row] = self.bins[self.count + row]
                 for feature in range(FEATURES):
                     self.features[feature, row] = self.features[feature, self.count + row]
         for feature in range(FEATURES):
-            self.features[feature, self.count] = wave.features[feature]
-        self.factors[self.count] = factor
+            self.features[feature, self.count] = round(clamp(wave.features[feature] * STEPS, -127.0, 127.0))
+        self.bins[self.count] = int(bin_at(factor))
         self.count += 1
 
 
@@ -63,9 +64,9 @@ class View:
         self.log = log
         self.trust = trust
         self.blur = blur
-        self.weights = np.array([weights.get(feature, 0) for feature in range(FEATURES)], np.float32)
-        self.age_costs = ageing * np.log(np.arange(len(log.factors), 0, -1, dtype=np.float32))  # oldest first
-        self.distances = np.zeros(len(log.factors), np.float32)
+        self.weights = np.array([weights.get(feature, 0) / STEPS for feature in range(FEATURES)], np.float32)
+        self.age_costs = ageing * np.log(np.arange(len(log.bins), 0, -1, dtype=np.float32))  # oldest first
+        self.distances = np.zeros(len(log.bins), np.float32)
 
     def vote(self, wave: Wave, depth: int, bins: np.ndarray) -> None:
         """Add the guess factors of the newest `depth` waves to the bins."""
@@ -76,7 +77,7 @@ class View:
             distances[row] = age_costs[row]
         for feature in range(FEATURES):
             if self.weights[feature]:
-                value = np.float32(wave.features[feature])
+                value = np.float32(wave.features[feature] * STEPS)
                 add_gaps(distances, self.log.features[feature][first:], value, self.weights[feature])
         nearest = math.inf
         for row in range(len(distances) - 1, -1, -1):  # the newest tend to be nearest, so most others are passed over
@@ -85,13 +86,13 @@ class View:
                 if further < 0:
                     scale(bins, math.exp(further))
                     nearest, further = float(distances[row]), 0.0
-                bins[int(bin_at(self.log.factors[first + row]))] += math.exp(-further)
+                bins[self.log.bins[first + row]] += math.exp(-further)
 
 
 def add_gaps(distances: np.ndarray, column: np.ndarray, value: np.float32, weight: np.float32) -> None:
     """No index can be out of range here, so the compiled loop checks none, and takes several rows at once."""
     for row in range(min(len(distances), len(column))):
-        distances[row] += weight * abs(column[row] - value)
+        distances[row] += weight * abs(np.float32(column[row]) - value)
 
 
 def scale(bins: np.ndarray, factor: float) -> None:

@@ -23,6 +23,15 @@ def direction(start: Point, end: Point) -> float:
     return math.atan2(end.x - start.x, end.y - start.y)
 
 
+def rough_direction(start: Point, end: Point) -> float:
+    """Within 0.0001, and much quicker. The polynomial is Hastings's, for the arctangent."""
+    east, north = end.x - start.x, end.y - start.y
+    slope = (abs(east) - abs(north)) / (abs(east) + abs(north) + 1e-9)  # from the diagonal
+    square = slope * slope
+    angle = math.pi / 4 + slope * (0.999215 + square * (-0.3211819 + square * (0.1462766 - square * 0.0389929)))
+    return math.copysign(angle if north >= 0 else math.pi - angle, east)
+
+
 def project(start: Point, angle: float, length: float) -> Point:
     return Point(start.x + math.sin(angle) * length, start.y + math.cos(angle) * length)
 

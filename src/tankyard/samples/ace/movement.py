@@ -14,6 +14,7 @@ from tankyard.samples.ace.geometry import (
     distance,
     inside,
     project,
+    rough_direction,
     steer,
     tank_at,
 )
@@ -114,7 +115,8 @@ class Movement:
         centre = self.enemy_at(time, place)
         clockwise = -plan.clockwise if has_switched and plan.turns_back else plan.clockwise
         lean = clamp(plan.retreat * (1 - distance(centre, place) / self.distance), -0.3, 1.3)
-        angle = along_walls(place, self.field, direction(centre, place) + clockwise * (HALF_PI - lean), clockwise)
+        angle = rough_direction(centre, place) + clockwise * (HALF_PI - lean)
+        angle = along_walls(place, self.field, angle, clockwise)
         steer(tank, angle, 0.0 if has_switched and not plan.turns_back else 100.0)
 
     def travel(self, plan: Plan, start: Trip, until: int) -> Trip:
@@ -159,7 +161,7 @@ class Movement:
                 for _ in range(ROUGH_STEP):
                     tank.step()
                 place, time = Point(tank.x, tank.y), time + ROUGH_STEP
-                factor = wave.factor_at(place)
+                factor = wave.factor_of(rough_direction(wave.origin, place))
                 half = 1.3 * HALF_TANK / max(distance(wave.origin, place), 1.0) / abs(wave.escape_angle)
                 chance = chance_in(wave.chances, Span(factor - half, factor + half))
                 if chance < least:
