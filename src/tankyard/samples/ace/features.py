@@ -7,6 +7,7 @@ import numpy as np
 from tankyard import rules
 from tankyard.rules import HALF_PI, MAX_VELOCITY, normal_relative_angle
 from tankyard.samples.ace.geometry import (
+    ROUGH_STEP,
     Point,
     along_walls,
     clamp,
@@ -83,7 +84,8 @@ def furthest_escape(wave: Wave, target: State, clockwise: int, field: Point) -> 
     """Where the wave would catch a target that fled to one side."""
     tank, place, time = tank_at(target.place, target.heading, target.velocity, field), target.place, target.time
     while wave.radius(time + 1) < distance(wave.origin, place):
-        steer(tank, along_walls(place, field, wave.bearing + clockwise * HALF_PI, clockwise), 100.0)
+        if (time - target.time) % ROUGH_STEP == 0:
+            steer(tank, along_walls(place, field, wave.bearing + clockwise * HALF_PI, clockwise), 100.0)
         tank.step()
         place, time = Point(tank.x, tank.y), time + 1
     return place

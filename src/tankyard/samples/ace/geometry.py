@@ -8,6 +8,7 @@ from tankyard.rules import HALF_PI, HALF_TANK, Predictor, normal_relative_angle
 
 WALL_STICK = 130.0  # it turns away from a wall that is this far ahead, which is a little more than its turning circle
 WALL_MARGIN = HALF_TANK + 1
+ROUGH_STEP = 2  # a prediction that need not be exact steers only once in this many ticks
 
 
 class Point(NamedTuple):

@@ -7,6 +7,7 @@ from tankyard import rules
 from tankyard.rules import HALF_PI, HALF_TANK, Predictor
 from tankyard.samples.ace.forecast import chance_in
 from tankyard.samples.ace.geometry import (
+    ROUGH_STEP,
     Point,
     along_walls,
     clamp,
@@ -25,7 +26,6 @@ from tankyard.samples.ace.wavefront import NO_SPAN, Span, Wave
 
 IDLE_TICKS = 14  # how far it looks ahead when there is no wave
 MOST_BRANCHES = 16
-ROUGH_STEP = 2  # for a later wave, it steers and looks at the danger only once in this many ticks
 CLOSE = 200.0
 FOR_EVER = 1000  # ticks
 
@@ -128,7 +128,7 @@ class Movement:
                 self.follow(plan, tank, time)
                 has_stopped = tank.velocity == 0 and tank.distance_remaining == 0 and not self.charge
             speed = abs(tank.velocity)
-            if tank.step():
+            if (not has_stopped or tank.turn_remaining_radians) and tank.step():
                 danger += 0.1 + rules.wall_hit_damage(speed + 1)
             place, time = Point(tank.x, tank.y), time + 1
             if max(abs(place.x - self.enemy.place.x), abs(place.y - self.enemy.place.y)) < 2.2 * HALF_TANK:
