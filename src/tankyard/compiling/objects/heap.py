@@ -2,6 +2,7 @@
 
 import ctypes
 from collections.abc import Mapping, Sequence
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from tankyard.compiling.objects import numba_runtime
@@ -48,7 +49,7 @@ class Heap:
         self._addresses: dict[tuple[int, object], int] = {}  # by id and kind
         self._objects: dict[int, tuple[Any, Any, Sequence[Field]]] = {}  # by address, each with what stands for it
         self._lists: dict[int, tuple[Sequence[Any], Shape]] = {}  # by owner
-        self._arrays: dict[object, Any] = {}
+        self._arrays: dict[tuple[int, Any, Any, Any], Any] = {}
         self._taken: dict[object, Any] = {}
         self._is_peeking = False
         self.note_size()
@@ -179,13 +180,13 @@ class Heap:
         """A view of an array of Python's stays one. Any other array is copied."""
         import numpy as np
 
-        for whole in self._arrays.values():
-            if whole.flags.c_contiguous and 0 <= (offset := address - whole.ctypes.data) < whole.nbytes:
+        for (start, *_), whole in self._arrays.items():
+            if 0 <= (offset := address - start) < whole.nbytes and whole.flags.c_contiguous:
                 return np.ndarray(lengths, dtype, whole, offset, strides).view(type(whole))
         if not (address and all(lengths)):
             return np.zeros(lengths, dtype)
         interface = {"data": (address, True), "shape": lengths, "strides": strides, "typestr": f"V{dtype.itemsize}"}
-        copy = np.array(type("Items", (), {"__array_interface__": interface})(), order="C").view(dtype)
+        copy = np.array(SimpleNamespace(__array_interface__=interface), order="C").view(dtype)
         return copy.view(np.recarray) if dtype.names else copy
 
     def clear(self) -> None:

@@ -13,13 +13,11 @@ from tankyard import (
     BulletHitBulletEvent,
     BulletHitEvent,
     CompiledRobot,
-    DeathEvent,
     Graphics,
     HitByBulletEvent,
     HitRobotEvent,
     RobotDeathEvent,
     ScannedRobotEvent,
-    WinEvent,
     rules,
 )
 from tankyard.samples.ace.forecast import chance_in
@@ -41,7 +39,7 @@ class Ace(CompiledRobot):
     """The champion: compiled, with wave surfing and nearest-neighbour guns."""
 
     wins: int = 0
-    losses: int = 0
+    last_won: int = -1  # the round
     seen_at: int = -1
 
     def __init__(self) -> None:
@@ -67,6 +65,9 @@ class Ace(CompiledRobot):
         self.set_colors("crimson", "white", "black", bullet="white", scan="crimson")
         self.set_adjust_gun_for_robot_turn(True)
         self.set_adjust_radar_for_gun_turn(True)
+        self.forget_round()
+
+    def forget_round(self) -> None:
         self.seen_at = -1
         self.me.states.clear()
         self.enemy.states.clear()
@@ -75,6 +76,9 @@ class Ace(CompiledRobot):
         self.gun.start_round()
 
     def tick(self) -> None:
+        if not self.others and self.last_won < self.round_num:
+            self.wins, self.last_won = self.wins + 1, self.round_num
+            self.forget_round()  # or its lists would be copied to Python for the next `start`
         tank = self.predictor()
         self.set_turn_radar_right_radians(math.inf)
         if self.others == 1 and self.seen_at == self.time:
@@ -102,7 +106,7 @@ class Ace(CompiledRobot):
         moved = self.predictor()
         moved.turn_remaining_radians, moved.distance_remaining = tank.turn_remaining_radians, tank.distance_remaining
         moved.step()
-        power = best_power(self.gun.waves, self.threats.waves, self.wins, self.losses, self.least_power)
+        power = best_power(self.gun.waves, self.threats.waves, self.wins, self.round_num - self.wins, self.least_power)
         self.gun.aim(self, Point(moved.x, moved.y), power)
 
     def on_scanned_robot(self, event: ScannedRobotEvent) -> None:
@@ -135,12 +139,6 @@ class Ace(CompiledRobot):
 
     def on_robot_death(self, event: RobotDeathEvent) -> None:
         self.melee.forget(event.name, self.time)
-
-    def on_win(self, event: WinEvent) -> None:
-        self.wins += 1
-
-    def on_death(self, event: DeathEvent) -> None:
-        self.losses += 1
 
     def on_paint(self, graphics: Graphics) -> None:
         """The waves that it is dodging. The larger a dot, the likelier the bullet is there."""
