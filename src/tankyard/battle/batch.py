@@ -23,11 +23,10 @@ from tankyard.hosting.host import Host, NoRoomError
 from tankyard.hosting.runtimes.base import Launch
 from tankyard.hosting.timekeeping import Clock
 from tankyard.hosting.warm.processes import WarmProcesses, data_root_of, warm_setup
+from tankyard.protocol.batch import MOST_BATTLES
 from tankyard.protocol.mailbox import Layout
 from tankyard.protocol.setup import Setup
 from tankyard.settings import Isolation
-
-MOST_BATTLES = 48  # more would overflow the processor's cache
 
 
 class GivenUpError(Exception):

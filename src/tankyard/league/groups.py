@@ -6,9 +6,9 @@ import math
 from collections import Counter, deque
 from collections.abc import Sequence
 
-from tankyard.battle.batch import MOST_BATTLES
 from tankyard.league.fixtures import Fixture
 from tankyard.league.players import Player
+from tankyard.protocol.batch import MOST_BATTLES
 
 _LineUp = frozenset[Player]
 _BLOCK = 24  # robots. Two blocks meet before any others do, so their processes can all stay warm

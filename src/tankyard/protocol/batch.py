@@ -9,6 +9,7 @@ from tankyard.layout import record
 from tankyard.protocol.mailbox import SHOTS_AT, Layout
 
 MOST_SEATS = 256
+MOST_BATTLES = 48  # of a tournament. More would overflow the processor's cache
 _ROOM = 2**17  # for a seat's console and outbox, and its messages. A robot that needs more plays alone
 _PAGE, _STAGGER = 4096, 21 * 64  # mailboxes at the same place in their pages would fight over the processor's cache
 
