@@ -4,10 +4,8 @@ It compares CPU time, from the start of the command to its end: that of Robocode
 that our command starts. The time of a warm tick comes from what twice as many battles add.
 """
 
-import contextlib
 import hashlib
 import json
-import os
 import resource
 import shutil
 import subprocess
@@ -15,6 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import psutil
 import robocode_peer
 
 from tankyard import Battle
@@ -43,14 +42,14 @@ SETS = {
 def cpu_seconds_of(command):
     """With all its descendants: those that outlive their parents become our children, and are waited for."""
     libc.call("prctl", PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    earlier = set(psutil.Process().children())  # such as our own fork server, which lasts as long as we do
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
         errors = process.stderr.read()
     if process.returncode:
         raise SystemExit(errors)
-    with contextlib.suppress(ChildProcessError):
-        while True:
-            os.wait()
+    while orphans := set(psutil.Process().children()) - earlier:
+        psutil.wait_procs(orphans)
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
