@@ -101,8 +101,10 @@ def close_round(state: LoopState, field: Field) -> None:
 
 @kernel
 def _start_round(state: LoopState, field: Field) -> bool:
-    """Whether the tanks found room."""
+    """Whether the tanks found room. If not, the loop stops, and Python's attempt will come out the same."""
+    random_state = field.random_state
     if not start_round(field):
+        field.random_state, field.over, state.last_round = random_state, True, 0
         return False
     state.round_num, state.has_ended = state.round_num + 1, False
     for seat in seats(state, field):

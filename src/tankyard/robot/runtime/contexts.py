@@ -55,6 +55,7 @@ class RobotContext:
         self._shots = list((Shot * link.layout.shot_count).from_buffer(link.memory, SHOTS_AT))
         self._ended_loop = EventLoop(link, lambda: None)  # it leads neither to a robot nor back here
         self._ended_loop.over = self._ended_loop.guarded = True
+        self._radio_tick, self._radio_bytes, self._radio_count = (0, 0), 0, 0
         self.start_round()
 
     def start_round(self) -> None:
@@ -65,7 +66,6 @@ class RobotContext:
         self.paint: Callable[[Graphics], object] | None = None
         self.radar_for_body_chosen = False
         self.shots_ordered = 0
-        self._radio_tick = self._radio_bytes = self._radio_count = 0
 
     def set_fire(self, power: float) -> Bullet | None:
         """Order a shot from a gun that can fire."""
@@ -94,8 +94,8 @@ class RobotContext:
             raise ValueError(f"A message can be {limits.MESSAGE_BYTES} bytes at most, and this one is {size}.")
         if self.link.paint_text is not None or self.loop.over:
             return
-        if self._radio_tick != self.box.time:
-            self._radio_tick, self._radio_bytes, self._radio_count = self.box.time, 0, 0
+        if self._radio_tick != (now := (self.box.round_num, self.box.time)):  # compiled code may have changed rounds
+            self._radio_tick, self._radio_bytes, self._radio_count = now, 0, 0
         self._radio_bytes += size
         self._radio_count += 1
         if self._radio_bytes > limits.MESSAGE_BYTES_PER_TICK or self._radio_count > limits.MESSAGES_PER_TICK:

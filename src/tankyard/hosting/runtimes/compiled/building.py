@@ -1,5 +1,6 @@
 """A robot's machine code: from this process's memory, from the cache, or else from the compiler."""
 
+import dis
 import functools
 import math
 import sys
@@ -85,8 +86,10 @@ def _needs_no_python_between_rounds(robot: CompiledRobot) -> bool:
     ):
         return False
     numbers = {name for name, value in (start.__globals__ | vars(robot)).items() if type(value) in (int, float, bool)}
-    orders = {name for name in dir(CompiledRobot) if name.startswith("set_")} - authors_members(type(robot)).keys()
-    return set(start.__code__.co_names) <= {*numbers, *orders, *RobotStatus.__match_args__, "math", *dir(math)}
+    orders = {name for name in dir(CompiledRobot) if name.startswith("set_")}
+    ours = {*orders, *RobotStatus.__match_args__, "math", *dir(math)} - authors_members(type(robot)).keys()
+    has_power = any(step.argrepr.startswith(("**", "<<")) for step in dis.get_instructions(start))  # ints have limits
+    return set(start.__code__.co_names) <= numbers | ours and not has_power
 
 
 def _compile(robot: CompiledRobot, params: Mapping[str, Any], reach: Reach, survey: Survey) -> Program:
