@@ -2,10 +2,7 @@
 
 import dis
 import inspect
-import itertools
-import operator
 import re
-from collections.abc import Iterator
 from types import FunctionType
 from typing import Any
 
@@ -26,11 +23,6 @@ CALLED_METHODS = frozenset(_ARGUMENTS)
 _INPUT_HANDLERS = [name for name, event in EVENT_CLASSES.items() if issubclass(event, KeyEvent | MouseEvent)]
 _GAMES_VALUES = {*RobotStatus.__match_args__, "heading", "gun_heading", "radar_heading", "params"}
 _DEFAULTS = {name: getattr(TeamRobot, name) for name in _ARGUMENTS}
-_DEFAULT_HANDLERS = operator.attrgetter(*EVENT_CLASSES)(TeamRobot)
-
-
-def _handlers_of(cls: type) -> Iterator[object]:
-    return map(getattr, itertools.repeat(cls), EVENT_CLASSES, _DEFAULT_HANDLERS)
 
 
 def overrides(robot: Robot | type[Robot], name: str) -> bool:
@@ -40,10 +32,8 @@ def overrides(robot: Robot | type[Robot], name: str) -> bool:
 
 
 def written_handlers(robot: Robot) -> dict[str, Any]:
-    """By name. It is asked for in each round, so only those that differ from ours are looked at."""
-    differing = itertools.compress(EVENT_CLASSES, map(operator.is_not, _handlers_of(type(robot)), _DEFAULT_HANDLERS))
-    names = [*differing, *(EVENT_CLASSES.keys() & vars(robot).keys())]
-    return {name: getattr(robot, name) for name in names if overrides(robot, name)}
+    """By name. It does without `vars(robot)`, after which Python finds each of the robot's attributes more slowly."""
+    return {name: getattr(robot, name) for name in EVENT_CLASSES if overrides(robot, name)}
 
 
 def describe(robot_class: type[Robot]) -> dict[str, Any]:
