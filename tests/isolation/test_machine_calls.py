@@ -10,14 +10,13 @@ from tankyard import AdvancedRobot, Battle, Entrant, Rules
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere they stay Python")
 
+READINGS = [name for name in dir(AdvancedRobot) if name.endswith(("remaining", "radians", "heading"))]
+READINGS = [name for name in READINGS if isinstance(getattr(AdvancedRobot, name), property)]
+READINGS += "x y velocity energy gun_heat time others num_sentries round_num width is_adjust_gun_for_robot_turn".split()
 OBEDIENT = """\
 from fractions import Fraction
 from math import inf, nan
 from tankyard import AdvancedRobot
-
-READINGS = [name for name in dir(AdvancedRobot) if name.endswith(("remaining", "radians", "heading"))]
-READINGS = [name for name in READINGS if isinstance(getattr(AdvancedRobot, name), property)]
-READINGS += "x y velocity energy gun_heat time others num_sentries round_num width is_adjust_gun_for_robot_turn".split()
 
 class Obedient(AdvancedRobot):
     def run(self):
@@ -26,7 +25,7 @@ class Obedient(AdvancedRobot):
                 print(order, eval(order))
             except Exception as error:
                 print(repr(error))
-            print([getattr(self, name) for name in READINGS])
+            print([getattr(self, name) for name in self.params["readings"]])
             self.execute()
 
     def on_scanned_robot(self, event):
@@ -51,7 +50,7 @@ def obedient(tmp_path_factory):
 
 
 def console(file, isolation, orders):
-    robots = [Entrant(file, params={"orders": orders}), "Duck", "Hunter"]
+    robots = [Entrant(file, params={"orders": orders, "readings": READINGS}), "Duck", "Hunter"]
     rules = Rules(400, 400, inactivity_time=100_000)
     return (
         Battle(robots, rounds=1, seed=3, rules=rules, isolation=isolation, time_limit=None).run().consoles["Obedient"]
@@ -90,3 +89,21 @@ def test_they_are_machine_code_unless_the_author_has_her_own(write, isolation, r
     result = Battle([file, "Duck"], rounds=1, isolation=isolation).run()
     assert result.consoles["Own"].startswith("hers\n-5.0 builtin_function_or_method\n")
     assert "own.py" in result.errors["Own"][0] and "self.set_fire(power)" in result.errors["Own"][0]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "import inspect; print(inspect.signature(self.set_fire))",
+        "print([name for name in dir(self) if isinstance(getattr(type(self), name, None), property)])",
+        "print(list(vars(type(self))))",
+        "Base.set_ahead = print; self.set_ahead(3)",
+        "self.set_ahead[100]",
+    ],
+)
+def test_a_robot_that_looks_at_its_calls_or_replaces_them_is_told_the_same(write, line):
+    code = f"import tankyard\nclass Base(tankyard.AdvancedRobot): pass\nclass Own(Base):\n    def run(self): {line}\n"
+    robots, rules = [write("own.py", code), "Duck"], Rules(inactivity_time=1)
+    battles = (Battle(robots, rounds=1, rules=rules, isolation=isolation) for isolation in ("none", "process"))
+    in_python, in_process = (battle.run().consoles["Own"].splitlines()[-1] for battle in battles)
+    assert in_process == in_python

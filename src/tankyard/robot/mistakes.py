@@ -173,7 +173,7 @@ def _advice_on_call(message: str, frame: FrameType, line: str) -> str:
             return f"Write {how_to_call(tankyard.TeamRobot, name)}."
     elif message.startswith("object.__init__() takes") and isinstance(robot, tankyard.Robot):
         return _NO_SUPER
-    elif re.search(r"'method'|not method$", message):
+    elif re.search(r"'(builtin_function_or_)?method'|not (builtin_function_or_)?method$", message):
         return "A method is called with brackets after its name."
     elif message.startswith("can only concatenate str"):
         return 'To join text and a number, write f"far: {distance}", or print("far:", distance) with a comma.'

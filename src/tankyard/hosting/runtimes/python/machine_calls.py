@@ -5,6 +5,7 @@ It is for a process of the robot's own, on Linux. Anywhere else the same functio
 
 import functools
 import inspect
+import re
 import sys
 import sysconfig
 from collections.abc import Callable
@@ -29,6 +30,12 @@ from tankyard.robot.runtime.event_loop import EventLoop
 OPTION = "machine_code"
 """Of a `Program`: the cache's file for each name."""
 _CALLS = "calls"
+_SIGNS_OF_REFLECTION = re.compile(
+    rb"""\b(inspect|mock|setattr|WeakMethod|fget|__func__|__code__|__bases__|__getattribute__|_mailbox)\b
+    |(?<!@)\bproperty[()] | \bvars\((?!self\)) | (?<!self)\.(__dict__|set_\w+\ *=(?!=))""",
+    re.VERBOSE,
+)
+"""Code that looks into its classes, or changes them, could tell machine code from Python."""
 
 
 def _is_reading_or_order(name: str) -> bool:
@@ -62,16 +69,19 @@ def _translate() -> bytes:
 
 
 _members: MachineMembers | None = None
+_is_reflective = False
 _kernels: dict[str, int] = {}
 _changed: WeakSet[type] = WeakSet()
 
 
 def load(program: Program) -> None:
     """Where the robot runs, before any of its code does."""
-    global _members
+    global _members, _is_reflective
     codes = {name: cache.read_file(Path(file)) for name, file in program.options.get(OPTION, {}).items()}
     if calls := codes.pop(_CALLS, None):
         with suppress(OSError):
+            files = Path(program.folder).rglob("*.py") if program.folder else [Path(program.file)]
+            _is_reflective = any(_SIGNS_OF_REFLECTION.search(file.read_bytes()) for file in files)
             _members = MachineMembers(calls, _GROUPS, [ScannedRobotEvent])
             _members.put_in(EventLoop)
             _kernels.update({name: elf.load(code, symbols.address_of)[name] for name, code in codes.items() if code})
@@ -79,7 +89,7 @@ def load(program: Program) -> None:
 
 def speed_up(robot: Robot) -> None:
     """Only a class of the author's is changed, which is this battle's alone. Ours stay as they are written."""
-    if _members and not (cls := type(robot)).__module__.startswith("tankyard."):
+    if _members and not _is_reflective and not (cls := type(robot)).__module__.startswith("tankyard."):
         if cls not in _changed:
             _members.put_in(cls)
             _changed.add(cls)
