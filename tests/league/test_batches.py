@@ -136,6 +136,21 @@ def test_copies_that_meet_never_share_a_process(keeper, tmp_path, isolation, req
     assert len({each[0] for each in processes.values()}) == 3
 
 
+def test_a_file_that_is_kept_open_frees_its_old_share_of_the_quota_as_a_round_ends(keeper, tmp_path, confinement):
+    state = """\
+if self.round_num == 3 and not self.memory:
+    (self.data_dir / "old").write_bytes(bytes(700_000))
+    self.memory["file"] = open(self.data_dir / "old", "wb", buffering=0)
+    self.memory["file"].write(b"new")
+try:
+    return (self.data_dir / "more").write_bytes(bytes(700_000)) if self.round_num == 4 and self.time < 9 else 1
+except OSError:
+    return 2"""
+    options = UNTIMED | {"rounds": 6}
+    result = tournament([keeper("", state), HUNTER], battles=2, seed=1, workers=1, **options)
+    assert len(set(same_as_alone(result, tmp_path, options)["keeper"])) == 1
+
+
 def test_teams_get_their_messages_in_a_batch(keeper, confinement):
     teams = ["Squad", Team("Keepers", [keeper(*SHARED["memory"])] * 2)]
     result = tournament(teams, format="teams", battles=4, rounds=2, seed=1, workers=1, time_limit=None)

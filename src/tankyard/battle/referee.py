@@ -109,6 +109,8 @@ class Referee:
                 text = contestant.tidy(item.text).rstrip()
                 contestant.failures += not text.startswith(WARNING)
                 self._fault(index, text, is_new=not item.again and contestant.note_error(text))
+            elif isinstance(item, outbox.Saves):  # as the loop may go on to the next round without Python
+                host.end_round()
             elif isinstance(item, outbox.Profile):
                 contestant.take_profile(item)
             elif isinstance(item, outbox.DisplayMessage):

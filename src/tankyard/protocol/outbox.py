@@ -59,6 +59,10 @@ class Message(_Item, frozen=True):
     text: Annotated[str, Meta(max_length=limits.MESSAGE_BYTES)]
 
 
+class Saves(_Item, frozen=True):
+    """It has ended a round, and may have files open."""
+
+
 class Profile(_Item, frozen=True):
     """Of a round: each function's name, file, line and calls, and its nanoseconds without and with its callees."""
 
@@ -79,7 +83,7 @@ class DisplayMessage(_Item, frozen=True, tag="show"):
                 raise ValueError(f"a {shape} cannot have {len(numbers)} numbers")
 
 
-Item = Loaded | Compiled | Failed | Error | Message | Profile | DisplayMessage
+Item = Loaded | Compiled | Failed | Error | Message | Saves | Profile | DisplayMessage
 _decoder = msgspec.json.Decoder(Item)
 
 

@@ -174,7 +174,8 @@ class Readings:
     @property
     def data_dir(self) -> Path:
         """Your own folder, which lasts from battle to battle. It is the only place where you may write."""
-        folder = Path(self._robot_context.battle.setup.data_dir)
+        context = self._robot_context
+        folder, context.uses_data = Path(context.battle.setup.data_dir), True
         folder.mkdir(parents=True, exist_ok=True)
         return folder
 

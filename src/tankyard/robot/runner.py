@@ -148,6 +148,8 @@ class RobotRunner:
                     loop.handle_last_events()
                 if box.call == mailbox.END_ROUND:
                     self._report_unread_params()
+                    if context.uses_data:
+                        link.send("saves")
                     break
                 link.end_turn()
         except SystemExit as error:

@@ -52,6 +52,7 @@ class RobotContext:
         self.battle = battle
         self.show = PendingDisplay(link.box)
         self.random = random.Random(0)
+        self.uses_data = False
         self._shots = list((Shot * link.layout.shot_count).from_buffer(link.memory, SHOTS_AT))
         self._ended_loop = EventLoop(link, lambda: None)  # it leads neither to a robot nor back here
         self._ended_loop.over = self._ended_loop.guarded = True

@@ -89,7 +89,8 @@ class Machine:
         context, lasting = self._context, self._code.lasting
         self._robot, self._stand_in = robot, CompiledContext(context, self._state, self._report_failure)
         has_priorities = any(given != kind.default_priority for kind, given in context.loop.priorities.items())
-        self._stand_in.changes_rounds = not (self._draws or self._keeps_bullets or has_priorities)  # Python renews them
+        needs_python = self._draws or self._keeps_bullets or has_priorities or context.uses_data
+        self._stand_in.changes_rounds = not needs_python
         self._heap.stand_ins = {id(context): self._stand_in, id(context.random): self._stand_in.random}
         for part in self._box, self._state, self._link, context.show, context.battle:
             lasting.place_object(part, type(part))
