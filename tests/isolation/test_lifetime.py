@@ -139,9 +139,10 @@ def test_what_a_robot_pickles_opens_in_every_mode(write):
     for name in "ab":
         write(f"{name}/helpers.py", "class Stats: pass")
     robots = [write(f"{name}/robot.py", text).parent for name in "ab"]
+    ours = [sys.modules.get(name) for name in ("robot", "helpers")]  # the tests have a folder called robot
     for played, isolation in enumerate(["none", "sandbox", "none", "process"]):
         assert set(Battle(robots, rounds=1, isolation=isolation).run().consoles.values()) == {f"{2 * played}\n"}
-    assert not {"robot", "helpers"} & set(sys.modules)
+    assert [sys.modules.get(name) for name in ("robot", "helpers")] == ours
 
 
 def test_ctrl_c_stops_a_robot_in_this_process_that_catches_everything(subject, command):

@@ -181,7 +181,7 @@ def test_slow_first_ticks_are_put_down_to_warming_up(classes, tmp_path):
 
 
 def test_a_profile_shows_where_its_time_goes(classes):
-    result = fight(classes / "club" / "Ponderer.class", rules=Rules(inactivity_time=30), profile=True)
+    result = fight(classes / "club" / "Ponderer.class", rules=Rules(inactivity_time=110), profile=True)
     busiest, *others = result.profiles["club.Ponderer"]
     assert (busiest.function, busiest.file) == ("Ponderer.ponder", "Ponderer.java")
     caller = next(each for each in others if each.function == "Ponderer.plan")
