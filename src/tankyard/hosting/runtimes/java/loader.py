@@ -4,7 +4,7 @@ import gc
 import sys
 import time
 import zipfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from shutil import copyfileobj
 from tempfile import NamedTemporaryFile, gettempdir
@@ -42,6 +42,8 @@ _JVM_OPTIONS = (
     # As -javaagent, which would also make the JVM work out its modules afresh
     f"-agentlib:instrument={BRIDGE}",
 )
+# A thread can be sampled only where it checks for that, so a loop without checks would be put down to its caller.
+_PROFILING_OPTIONS = "-XX:+UseCountedLoopSafepoints", "-XX:LoopStripMiningIter=1000"
 
 
 class Loader(BaseLoader):
@@ -52,7 +54,7 @@ class Loader(BaseLoader):
     def load(self) -> type[Robot]:
         turn_clock.cpu_clock = time.thread_time_ns  # as Java reads it, without the threads of its compiler
         program = self.setup.program
-        _start_jvm(program.options)
+        _start_jvm(program.options, _PROFILING_OPTIONS if self.setup.is_profiled else ())
         _unpack_data(Path(program.file), program.options["class_name"], Path(self.setup.data_dir))
 
         from tankyard.hosting.runtimes.java.stand_in import LoadedClass, stand_in_for
@@ -80,14 +82,16 @@ class Loader(BaseLoader):
         return keeps_to_its_classes(self.setup.program.file) and self._java.release()
 
 
-def _start_jvm(java: Mapping[str, Any]) -> None:
+def _start_jvm(java: Mapping[str, Any], more_options: Sequence[str]) -> None:
     sys.modules.setdefault("numpy", None)  # type: ignore[arg-type]  # JPype would import it, which takes time
     import jpype
 
     if not jpype.isJVMStarted():
         options = f"-Xmx{java['heap'] >> 20}m", f"-Djava.io.tmpdir={gettempdir()}", *protocol_numbers.as_options()
         gc.disable()  # all that JPype makes now lasts, and would slow the collections after each battle
-        jpype.startJVM(*_JVM_OPTIONS, *options, jvmpath=java["jvm"], classpath=java["class_path"], interrupt=False)
+        jpype.startJVM(
+            *_JVM_OPTIONS, *more_options, *options, jvmpath=java["jvm"], classpath=java["class_path"], interrupt=False
+        )
         gc.freeze()
         gc.enable()
 
