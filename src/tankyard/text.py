@@ -4,9 +4,11 @@ import os
 import re
 from collections.abc import Iterable
 
+_BETWEEN_WORDS = re.compile(r"(?<=[a-z])(?=[A-Z])")
+
 
 def snake_case(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower().replace("battle_field", "battlefield")
+    return _BETWEEN_WORDS.sub("_", name).lower().replace("battle_field", "battlefield")
 
 
 def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:

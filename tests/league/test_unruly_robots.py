@@ -106,3 +106,19 @@ def test_the_trial_catches_all_who_hang_in_every_round(write):
     result = tournament([write("class/plain.py", gunner()).parent], **QUICK | {"workers": 3})
     assert [each.name for each in result.broken] == ["lingerer", "mourner", "sleeper"]
     assert all("It hung" in each.error for each in result.broken)
+
+
+def test_battles_begin_during_a_slow_trial_and_the_result_is_the_same(write, tmp_path):
+    """The slow one's trial cannot end until a battle has been played."""
+    signal_file, reports = tmp_path / "played", []
+    waits = f"import os, time\nwhile not os.path.exists({str(signal_file)!r}): time.sleep(0.01)\n"
+    robots = [write("a.py", gunner(50)), write("b.py", gunner(90)), write("slow.py", waits + gunner())]
+
+    def note(progress):
+        reports.append(progress.unit)
+        if progress.unit == "battles" and progress.done:
+            signal_file.touch()
+
+    early = tournament(robots, **QUICK | {"workers": 2}, isolation="process", on_progress=note)
+    assert not early.broken and reports.count("robots tried") == 3 and reports[2] == "battles"
+    assert early.standings == tournament(robots, **QUICK, isolation="process").standings

@@ -5,7 +5,7 @@ import os
 import queue
 import random
 from collections.abc import Callable, Generator, Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self, TypedDict, TypeVar
 
@@ -25,6 +25,7 @@ from tankyard.settings import MAX_SEED, Hosting, Isolation, Rules, TimeLimit, ch
 
 MAX_PLAYERS = 2000
 MAX_WORKERS = 1024
+_IDLE_SECONDS = 0.2  # longer than most trials
 T = TypeVar("T")
 
 
@@ -152,15 +153,28 @@ class League:
             raise RobotLoadError(broken[0].error)
         return players[0]
 
-    def try_out(self, players: Sequence[Player], terms: Terms) -> tuple[list[Player], list[Broken]]:
-        """Those that can play, and those that cannot. A robot that has passed under these limits is not tried again."""
+    def try_out(
+        self, players: Sequence[Player], terms: Terms, meanwhile: Callable[[list[Player]], object] | None = None
+    ) -> tuple[list[Player], list[Broken]]:
+        """Those that can play, and those that cannot. A robot that has passed under these limits is not tried again.
+
+        If slow trials leave workers idle, `meanwhile` is given those that have passed so far.
+        """
         if self.only_reads:
             return list(players), []
         limits = dataclasses.replace(terms, rules=Rules(), rounds=1)
         keys = {player: fixture(limits, (player,), 0).key for player in players}
         untried = [player for player in players if not self.store.has_passed(keys[player])]
-        broken = {}
-        with closing(self._run([fixture(terms, (player,), 0) for player in untried])) as answers:
+        passed, broken = set(players).difference(untried), {}
+
+        def admit() -> list[Player]:
+            fit = [each for each in players if each in passed]
+            self.store.add_robots(member for each in fit for member in each.members)
+            note_versions(self.store, fit)
+            return fit
+
+        trials = [fixture(terms, (player,), 0) for player in untried]
+        with closing(self._run(trials, when_idle=(lambda: meanwhile(admit())) if meanwhile else None)) as answers:
             for done, (tried, answer) in enumerate(answers, 1):
                 self._on_progress(Progress(done, len(untried), unit="robots tried"))
                 [player] = tried.players
@@ -168,10 +182,8 @@ class League:
                     broken[player] = Broken(player.name, player.entry, player.as_entered(answer.member, answer.error))
                 else:
                     self.store.add_pass(keys[player])
-        fit = [each for each in players if each not in broken]
-        self.store.add_robots(member for each in fit for member in each.members)
-        note_versions(self.store, fit)
-        return fit, [broken[each] for each in players if each in broken]
+                    passed.add(player)
+        return admit(), [broken[each] for each in players if each in broken]
 
     def play_with(
         self,
@@ -181,10 +193,20 @@ class League:
         *,
         least: int,
         teams_only: bool = False,
+        may_start_early: bool = False,
     ) -> tuple[T, list[Broken]]:
-        """Call `play` with the entrants that load. If one stops loading midway, begin again without it."""
+        """Call `play` with the entrants that load. If one stops loading midway, begin again without it.
+
+        It `may_start_early` if a further robot would only add battles, and change none.
+        """
+
+        def start_early(some: list[Player]) -> None:
+            with suppress(_DroppedOutError):  # which comes up again among all of them
+                if len(some) >= least:
+                    play(some)
+
         players, unreadable = self.gather(entrants, teams_only=teams_only)
-        players, broken = self.try_out(players, terms)
+        players, broken = self.try_out(players, terms, start_early if may_start_early else None)
         broken += unreadable
         while len(players) >= least:
             try:
@@ -237,8 +259,10 @@ class League:
             self._logs.add(battle, answer, stored)
         return stored
 
-    def _run(self, fixtures: list[Fixture], may_stop: bool = False) -> Generator[tuple[Fixture, Answer], None, None]:
-        """Each with a worker's answer, as they come."""
+    def _run(
+        self, fixtures: list[Fixture], may_stop: bool = False, when_idle: Callable[[], object] | None = None
+    ) -> Generator[tuple[Fixture, Answer], None, None]:
+        """Each with a worker's answer, as they come. `when_idle` is called once at most, while the last few linger."""
         groups = Groups(fixtures, may_stop=may_stop)
         under_way: dict[Pending, list[Fixture]] = {}
         done: queue.SimpleQueue[Pending] = queue.SimpleQueue()
@@ -251,8 +275,16 @@ class League:
                     jobs = [Job(each.terms, stored_sides(each.players), each.seed, bool(self._logs)) for each in group]
                     under_way[pending := workers.submit(jobs, {one.fingerprint: one.blob for one in members})] = group
                     pending.add_done_callback(done.put)
+                    continue
+                is_idle = when_idle and len(under_way) < min(workers.count(), len(fixtures))
+                try:
+                    pending = done.get(timeout=_IDLE_SECONDS if is_idle else None)
+                except queue.Empty:
+                    assert when_idle
+                    when_idle()
+                    when_idle = None
                 else:
-                    group, answers = under_way.pop(pending := done.get()), workers.answers(pending)
+                    group, answers = under_way.pop(pending), workers.answers(pending)
                     groups.put_back(group[len(answers) :])
                     yield from zip(group, answers, strict=False)
         finally:

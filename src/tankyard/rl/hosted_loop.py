@@ -4,14 +4,9 @@ from collections.abc import Sequence
 from ctypes import Structure, addressof, sizeof
 
 from tankyard.battle.batch_loop import list_seats_turn
-from tankyard.battle.loop.seats import (
-    listed_tanks,
-    loop_state_at,
-    seats,
-)
-from tankyard.compiling.intrinsics import prefetch
-from tankyard.compiling.jit import array_of, call_at, kernel
-from tankyard.engine.state import Index
+from tankyard.battle.loop.seats import EMPTY, listed_tanks, loop_state_at, seats
+from tankyard.compiling.jit import array_of, call_at, kernel, prefetch
+from tankyard.engine.state import Index, field_at
 from tankyard.engine.tick import tick
 from tankyard.layout import record
 from tankyard.rl import stepping
@@ -105,17 +100,33 @@ def _links(request: Request, plan: Plan) -> Sequence[Link]:
 
 @kernel
 def _fetch_ahead(request: Request, plan: Plan, index: int) -> None:
-    link = _links(request, plan)[min(index + 2, plan.match_count - 1)]
-    for line in range(10):
-        prefetch(addressof(match_at(plan, index + 2)) + line * _LINE)
-    for line in range(20):
-        prefetch(link.field + line * _LINE)
-    for line in range(8):
-        prefetch(link.mailbox + line * _LINE)
-    for line in range(4):
-        prefetch(link.loop_state + line * _LINE)
-        prefetch(link.events + line * _LINE)
+    """In two stages, as some of a battlefield's addresses are found in its other parts."""
+    later, soon = min(index + 4, plan.match_count - 1), min(index + 2, plan.match_count - 1)
+    link = _links(request, plan)[later]
+    _fetch(link.loop_state, 0, 10)
+    _fetch(link.field, 0, 2)
+    prefetch(addressof(match_at(plan, later)))
+    prefetch(link.mailbox)
+    prefetch(link.events)
     prefetch(link.order)
+    link = _links(request, plan)[soon]
+    _fetch(addressof(match_at(plan, soon)), 1, 10)
+    if link.loop_state:
+        state, field = loop_state_at(link.loop_state), field_at(link.field)
+        _fetch(state.waiter, 0, 2)
+        prefetch(addressof(listed_tanks(state, field)[0]))
+        for seat in seats(state, field):
+            if seat.state != EMPTY:
+                _fetch(seat.events, 0, 4)
+                _fetch(seat.mailbox, 0, 13)
+        _fetch(link.field, 2, 24)
+        _fetch(link.events, 1, 5)
+
+
+@kernel
+def _fetch(address: int, first_line: int, end_line: int) -> None:
+    for line in range(first_line, end_line):
+        prefetch(address + line * _LINE)
 
 
 @kernel

@@ -16,8 +16,8 @@ from ctypes import Structure, addressof
 import numpy as np
 
 from tankyard.compiling import native
-from tankyard.compiling.intrinsics import atomic_add, atomic_read, atomic_replace, prefetch
-from tankyard.compiling.jit import array_of, kernel
+from tankyard.compiling.intrinsics import atomic_add, atomic_read, atomic_replace
+from tankyard.compiling.jit import array_of, kernel, prefetch
 from tankyard.layout import record
 from tankyard.rl.dense import SCRATCH_BYTES, run_networks
 from tankyard.rl.match import Plan, field_of, match_at, plan_array

@@ -17,6 +17,7 @@ from tankyard.errors import HostingError
 from tankyard.hosting.confinement.base import Ending, ProcessConfinement
 from tankyard.hosting.confinement.robots_process import PRELOAD_VARIABLE
 from tankyard.hosting.confinement.template import Forked, Template
+from tankyard.hosting.runtimes.python import machine_calls
 from tankyard.hosting.saving.workspace import open_for_writing
 from tankyard.protocol.mailbox import Layout
 from tankyard.system import system
@@ -103,7 +104,8 @@ class OwnProcess(ProcessConfinement):
 
     def _start(self, layout: Layout) -> ProcessWatch:
         tokens = self._hand_over.tokens
-        start = [layout, os.getpid(), str(self._workspace.folder), self._setup.data_dir]
+        machine_code = self._launch.program.options.get(machine_calls.OPTION, {})
+        start = [layout, os.getpid(), str(self._workspace.folder), self._setup.data_dir, machine_code]
         try:
             with self._workspace.start_up_output.open("wb") as output:
                 if system.can_fork:

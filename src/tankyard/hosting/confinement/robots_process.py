@@ -17,10 +17,17 @@ from tankyard.robot.runtime.link import RoundOver
 from tankyard.system.base import Channel
 
 PRELOAD_VARIABLE = "TANKYARD_PRELOAD"
+_USUAL_MODULES = (
+    "encodings.utf_8_sig",
+    "tankyard.hosting.confinement.many_seats",
+    "tankyard.hosting.runtimes.python.loading",
+)
 
 
 def preload() -> None:
-    """In a process from which robots are forked. If it fails, each robot will find out why for itself."""
+    """In a process from which robots are forked. If a module fails, each robot will find out why for itself."""
+    for module in _USUAL_MODULES:
+        importlib.import_module(module)
     if module := os.environ.pop(PRELOAD_VARIABLE, ""):
         with suppress(Exception):
             importlib.import_module(module)

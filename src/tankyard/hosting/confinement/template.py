@@ -71,12 +71,13 @@ class Template:
         self._process.returncode = 0
 
 
-def serve_forks(run: Callable[[list[Any], list[int]], NoReturn]) -> None:
+def serve_forks(prepare: Callable[[list[Any]], None], run: Callable[[list[Any], list[int]], NoReturn]) -> None:
     """In the template, until its engine has gone. The signals that would stop it stay blocked, as in a keeper."""
     engine = socket.socket(fileno=os.dup(0))
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # keepers need no collecting
     while (request := socket.recv_fds(engine, _MOST_BYTES, _MOST_DESCRIPTORS))[0]:
         line, lifeline, output, *tokens = descriptors = request[1]
+        prepare(start := json.loads(request[0]))
         if os.fork() == 0:
             try:
                 engine.close()
@@ -88,7 +89,7 @@ def serve_forks(run: Callable[[list[Any], list[int]], NoReturn]) -> None:
                 else:
                     for descriptor in line, lifeline, output:
                         os.close(descriptor)
-                    run(json.loads(request[0]), tokens)
+                    run(start, tokens)
             except BaseException as error:
                 os.write(2, f"{type(error).__name__}: {error}".encode(errors="replace"))
             finally:

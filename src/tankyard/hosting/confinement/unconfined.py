@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from tankyard.hosting.confinement.robots_process import preload, serve
+from tankyard.hosting.runtimes.python import machine_calls
 from tankyard.hosting.saving.journal import Journal, key_of
 from tankyard.hosting.saving.workspace import Workspace, open_for_writing
 from tankyard.protocol.mailbox import FLAGS_AT, Flags, Layout
@@ -23,15 +24,14 @@ def main() -> None:
     if start := os.environ.pop("TANKYARD_START", ""):
         _run(*json.loads(start))
     from tankyard.hosting.confinement.template import serve_forks
-    from tankyard.hosting.runtimes.python import loading  # noqa: F401 (so that each fork has it)
 
     preload()
     gc.freeze()  # so that a robot's collector does not copy the pages that it shares with us
-    serve_forks(_run)
+    serve_forks(lambda start: machine_calls.load(start[-1]), _run)
 
 
 def _run(start: list[Any], tokens: list[Any]) -> NoReturn:
-    sizes, engine, folder, data_dir = start
+    sizes, engine, folder, data_dir, _ = start
     layout, workspace = Layout(*sizes), Workspace(Path(folder))
     channel = system.open_channel(layout.size, tokens)
     Flags.from_buffer(channel.memory, FLAGS_AT).pid = os.getpid()

@@ -84,7 +84,9 @@ def tournament(
                     event.round_robin()
             return event
 
-        event, broken = league.play_with(robots, terms, hold, least=2, teams_only=format == "teams")
+        event, broken = league.play_with(
+            robots, terms, hold, least=2, teams_only=format == "teams", may_start_early=format in ("duels", "teams")
+        )
     if not (met := {player for each, _ in event.played for player in each.players}):
         raise SettingError(
             f"{league.store.path} has no battles of this tournament, with the robots as they are now and these "

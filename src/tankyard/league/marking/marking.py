@@ -67,7 +67,7 @@ def mark(
             ]
             return list(zip(fixtures, league.play(fixtures), strict=True))
 
-        played, broken = league.play_with(sides, terms, play, least=0)
+        played, broken = league.play_with(sides, terms, play, least=0, may_start_early=True)
     reasons |= {each.entry: each.error for each in broken}
     own_battles: dict[str, list[tuple[Fixture, Outcome]]] = defaultdict(list)
     for each, outcome in played:

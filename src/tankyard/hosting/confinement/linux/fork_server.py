@@ -21,7 +21,7 @@ from tankyard.hosting.confinement.linux.confined import ConfinedProcess
 from tankyard.hosting.confinement.linux.quota import Quota, QuotaForEachBattle
 from tankyard.hosting.confinement.linux.restrictions import Restrictions
 from tankyard.hosting.confinement.robots_process import preload
-from tankyard.hosting.runtimes.python import loading  # noqa: F401 (so that each fork has it)
+from tankyard.hosting.runtimes.python import machine_calls
 from tankyard.system.linux import state_of
 
 MAX_REQUEST_BYTES = 2**17
@@ -77,6 +77,7 @@ class _Server:
         self._engine.send(json.dumps(reply | {"id": request["id"]}).encode())
 
     def _start(self, request: dict[str, Any], descriptors: list[int]) -> dict[str, Any]:
+        machine_calls.load(request["machine_code"])
         place = request["data_dir"], request["data_quota"]
         quotas = (robot.quota for robot in self._robots.values())
         quota = next((each for each in quotas if (each.folder, each.limit) == place), None) or (

@@ -17,6 +17,7 @@ from tankyard.errors import ConfinementError, HostingError, ProcessKilledError
 from tankyard.hosting.confinement.base import Ending, ProcessConfinement
 from tankyard.hosting.confinement.own_process import ROBOT_ENVIRONMENT, python_command
 from tankyard.hosting.confinement.robots_process import PRELOAD_VARIABLE
+from tankyard.hosting.runtimes.python import machine_calls
 from tankyard.protocol.mailbox import Layout
 from tankyard.system import system
 from tankyard.system.base import ProcessWatch
@@ -137,6 +138,7 @@ class LinuxSandbox(ProcessConfinement):
             "layout": layout,
             "readable": [str(path) for path in self._launch.readable],
             "data_dir": self._setup.data_dir,
+            "machine_code": self._launch.program.options.get(machine_calls.OPTION, {}),
             "is_warm": bool(self._setup.data_root),
             "data_quota": self._setup.data_quota,
             "workspace": str(self._workspace.folder),

@@ -30,6 +30,8 @@ from tankyard.robot.runtime.garbage import collect_garbage
 from tankyard.robot.runtime.link import Link
 from tankyard.system import system
 
+_DEFINED, _NOT_IN_NAMES = re.compile(rb"def (\w+)\("), re.compile(r"\W")  # once, and not in each forked robot
+
 
 @functools.lru_cache(maxsize=256)
 def _compiled(source: bytes, path: str) -> bytes:
@@ -64,7 +66,7 @@ class RobotModules:
     def __init__(self, program: Program, shared_random: random.Random) -> None:
         self._file, self._folder, self._shared_random = program.file, program.folder, shared_random
         is_usual = self._folder and Path(self._file).name.lower() == "robot.py"
-        self._main = "robot" if is_usual else "robot_" + re.sub(r"\W", "_", Path(self._file).stem)
+        self._main = "robot" if is_usual else "robot_" + _NOT_IN_NAMES.sub("_", Path(self._file).stem)
         entries = Path(self._folder).iterdir() if self._folder else ()
         beside = {path.stem for path in entries if path.suffix == ".py" or any(path.glob("*.py"))}
         self._names = beside - sys.stdlib_module_names - {"tankyard"} | {self._main}
@@ -161,7 +163,7 @@ class Loader(BaseLoader):
     def claim_process(self, link: Link) -> None:
         seeding.seed_process(seeding.Generators(self.shared_random, self.setup.seed))
         if not self.setup.is_profiled:
-            machine_calls.load(self.setup.program)
+            machine_calls.take_up(self.setup.program)
         if not self.setup.seat_layout:  # a robot that compiles or is stuck does not stay in a batch
             sys.meta_path.insert(0, NumbaWatcher(link.box))
             system.sample_work(link.note_whereabouts, 0.1)  # so that one that is stuck in a loop can be told where
@@ -226,7 +228,7 @@ def _robot_class(module: ModuleType, file: str) -> type[Robot]:
 def _check_indentation(robot_class: type[Robot], file: str) -> None:
     """Refuse a handler that stands outside the class or inside a method, where nothing would call it."""
     source = Path(file).read_bytes()
-    written = {name.decode() for name in re.findall(rb"def (\w+)\(", source)}
+    written = {name.decode() for name in _DEFINED.findall(source)}
     if missing := {name for name in written & CALLED_METHODS if not overrides(robot_class, name)}:
         nodes = list(ast.walk(ast.parse(source)))
         methods = [method for node in nodes if isinstance(node, ast.ClassDef) for method in node.body]

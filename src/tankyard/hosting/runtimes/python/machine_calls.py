@@ -8,7 +8,7 @@ import inspect
 import re
 import sys
 import sysconfig
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from types import FunctionType
@@ -69,27 +69,38 @@ def _translate() -> bytes:
 
 
 _members: MachineMembers | None = None
-_is_reflective = False
+_is_wanted = False
 _kernels: dict[str, int] = {}
 _changed: WeakSet[type] = WeakSet()
 
 
-def load(program: Program) -> None:
+def load(files: Mapping[str, str]) -> None:
+    """Those that it lacks. This changes no class, so a process from which robots are forked does it for them all."""
+    global _members
+    for name, file in files.items():
+        is_loaded = _members if name == _CALLS else name in _kernels
+        if not is_loaded and (code := cache.read_file(Path(file))):
+            with suppress(OSError):
+                if name == _CALLS:
+                    _members = MachineMembers(code, _GROUPS, [ScannedRobotEvent])
+                else:
+                    _kernels[name] = elf.load(code, symbols.address_of)[name]
+
+
+def take_up(program: Program) -> None:
     """Where the robot runs, before any of its code does."""
-    global _members, _is_reflective
-    codes = {name: cache.read_file(Path(file)) for name, file in program.options.get(OPTION, {}).items()}
-    if calls := codes.pop(_CALLS, None):
+    global _is_wanted
+    load(program.options.get(OPTION, {}))
+    if _members:
+        _members.put_in(EventLoop)
         with suppress(OSError):
             files = Path(program.folder).rglob("*.py") if program.folder else [Path(program.file)]
-            _is_reflective = any(_SIGNS_OF_REFLECTION.search(file.read_bytes()) for file in files)
-            _members = MachineMembers(calls, _GROUPS, [ScannedRobotEvent])
-            _members.put_in(EventLoop)
-            _kernels.update({name: elf.load(code, symbols.address_of)[name] for name, code in codes.items() if code})
+            _is_wanted = not any(_SIGNS_OF_REFLECTION.search(file.read_bytes()) for file in files)
 
 
 def speed_up(robot: Robot) -> None:
     """Only a class of the author's is changed, which is this battle's alone. Ours stay as they are written."""
-    if _members and not _is_reflective and not (cls := type(robot)).__module__.startswith("tankyard."):
+    if _members and _is_wanted and not (cls := type(robot)).__module__.startswith("tankyard."):
         if cls not in _changed:
             _members.put_in(cls)
             _changed.add(cls)
