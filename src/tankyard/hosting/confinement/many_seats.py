@@ -28,6 +28,7 @@ def serve_many(channel: Channel, setup: Setup, hand_over: Callable[[], object]) 
     beginnings = [functools.partial(getcurrent().switch, number) for number in range(batch.MOST_SEATS)]
     turns: list[Callable[[], int]] = [*beginnings]
 
+    playing = NO_SEAT
     next_seat: Callable[[], int]
 
     def listed_seats() -> Iterator[int]:
@@ -47,8 +48,12 @@ def serve_many(channel: Channel, setup: Setup, hand_over: Callable[[], object]) 
 
     def end_turn() -> int:
         """Switch straight to the next seat: going by way of a scheduler would take two switches."""
+        nonlocal playing
         while (number := next_seat()) < 0:
             look_for_engine(channel, hand_over)
+        if number == playing:
+            return number
+        playing = number
         return turns[number]()
 
     def cannot_share() -> None:
@@ -69,6 +74,7 @@ def serve_many(channel: Channel, setup: Setup, hand_over: Callable[[], object]) 
         seat.link.box.has_ended, turns[number] = True, beginnings[number]
 
     while True:
+        playing = NO_SEAT
         number: int | None = end_turn()
         while number is not None:
             number = greenlet(play).switch(number)
