@@ -15,7 +15,7 @@ from tankyard.engine.state import Index, field_at
 from tankyard.layout import record
 from tankyard.protocol import handover_compiled
 from tankyard.protocol.batch import SEATS_AT, WORKLIST_AT, Worklist
-from tankyard.protocol.mailbox import FLAGS_AT, NEVER, NEXT_TICK, Flags, Mailbox
+from tankyard.protocol.mailbox import FLAGS_AT, Flags
 
 # Why `step` has returned
 BATTLES_STOPPED = 0  # some need Python; the others' turns are listed, but not yet taken
@@ -69,13 +69,12 @@ class BatchProcess(Structure):
     seat_turns: int  # address
     closing_count: int  # of the listed seats
     is_rung: bool
-    is_restless: bool  # in one of the listed seats, it had asked for every tick
 
 
 _state_array, _battle_array, _process_array = array_of(BatchState), array_of(BatchedBattle), array_of(BatchProcess)
 _waiter_array = array_of(handover_compiled.Waiter)
 _flags_array, _worklist_array, _index_array = array_of(Flags), array_of(Worklist), array_of(Index)
-_mailbox_array, _turn_array = array_of(Mailbox), array_of(SeatTurn)
+_turn_array = array_of(SeatTurn)
 _INDEX_SIZE = sizeof(Index)
 
 
@@ -153,9 +152,7 @@ def _list_turns(loop_state: LoopState, count: int) -> None:
 
 @kernel
 def list_seats_turn(seat: Seat) -> None:
-    process = _process_array(seat.sleep_handle, 1)[0]
-    list_turn(process, seat.wake_handle, seat.is_closing)
-    process.is_restless |= seat.wake_when == NEXT_TICK
+    list_turn(_process_array(seat.sleep_handle, 1)[0], seat.wake_handle, seat.is_closing)
 
 
 @kernel
@@ -168,8 +165,6 @@ def _take_turns(state: BatchState) -> bool:
         process = _process_array(address.index, 1)[0]
         if process.listed and not process.is_rung:
             _worklist_array(process.memory + WORKLIST_AT, 1)[0].count = process.listed
-            may_doze = state.process_count > 2 and not process.is_restless  # or it would take turns from the others
-            _mailbox_array(process.memory, 1)[0].wake_when = NEVER if may_doze else NEXT_TICK
             handover_compiled.ring(waiter, _flags_array(process.memory + FLAGS_AT, 1)[0], process.wake_handle)
             process.is_rung = True
         is_closing |= process.closing_count != 0
@@ -184,6 +179,6 @@ def _take_turns(state: BatchState) -> bool:
                 handover_compiled.end_turn(waiter)
                 return False
             process.listed = process.closing_count = 0
-            process.is_rung = process.is_restless = False
+            process.is_rung = False
     handover_compiled.end_turn(waiter)
     return True

@@ -17,7 +17,7 @@ from tankyard.hosting.source import RobotSource
 from tankyard.hosting.timekeeping import Clock
 from tankyard.hosting.warm.processes import MOST_PROCESSES, WarmProcesses
 from tankyard.protocol.batch_compiled import serve_seats
-from tankyard.protocol.handover_compiled import new_waiter
+from tankyard.protocol.handover_compiled import new_waiter, set_crowded
 from tankyard.protocol.setup import Setup
 
 
@@ -48,6 +48,7 @@ class InStep(Hosts, ABC):
             self._shared = [*(each for each in self._shared if each.is_running), process]
             self._process_records = (c_int64 * len(self._shared))(*(addressof(each.record) for each in self._shared))
             self._state.processes, self._state.process_count = addressof(self._process_records), len(self._shared)
+            set_crowded(self._waiter, len(self._shared) > 2)  # of two, one has the next turn anyway
         if not process.has_started():
             self.give_up_on(process)
         seat = BatchSeat(process, setup, self)

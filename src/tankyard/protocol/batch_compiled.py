@@ -7,7 +7,7 @@ from tankyard.engine.state import Index
 from tankyard.layout import record
 from tankyard.protocol.batch import MOST_SEATS, SEATS_AT, WORKLIST_AT, Worklist
 from tankyard.protocol.handover_compiled import RobotsEnd, has_next_turn
-from tankyard.protocol.mailbox import CompiledTurns
+from tankyard.protocol.mailbox import NEVER, NEXT_TICK, CompiledTurns, Mailbox
 
 NO_SEAT = -1
 _AHEAD, _LINE = 2, 64  # in seats, and in bytes
@@ -23,6 +23,7 @@ class SeatsEnd(Structure):
 
 _seats_end_array, _robots_end_array = array_of(SeatsEnd), array_of(RobotsEnd)
 _turns_array, _worklist_array, _index_array = array_of(CompiledTurns), array_of(Worklist), array_of(Index)
+_mailbox_array = array_of(Mailbox)
 
 
 def serve_seats(address: int) -> int:
@@ -40,9 +41,21 @@ def serve_seats(address: int) -> int:
             turns = _turns_array(seats.turns, MOST_SEATS)[seat]
             if not turns.function or call_at(turns.function, turns.state):
                 return seat
+        _ask_to_be_woken(seats, end)
         if not has_next_turn(end):
             return NO_SEAT
         seats.count, seats.taken = worklist.count, 0
+
+
+@kernel
+def _ask_to_be_woken(seats: SeatsEnd, end: RobotsEnd) -> None:
+    """The process expects the next tick if one of the seats does that have just had their turns."""
+    wake_when = NEVER
+    for listed in _index_array(end.mailbox + SEATS_AT, seats.count):
+        if _mailbox_array(_turns_array(seats.turns, MOST_SEATS)[listed.index].mailbox, 1)[0].wake_when == NEXT_TICK:
+            wake_when = NEXT_TICK
+            break
+    _mailbox_array(end.mailbox, 1)[0].wake_when = wake_when
 
 
 @kernel

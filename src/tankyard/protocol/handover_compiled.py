@@ -39,9 +39,14 @@ class Waiter(Structure):
 
 
 def new_waiter(poll_seconds: float, processes: int) -> Waiter:
-    crowded = processes > len(system.usable_cores())
-    sleepers_spins = 0 if crowded else _ROBOT_SPINS  # in a crowd they would take turns from robots with work to do
-    return Waiter(poll_milliseconds=int(poll_seconds * 1000), sleepers_spins=sleepers_spins)
+    waiter = Waiter(poll_milliseconds=int(poll_seconds * 1000))
+    set_crowded(waiter, processes > len(system.usable_cores()))
+    return waiter
+
+
+def set_crowded(waiter: Waiter, is_crowded: bool) -> None:
+    """In a crowd, robots that wait for a long move must sleep, or they would take turns from those with work to do."""
+    waiter.sleepers_spins = 0 if is_crowded else _ROBOT_SPINS
 
 
 @kernel

@@ -124,7 +124,8 @@ def _post_status(state: LoopState, field: Field, seat: Seat, tank: Tank, call: i
     box.num_sentries = field.sentries_alive
     box.time, box.decided_at, box.earlier_ticks = field.time, field.decided_at, state.earlier_ticks
     box.alive, box.won, box.event_count, box.missed_ticks = tank.alive, tank.won, seat.event_count, seat.missed_ticks
-    box.fire_power, box.assist_target, box.scan_ordered, box.wake_when = 0.0, -1, False, mailbox.NEXT_TICK
+    box.fire_power, box.assist_target, box.scan_ordered = 0.0, -1, False
+    box.wake_when = mailbox.NEXT_TICK if tank.alive else mailbox.NEVER  # or its process would look out for a turn
     box.call = mailbox.TICK_WITH_NEWS if call == mailbox.TICK and _has_news(field, seat, tank) else call
     seat.roused, seat.event_count = False, 0
     if call != mailbox.SHOW:

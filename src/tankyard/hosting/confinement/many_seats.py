@@ -13,13 +13,14 @@ from tankyard.hosting.seat import RobotSeat
 from tankyard.protocol import batch
 from tankyard.protocol.batch_compiled import NO_SEAT, SeatsEnd
 from tankyard.protocol.handover_compiled import look_for_engine, robots_end_of
-from tankyard.protocol.mailbox import CompiledTurns, Layout
+from tankyard.protocol.mailbox import NEVER, CompiledTurns, Layout, Mailbox
 from tankyard.protocol.setup import Setup
 from tankyard.system.base import Channel
 
 
 def serve_many(channel: Channel, setup: Setup, hand_over: Callable[[], object]) -> NoReturn:
     memory, layout = memoryview(channel.memory), Layout(*setup.seat_layout)
+    own_box = Mailbox.from_buffer(memory)
     worklist = batch.Worklist.from_buffer(memory, batch.WORKLIST_AT)
     listed = memory[batch.SEATS_AT : batch.SEATS_AT + 8 * batch.MOST_SEATS].cast("q")
     compiled_turns, end = (CompiledTurns * batch.MOST_SEATS)(), robots_end_of(channel)
@@ -38,9 +39,11 @@ def serve_many(channel: Channel, setup: Setup, hand_over: Callable[[], object]) 
             compiled_turns[0].state and (kernel := bind_kernel("serve_seats", setup.program, addressof(seats_end)))
         ):
             hand_over()
-            for number in listed[: worklist.count]:
+            for number in (numbers := listed[: worklist.count]):
                 worklist.at_work = number
                 yield number
+            boxes = (Mailbox.from_address(compiled_turns[number].mailbox) for number in numbers)
+            own_box.wake_when = min((box.wake_when for box in boxes), default=NEVER)
         next_seat = kernel
         yield NO_SEAT
 
@@ -67,6 +70,7 @@ def serve_many(channel: Channel, setup: Setup, hand_over: Callable[[], object]) 
         turns[number] = switch = getcurrent().switch
         seat = RobotSeat(batch.seat_memory(memory, layout, number), layout, end_turn)
         seat.link.turns = compiled_turns[number]
+        seat.link.turns.mailbox = addressof(seat.link.box)
         seat.loader.share_process(before_each_turn, cannot_share)
         seat.play(seat.loader.load)
         if not seat.loader.release() or seat.link.met_a_limit:
