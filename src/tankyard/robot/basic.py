@@ -22,9 +22,15 @@ class Robot(Readings, Handlers):
     Handlers are called while an action is under way. For doing several things at once, see `AdvancedRobot`.
     """
 
+    # As methods, so that they can be machine code, under names that no author's can meet
+    __set_ahead, __set_fire = orders.set_ahead, orders.set_fire
+    __set_turn_right_radians = orders.set_turn_right_radians
+    __set_turn_gun_right_radians = orders.set_turn_gun_right_radians
+    __set_turn_radar_right_radians = orders.set_turn_radar_right_radians
+
     def ahead(self, distance: float) -> None:
         """Drive forward, and return when you have arrived or hit something."""
-        orders.set_ahead(self, distance)
+        self.__set_ahead(distance)
         self._robot_context.loop.execute_until(MOVE_DONE)
 
     def back(self, distance: float) -> None:
@@ -45,7 +51,7 @@ class Robot(Readings, Handlers):
 
     def turn_right_radians(self, radians: float) -> None:
         """`turn_right` in radians."""
-        orders.set_turn_right_radians(self, radians)
+        self.__set_turn_right_radians(radians)
         self._robot_context.loop.execute_until(TURN_DONE)
 
     def turn_left_radians(self, radians: float) -> None:
@@ -70,7 +76,7 @@ class Robot(Readings, Handlers):
 
     def turn_gun_right_radians(self, radians: float) -> None:
         """`turn_gun_right` in radians."""
-        orders.set_turn_gun_right_radians(self, radians)
+        self.__set_turn_gun_right_radians(radians)
         self._robot_context.loop.execute_until(GUN_TURN_DONE)
 
     def turn_gun_left_radians(self, radians: float) -> None:
@@ -95,7 +101,7 @@ class Robot(Readings, Handlers):
 
     def turn_radar_right_radians(self, radians: float) -> None:
         """`turn_radar_right` in radians."""
-        orders.set_turn_radar_right_radians(self, radians)
+        self.__set_turn_radar_right_radians(radians)
         self._robot_context.loop.execute_until(RADAR_TURN_DONE)
 
     def turn_radar_left_radians(self, radians: float) -> None:
@@ -111,7 +117,7 @@ class Robot(Readings, Handlers):
 
         A stronger bullet costs more energy, flies slower and does more damage.
         """
-        bullet = orders.set_fire(self, power)
+        bullet = self.__set_fire(power)
         self._robot_context.loop.execute()
         return bullet
 
