@@ -120,7 +120,7 @@ def large_database(scratch):
     with League(db=db, seed=1) as league:
         players, terms = league.gather([folder])[0], league.terms(Rules(), ROUNDS)
         skill = {player: chance.gauss(0, 0.6) for player in players}
-        league.store.add_robots(player.members[0] for player in players)
+        league.try_out(players, terms)  # as the run that played these battles would have
         league.store.add_battles(
             (fixture(terms, pair, battle_seed(1, pair, number)), made_up([skill[each] for each in pair], chance))
             for pair in itertools.combinations(sorted(players, key=lambda player: player.identity), 2)
