@@ -41,7 +41,8 @@ def serve_seats(address: int) -> int:
             turns = _turns_array(seats.turns, MOST_SEATS)[seat]
             if not turns.function or call_at(turns.function, turns.state):
                 return seat
-        _ask_to_be_woken(seats, end)
+        if not end.is_waiting:  # or the engine may be listing other seats by now
+            _ask_to_be_woken(seats, end)
         if not has_next_turn(end):
             return NO_SEAT
         seats.count, seats.taken = worklist.count, 0

@@ -40,7 +40,9 @@ _SIGNS_OF_REFLECTION = re.compile(
 
 def _is_reading_or_order(name: str) -> bool:
     member = inspect.getattr_static(AdvancedRobot, name)
-    return isinstance(member, property) or (isinstance(member, FunctionType) and name.startswith(("set_", "_Robot__set_")))
+    return isinstance(member, property) or (
+        isinstance(member, FunctionType) and name.startswith(("set_", "_Robot__set_"))
+    )
 
 
 _GROUPS = (
