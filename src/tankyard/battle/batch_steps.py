@@ -15,7 +15,7 @@ from tankyard.hosting.host import Host, Hosts
 from tankyard.hosting.runtimes.base import Launch
 from tankyard.hosting.source import RobotSource
 from tankyard.hosting.timekeeping import Clock
-from tankyard.hosting.warm.processes import MOST_PROCESSES, WarmProcesses
+from tankyard.hosting.warm.processes import WarmProcesses
 from tankyard.protocol.batch_compiled import serve_seats
 from tankyard.protocol.handover_compiled import new_waiter, set_crowded
 from tankyard.protocol.setup import Setup
@@ -26,7 +26,7 @@ class InStep(Hosts, ABC):
 
     def __init__(self, processes: WarmProcesses) -> None:
         self._processes = processes
-        self._waiter = new_waiter(0.002, MOST_PROCESSES)
+        self._waiter = new_waiter(0.002, processes=0)  # they come with their seats
         self._state = batch_loop.BatchState(advance=native.address_of(ticks.advance), waiter=addressof(self._waiter))
         self._step = native.bind(batch_loop.step, addressof(self._state), release_gil=True)
         native.object_file(serve_seats)  # into the cache, where robots find it

@@ -129,8 +129,8 @@ class CompiledTurns(Structure):
 
     function: int
     state: int
-    mailbox: int  # this and the next two are addresses that a turn will touch, to be fetched ahead
-    events: int
+    mailbox: int  # address. A batch has it for every seat, compiled or not
+    events: int  # this and the next are addresses that a turn will touch, to be fetched ahead
     objects: int
 
 

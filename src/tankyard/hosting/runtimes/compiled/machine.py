@@ -62,7 +62,7 @@ class Machine:
             each.handler: code.entry(each.handler) for each in COMPILED_EVENTS if overrides(sample, each.handler)
         }
         self._link.turns.state, self._turn_address = code.address, code.address_of("turn")
-        self._link.turns.mailbox, self._link.turns.events = addressof(self._box), addressof(self._link.events)
+        self._link.turns.events = addressof(self._link.events)
         self._channel, self._serve = channel, None
         if channel:
             self._end = robots_end_of(channel, self._turn_address, code.address)
